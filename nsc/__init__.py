@@ -1,0 +1,1 @@
+"""Nested State Clouds: how a neural model organises concepts."""

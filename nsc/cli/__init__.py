@@ -1,0 +1,1 @@
+"""What the commands share: Hydra, the console and error messages."""

@@ -1,0 +1,1 @@
+"""From states to clouds and conceptors, and the cache that keeps them."""

@@ -1,0 +1,106 @@
+"""Conceptors: soft projections onto the space that a cloud fills, and their algebra."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nsc.clouds.cloud import Cloud
+from nsc.clouds.moments import Moments
+from nsc.errors import NSCError, require_number
+
+_ZERO = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Conceptor:
+    """C = R (R + aperture⁻² I)⁻¹, held as its eigenvectors and non-zero eigenvalues.
+
+    A cloud of N < d states has at most N of them, so nothing of size d × d is stored.
+    """
+
+    basis: np.ndarray  # [d, rank], orthonormal columns
+    values: np.ndarray  # [rank], in (0, 1]
+
+    @classmethod
+    def fit(
+        cls, states: ArrayLike, *, aperture: float = 1.0, correlation: str = "uncentered"
+    ) -> "Conceptor":
+        """The conceptor of states [N, d], with `pearson`, `centered` or `uncentered` R."""
+        array = np.asarray(states, dtype=np.float64)
+        if array.ndim != 2 or not array.size:
+            raise NSCError(f"States have shape {array.shape}; give a non-empty [N, d] array.")
+        if not np.isfinite(array).all():
+            raise NSCError("States hold NaN or infinity; remove those rows.")
+        return from_moments(Moments.of(array), aperture, correlation)
+
+    @property
+    def width(self) -> int:
+        return len(self.basis)
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """[d, d]"""
+        return (self.basis * self.values) @ self.basis.T
+
+    @property
+    def quota(self) -> float:
+        """The share of the space that the cloud fills: trace / d."""
+        return float(self.values.sum() / self.width)
+
+    def __invert__(self) -> "Conceptor":
+        complete = np.linalg.qr(self.basis, mode="complete").Q
+        rest = complete[:, len(self.values) :]
+        values = np.concatenate([1 - self.values, np.ones(rest.shape[1])])
+        return _trimmed(np.hstack([self.basis, rest]), values)
+
+    def __and__(self, other: "Conceptor") -> "Conceptor":
+        """(A⁻¹ + B⁻¹ − I)⁻¹, in the limit: only directions in both ranges survive."""
+        if other.width != self.width:
+            raise NSCError(f"Conceptors of widths {self.width} and {other.width} do not combine.")
+        # Sines of the principal angles tell shared directions apart far better than cosines.
+        outside = self.basis - other.basis @ (other.basis.T @ self.basis)
+        _, sines, directions = np.linalg.svd(outside, full_matrices=False)
+        shared = self.basis @ directions[sines < 1e-7].T
+        # The inverse is I + S.T @ S; working on S keeps tiny eigenvalues from swamping the rest.
+        stacked = np.vstack(
+            [np.sqrt(1 / c.values - 1)[:, None] * (c.basis.T @ shared) for c in (self, other)]
+        )
+        _, singular, rotation = np.linalg.svd(stacked, full_matrices=False)
+        return _trimmed(shared @ rotation.T, 1 / (1 + singular**2))
+
+    def __or__(self, other: "Conceptor") -> "Conceptor":
+        return ~(~self & ~other)
+
+
+def from_moments(moments: Moments, aperture: float, correlation: str) -> Conceptor:
+    require_number("aperture", aperture, positive=True)
+    factor = moments.factor(correlation)
+    _, singular, directions = np.linalg.svd(factor, full_matrices=False)
+    real = singular > singular[0] * max(factor.shape) * np.finfo(float).eps
+    variances = singular[real] ** 2
+    return Conceptor(directions[real].T, variances / (variances + float(aperture) ** -2))
+
+
+def _trimmed(basis: np.ndarray, values: np.ndarray) -> Conceptor:
+    kept = values > _ZERO
+    return Conceptor(basis[:, kept], values[kept])
+
+
+class LazyConceptors(Mapping[str, Conceptor]):
+    """Each term's conceptor, fitted when asked for, since a long list's would fill memory."""
+
+    def __init__(
+        self, clouds: Mapping[str, Cloud], correlations: Mapping[str, str], aperture: float
+    ) -> None:
+        self._clouds, self._correlations, self._aperture = clouds, correlations, aperture
+
+    def __getitem__(self, term: str) -> Conceptor:
+        return from_moments(self._clouds[term].moments, self._aperture, self._correlations[term])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._clouds)
+
+    def __len__(self) -> int:
+        return len(self._clouds)

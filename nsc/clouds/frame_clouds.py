@@ -1,0 +1,70 @@
+"""The states that frames give a list of terms."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nsc.encoding.states import Pieces
+from nsc.text.frames import Frame
+
+
+@dataclass(frozen=True)
+class Head:
+    """The output head's reading of every slot, and each term's rows of that head."""
+
+    states: np.ndarray  # [n, S, h]
+    log_normaliser: np.ndarray  # [n, S]
+    pieces: tuple[Pieces, ...]  # n
+
+
+@dataclass(frozen=True)
+class FrameClouds:
+    """Raw states of n terms in F frames, which hold S slots between them.
+
+    Attributes:
+        own, slots: by layer. The asked layers, the middle one and the last are present.
+        weights: each frame's weight, with mean 1 within a kind. They are all 1 except in a
+            resample, so every average over frames must use them.
+        reference: the same for the fixed reference vocabulary (None in the reference itself).
+    """
+
+    terms: tuple[str, ...]
+    frames: tuple[Frame, ...]
+    own: dict[int, np.ndarray]  # [n, F, d]
+    slots: dict[int, np.ndarray]  # [n, S, d]
+    head: Head | None
+    weights: np.ndarray  # [F]
+    reference: "FrameClouds | None" = None
+
+    @property
+    def slot_frames(self) -> np.ndarray:
+        """[S]: the frame that each slot is in."""
+        return np.repeat(np.arange(len(self.frames)), [f.slot_count for f in self.frames])
+
+    def slots_of(self, kind: str) -> np.ndarray:
+        """The indices of the slots in frames of one kind."""
+        return np.flatnonzero([self.frames[frame].kind == kind for frame in self.slot_frames])
+
+    def take(self, rows: np.ndarray) -> "FrameClouds":
+        """The clouds of some of the terms."""
+        head = self.head and Head(
+            self.head.states[rows],
+            self.head.log_normaliser[rows],
+            tuple(self.head.pieces[row] for row in rows),
+        )
+        return replace(
+            self,
+            terms=tuple(self.terms[row] for row in rows),
+            own={layer: states[rows] for layer, states in self.own.items()},
+            slots={layer: states[rows] for layer, states in self.slots.items()},
+            head=head,
+        )
+
+    def resample(self, rng: np.random.Generator) -> "FrameClouds":
+        """A Bayesian bootstrap over the frames, shared by all terms so that they stay paired."""
+        weights = rng.exponential(size=len(self.frames))
+        kinds = np.array([frame.kind for frame in self.frames])
+        for kind in set(kinds):
+            weights[kinds == kind] /= weights[kinds == kind].mean()
+        reference = self.reference and replace(self.reference, weights=weights)
+        return replace(self, weights=weights, reference=reference)

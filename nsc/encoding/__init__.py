@@ -1,0 +1,1 @@
+"""From passages, images and sounds to hidden states."""

@@ -1,0 +1,1 @@
+"""Gold relations, and how well a graph recovers them."""

@@ -1,0 +1,1 @@
+"""From clouds to scores: which term contains which."""

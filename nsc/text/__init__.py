@@ -1,0 +1,1 @@
+"""From terms and documents to the passages that a model reads."""

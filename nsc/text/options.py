@@ -1,0 +1,59 @@
+"""Where a term's contexts come from."""
+
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+
+from nsc.errors import NSCError, require_choice, require_flag, require_integer
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A file, folder or glob of documents. `column` names the text field of a table or record."""
+
+    path: str | Path
+    _: KW_ONLY
+    column: str | None = None
+
+
+@dataclass(frozen=True)
+class Contexts:
+    """The source, number and width of each term's contexts.
+
+    Attributes:
+        name: `auto` (`both` with a corpus, else `frames`), `corpus`, `frames` or `both`.
+        min: a term with fewer corpus contexts counts as missing from the corpus.
+        max: the most corpus contexts a term gets; None takes every one.
+        window: how far a context reaches on each side of the term, in `unit`.
+        unit: `words`, or `characters` trimmed to whole sentences.
+        match: `inflected` (any case, and plurals) or `verbatim`.
+        missing: what becomes of a term that the corpus lacks: `frames` or `drop`.
+        balance: whether spectral heuristics compare samples of equal size.
+        frames: a file of the user's frames.
+    """
+
+    name: str = "auto"
+    _: KW_ONLY
+    min: int = 8
+    max: int | None = 64
+    window: int = 6
+    unit: str = "words"
+    match: str = "inflected"
+    missing: str = "frames"
+    balance: bool = True
+    frames: str | Path | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("contexts", self.name, ("auto", "corpus", "frames", "both"))
+        require_integer("contexts.min", self.min, least=1)
+        require_integer("contexts.window", self.window, least=1)
+        require_choice("contexts.unit", self.unit, ("words", "characters"))
+        require_choice("contexts.match", self.match, ("inflected", "verbatim"))
+        require_choice("contexts.missing", self.missing, ("frames", "drop"))
+        require_flag("contexts.balance", self.balance)
+        if self.max is not None:
+            require_integer("contexts.max", self.max, least=1)
+            if self.max < self.min:
+                raise NSCError(
+                    f"contexts.max={self.max} is below contexts.min={self.min}; "
+                    "raise the one or lower the other."
+                )
