@@ -1,0 +1,89 @@
+"""Lists of terms: the user's, and the built-in ones."""
+
+import logging
+import unicodedata
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+from nsc.errors import NSCError, require_choice
+from nsc.text.tables import Table, tidy
+
+MAX_TERMS = 100_000
+MAX_TERM_LENGTH = 200
+BUILT_IN = ("seed", "everyday")
+
+logger = logging.getLogger(__name__)
+
+
+def term_key(term: str) -> str:
+    """What two spellings of one term share: case, spacing and the form of accents do not count."""
+    return unicodedata.normalize("NFC", tidy(term).lower()).replace("’", "'")
+
+
+def check_terms(terms: Iterable[str]) -> list[str]:
+    """The terms in the order given, stripped, and each once."""
+    if isinstance(terms, str | bytes | Path):
+        raise NSCError(f"terms={terms!r} is a single value; give a list of terms.")
+    given = list(islice(terms, MAX_TERMS + 1))
+    if len(given) > MAX_TERMS:
+        raise NSCError(f"The list is above the limit of {MAX_TERMS:,} terms; split it.")
+    kept: dict[str, str] = {}
+    repeated = []
+    for term in given:
+        _check_term(term)
+        key = term_key(term)
+        if key in kept:
+            repeated.append(term)
+        elif key:
+            kept[key] = str(term).strip()
+    if repeated:
+        logger.warning("Terms listed more than once count once: %s.", name_some(repeated))
+    if len(kept) < 2:
+        found = f"only {name_some(kept.values())}" if kept else "no terms"
+        raise NSCError(f"The list has {found}; give at least two terms, one a line in a file.")
+    return list(kept.values())
+
+
+def read_terms(path: str | Path) -> list[str]:
+    """Read one term a line, or the `term` column of a table."""
+    table = Table(path, "terms.file")
+    rows = table.columns("term")
+    if rows is None:
+        rows = table.lines()
+    for row in rows:
+        if len(row.cells) > 1:
+            raise table.error(
+                row.line, "several columns, but no header; name the column of terms `term`."
+            )
+    try:
+        return check_terms(row.cells[0] for row in rows)
+    except NSCError as error:
+        raise NSCError(f"{table.name}: {error}") from None
+
+
+def builtin_path(name: str) -> Path:
+    """A built-in list: a table of each `term` and its model-labelled `parent`."""
+    require_choice("terms", name, BUILT_IN)
+    return Path(__file__).parent / "data" / "terms" / f"{name}.tsv"
+
+
+def builtin_terms(name: str) -> list[str]:
+    return read_terms(builtin_path(name))
+
+
+def name_some(terms: Iterable[str], count: int = 5) -> str:
+    """A few of the terms, for a one-line message."""
+    listed = list(dict.fromkeys(terms))
+    rest = f" and {len(listed) - count} more" if len(listed) > count else ""
+    return ", ".join(repr(term[:MAX_TERM_LENGTH]) for term in listed[:count]) + rest
+
+
+def _check_term(term: object) -> None:
+    if not isinstance(term, str):
+        raise NSCError(f"The term {term!r} is not text; give every term as a string.")
+    if len(term) > MAX_TERM_LENGTH:
+        raise NSCError(
+            f"The term {term[:30]!r}... is above the limit of {MAX_TERM_LENGTH} characters; "
+            "give one short term a line."
+        )
