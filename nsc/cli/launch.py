@@ -1,0 +1,126 @@
+"""Starting a command: from its arguments to composed configs, output folders and tracked runs.
+
+Hydra composes every job before the first one starts. So a mistake in the last job shows at once,
+and a config file that is edited during a multirun cannot reach the later jobs.
+"""
+
+import os
+import re
+import secrets
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+
+from nsc.cli.arguments import Arguments, help_text, parse_arguments
+from nsc.cli.compose import CONF_DIR, compose
+from nsc.cli.failures import debugging, plain_failures, show_error
+from nsc.cli.overrides import expand, key_of
+from nsc.errors import NSCError
+from nsc.tracking.runs import Run, start_run
+
+__all__ = ["CONF_DIR", "launch", "output_dir", "tracked"]
+
+# These say where a run's files go, not what it computes.
+_PLACES = ("output_dir", "cache_dir", "tracking")
+
+_run_name: ContextVar[str] = ContextVar("run_name", default="defaults")
+
+
+def launch(
+    config_name: str, main: Callable[[DictConfig], object], argv: Sequence[str] | None = None
+) -> None:
+    """Call `main` with each job's config. Its module's docstring heads --help."""
+    with plain_failures():
+        arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
+        if arguments.help:
+            verb = "run" if config_name == "config" else config_name
+            print(help_text(verb, config_name, sys.modules[main.__module__].__doc__ or ""))
+            return
+        jobs = expand(arguments.overrides, multirun=arguments.multirun)
+        configs = [
+            compose(config_name, job, file=arguments.file, extra_dir=arguments.extra_dir)
+            for job in jobs
+        ]
+        if arguments.show:
+            print("---\n".join(OmegaConf.to_yaml(cfg) for cfg in configs), end="")
+        elif arguments.multirun:
+            _run_each(main, jobs, configs, arguments)
+        else:
+            _run(main, configs[0], _name(jobs[0], arguments))
+
+
+def output_dir(cfg: DictConfig) -> Path:
+    """The job's folder, checked but not yet made, so that a refused job leaves nothing behind."""
+    if cfg.output_dir is None:
+        cfg.output_dir = str(_new_folder())
+    folder = Path(str(cfg.output_dir)).expanduser().absolute()
+    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110
+    if not nearest.is_dir():
+        raise NSCError(f"Cannot write to {folder}: {nearest} is a file; choose another output_dir.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise NSCError(
+            f"Cannot write to {folder}: {nearest} is read-only; choose another output_dir."
+        )
+    return folder
+
+
+def tracked(cfg: DictConfig, verb: str) -> AbstractContextManager[Run]:
+    """The job's MLflow run, named by its overrides and holding its resolved config."""
+    if "output_dir" in cfg:
+        output_dir(cfg)
+    config: Any = OmegaConf.to_container(cfg, resolve=True)
+    name = _run_name.get() if verb == "run" else f"{verb} {_run_name.get()}"
+    experiment = str(cfg.tracking.get("experiment", "nsc"))
+    return start_run(cfg.tracking.uri, experiment, name, config, command=verb)
+
+
+def _run(main: Callable[[DictConfig], object], cfg: DictConfig, name: str) -> None:
+    token = _run_name.set(name)
+    try:
+        main(cfg)
+    finally:
+        _run_name.reset(token)
+
+
+def _run_each(
+    main: Callable[[DictConfig], object],
+    jobs: list[list[str]],
+    configs: list[DictConfig],
+    arguments: Arguments,
+) -> None:
+    """Run every job in a subfolder of its own. One job's bad input does not stop the others."""
+    default, failed = _new_folder(), []
+    for number, (job, cfg) in enumerate(zip(jobs, configs, strict=True)):
+        varied = [override for override in job if override not in arguments.overrides]
+        if "output_dir" in cfg:
+            label = re.sub(r"[^A-Za-z0-9_.]+", "-", " ".join([str(number), *varied]))
+            root = default if cfg.output_dir is None else Path(str(cfg.output_dir))
+            cfg.output_dir = str(root / label[:80].strip("-."))
+        print(f"\nJob {number + 1} of {len(jobs)}: {' '.join(varied)}", file=sys.stderr)
+        try:
+            _run(main, cfg, _name(job, arguments))
+        except NSCError as error:
+            if debugging():
+                raise
+            show_error(error)
+            failed.append(" ".join(varied))
+    if failed:
+        raise NSCError(f"{len(failed)} of {len(jobs)} jobs failed, as above: {'; '.join(failed)}.")
+
+
+def _name(job: list[str], arguments: Arguments) -> str:
+    parts = [override for override in job if key_of(override).split(".")[0] not in _PLACES]
+    if arguments.file is not None:
+        parts.insert(0, "/".join(arguments.file.parts[-2:]))
+    return " ".join(parts) or "defaults"
+
+
+def _new_folder() -> Path:
+    # The random ending parts runs that start in the same second.
+    return Path("outputs") / f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(3)}"

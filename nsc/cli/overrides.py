@@ -1,0 +1,73 @@
+"""Hydra's `key=value` arguments: their grammar, and the jobs that a multirun makes of them."""
+
+import itertools
+import shlex
+from collections.abc import Sequence
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.errors import HydraException
+
+from nsc.errors import NSCError
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+def expand(overrides: Sequence[str], *, multirun: bool) -> list[list[str]]:
+    """Each job's overrides: one job, or in a multirun every combination of the listed values."""
+    choices = []
+    for text in overrides:
+        override = _parse(text)
+        if override.is_hydra_override():
+            raise NSCError(
+                f"{text} has no effect, as NSC places its own files and runs its own jobs; "
+                "use output_dir, or engine=ray for a cluster."
+            )
+        if not override.is_sweep_override():
+            choices.append([text])
+        elif not multirun:
+            raise NSCError(
+                f"{text} lists several values; add -m to run each, "
+                f"or quote it as one value: {_quoted(text)}"
+            )
+        elif not override.is_discrete_sweep():
+            raise NSCError(f"{text} is a continuous range; list values, or search it by nsc.sweep.")
+        else:
+            key = override.get_key_element()
+            choices.append([f"{key}={value}" for value in _values(override)])
+    return [list(job) for job in itertools.product(*choices)]
+
+
+def _values(override: Override) -> list[str]:
+    try:
+        values = list(override.sweep_string_iterator())
+    except HydraException:
+        values = []
+    if not values:
+        raise NSCError(f"{override.input_line} gives no values; list them with commas.")
+    return values
+
+
+def _parse(text: str) -> Override:
+    try:
+        return OverridesParser.create().parse_override(text)
+    except HydraException as error:
+        if "=" not in text:
+            raise NSCError(
+                f"{text} is not of the form key=value; "
+                """quote a value that holds a space, as in "corpus.path='my books'"."""
+            ) from error
+        raise NSCError(
+            f"Cannot read {text}; quote a value that holds accents, commas or other signs: "
+            f"{_quoted(text)}"
+        ) from error
+
+
+def _quoted(text: str) -> str:
+    """The override as it must be typed: quoted once for Hydra, and once more for the shell."""
+    key, _, value = text.partition("=")
+    if not set(value) & set("'\"$`\\!"):
+        return f"\"{key}='{value}'\""
+    return shlex.quote(f"{key}={QuotedString(value, Quote.double).with_quotes()}")

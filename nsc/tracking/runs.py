@@ -1,0 +1,184 @@
+"""An MLflow run: what it records, and how it ends."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nsc.errors import NSCError
+from nsc.tracking.entries import entry_name, entry_text, flatten
+from nsc.tracking.liveness import alive, close_abandoned
+from nsc.tracking.store import Store, connect, explained, find_store
+from nsc.version import __version__
+
+if TYPE_CHECKING:
+    import numpy as np
+    from mlflow import MlflowClient
+
+    from nsc.findings import Findings
+
+FORMAT_VERSION = 1
+
+# Enough for a chart. Each point is a database row, and the report has the whole curve.
+_CURVE_POINTS = 100
+
+
+@dataclass(frozen=True)
+class Run:
+    store: Store
+    client: "MlflowClient"
+    experiment_id: str
+    id: str
+
+    def log_metrics(self, metrics: Mapping[str, float], step: int = 0) -> None:
+        self._log_points((name, value, step) for name, value in metrics.items())
+
+    def log_tags(self, tags: Mapping[str, object]) -> None:
+        from mlflow.entities import RunTag
+
+        self._log(tags=[RunTag(entry_name(key), entry_text(text)) for key, text in tags.items()])
+
+    def log_params(self, config: Mapping[str, Any]) -> None:
+        from mlflow.entities import Param
+
+        flat = flatten(config)
+        self._log(params=[Param(entry_name(key), entry_text(text)) for key, text in flat.items()])
+
+    def log_curve(self, columns: Mapping[str, "np.ndarray"], prefix: str = "curve") -> None:
+        """Log each column against the `step` column, as `curve/<column>`."""
+        steps = columns.get("step", ())
+        last, count = len(steps) - 1, min(len(steps), _CURVE_POINTS)
+        rows = [round(point * last / max(count - 1, 1)) for point in range(count)]
+        self._log_points(
+            (f"{prefix}/{name}", values[row], steps[row])
+            for name, values in columns.items()
+            if name != "step"
+            for row in rows
+        )
+
+    def log_files(self, folder: Path, names: Iterable[str] | None = None) -> None:
+        """Log the named files of a folder; by default those that the run has written into it.
+
+        `output_dir` may be a folder of the user's, whose other files must stay where they are.
+        """
+        with self._saving(folder):
+            if names is None:
+                # File systems round the time of a change, by up to two seconds.
+                since = self.client.get_run(self.id).info.start_time / 1000 - 2
+                files = (path for path in Path(folder).glob("[!.]*") if path.is_file())
+                names = sorted(path.name for path in files if path.stat().st_mtime >= since)
+            for name in names:
+                self.client.log_artifact(self.id, str(Path(folder) / name))
+
+    def log_findings(self, findings: "Findings") -> None:
+        timings = {"seconds": findings.timings}
+        self.log_metrics(flatten({**findings.metrics, "baseline": findings.baselines, **timings}))
+        self.log_tags(findings.provenance)
+        if findings.notes:
+            self.log_tags({"mlflow.note.content": "\n\n".join(findings.notes)})
+        self.log_curve(findings.curve)
+
+    def child(
+        self, name: str, config: Mapping[str, Any], command: str
+    ) -> AbstractContextManager["Run"]:
+        """A run that the MLflow UI nests under this one, as a context manager."""
+        tags = {"mlflow.parentRunId": self.id, "nsc.command": command}
+        return _open(self.store, self.client, self.experiment_id, name, config, tags)
+
+    def _log_points(self, points: Iterable[tuple[str, Any, Any]]) -> None:
+        from mlflow.entities import Metric
+
+        now = int(time.time() * 1000)
+        self._log(
+            metrics=[
+                Metric(entry_name(name), float(value), now, int(step))
+                for name, value, step in points
+                if value is not None and not isinstance(value, Mapping)
+            ]
+        )
+
+    def _log(self, **entries: Any) -> None:
+        with explained(self.store):
+            self.client.log_batch(self.id, **entries, synchronous=True)
+
+    @contextmanager
+    def _saving(self, folder: Path) -> Iterator[None]:
+        try:
+            with explained(self.store):
+                yield
+        except NSCError as error:
+            raise NSCError(f"{error} The results are kept in {folder}") from error
+
+
+@contextmanager
+def start_run(
+    uri: str | None,
+    experiment: str,
+    name: str,
+    config: Mapping[str, Any],
+    *,
+    command: str = "experiment",
+) -> Iterator[Run]:
+    """Open a run that ends as finished, failed or, on Ctrl-C, killed."""
+    store = find_store(uri)
+    client = connect(store)
+    with explained(store), store.lock():
+        experiment_id = _experiment_id(store, client, experiment)
+        close_abandoned(store, client)
+    with _open(store, client, experiment_id, name, config, {"nsc.command": command}) as run:
+        yield run
+
+
+def is_interrupt(error: BaseException | None) -> bool:
+    """Whether Ctrl-C lies behind an error. Lightning turns it into SystemExit."""
+    while error is not None and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
+@contextmanager
+def _open(
+    store: Store,
+    client: "MlflowClient",
+    experiment_id: str,
+    name: str,
+    config: Mapping[str, Any],
+    tags: dict[str, str],
+) -> Iterator[Run]:
+    tags = {**tags, "nsc.format": str(FORMAT_VERSION), "nsc.version": __version__}
+    with explained(store):
+        created = client.create_run(experiment_id, run_name=entry_text(name)[:250], tags=tags)
+    run = Run(store, client, experiment_id, created.info.run_id)
+    with alive(store, run.id):
+        try:
+            run.log_params(config)
+            yield run
+        except BaseException as error:
+            # The first error is the one to show, even if the store has failed too.
+            with suppress(Exception):
+                client.set_terminated(run.id, "KILLED" if is_interrupt(error) else "FAILED")
+                run.log_tags({"nsc.error": str(error) or type(error).__name__})
+            raise
+        with explained(store):
+            client.set_terminated(run.id, "FINISHED")
+
+
+def _experiment_id(store: Store, client: "MlflowClient", name: str) -> str:
+    from mlflow.exceptions import MlflowException
+
+    found = client.get_experiment_by_name(name)
+    if found is None:
+        try:
+            return client.create_experiment(name, store.artifacts and store.artifacts.as_uri())
+        except MlflowException:
+            # On a server, another machine may have created it meanwhile.
+            if (found := client.get_experiment_by_name(name)) is None:
+                raise
+    if found.lifecycle_stage == "deleted":
+        raise NSCError(
+            f"The MLflow experiment {name} is deleted; "
+            "restore it, or name another with tracking.experiment."
+        )
+    return found.experiment_id

@@ -1,0 +1,160 @@
+"""Where MLflow keeps runs, and opening it."""
+
+import gc
+import logging
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
+
+from filelock import FileLock
+
+from nsc.errors import NSCError
+from nsc.files import atomic
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+_SQLITE = "sqlite:///"
+
+# By default MLflow reports its use, and retries a dead server for minutes.
+ENVIRONMENT = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "30",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+}
+
+
+@dataclass(frozen=True)
+class Store:
+    """A tracking URI, with its SQLite file when the store is embedded."""
+
+    uri: str
+    database: Path | None = None
+
+    def __str__(self) -> str:
+        return str(self.database or without_password(self.uri))
+
+    @property
+    def is_server(self) -> bool:
+        return urlsplit(self.uri).scheme in ("http", "https")
+
+    @property
+    def artifacts(self) -> Path | None:
+        return self.database.parent / "artifacts" if self.database else None
+
+    def lock(self) -> AbstractContextManager[object]:
+        """Processes that create one SQLite store at once would race in its migration."""
+        return FileLock(f"{self.database}.lock") if self.database else nullcontext()
+
+
+def find_store(uri: object = None) -> Store:
+    """The store at `uri`, else at MLFLOW_TRACKING_URI, else in ./mlruns.
+
+    A folder stands for the SQLite store inside it, since MLflow refuses its own file store.
+    """
+    text = str(uri or os.environ.get("MLFLOW_TRACKING_URI") or "mlruns")
+    if text.startswith(_SQLITE):
+        database = Path(unquote(text.removeprefix(_SQLITE).partition("?")[0]))
+    elif re.match(r"(?!file:)[\w+-]+://|databricks$", text):
+        return Store(text)
+    elif re.fullmatch(r"[\w.-]+:\d+/?", text):
+        raise NSCError(f"tracking.uri={text} lacks its scheme; write http://{text}")
+    else:
+        path = Path(url2pathname(urlsplit(text).path) if text.startswith("file:") else text)
+        database = path if path.suffix in (".db", ".sqlite") else path / "mlflow.db"
+    database = database.expanduser().absolute()
+    return Store(sqlite_uri(database), database)
+
+
+def sqlite_uri(database: Path) -> str:
+    # SQLAlchemy decodes % in the path, and ends the path at ?.
+    return _SQLITE + database.as_posix().replace("%", "%25").replace("?", "%3F")
+
+
+def without_password(text: str) -> str:
+    return re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1:***@", text)
+
+
+def connect(store: Store) -> "MlflowClient":
+    """Open the store, and create it if it is embedded and new."""
+    for name, value in ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    if store.is_server:
+        require_server(store)
+    with explained(store):
+        if store.database:
+            store.database.parent.mkdir(parents=True, exist_ok=True)
+        with _without_collection():
+            from mlflow import MlflowClient
+
+            for library in ("mlflow", "alembic", "urllib3"):
+                logging.getLogger(library).setLevel(logging.CRITICAL)
+            with store.lock():
+                if store.database and not store.database.exists():
+                    _create(store.database)
+                return MlflowClient(store.uri)
+
+
+def _create(database: Path) -> None:
+    """Build the tables elsewhere: a migration that is killed halfway would ruin the store."""
+    from mlflow import MlflowClient
+
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, atomic(database) as scratch:
+        empty = Path(folder) / "mlflow.db"
+        MlflowClient(sqlite_uri(empty))
+        shutil.copyfile(empty, scratch)
+
+
+def require_server(store: Store) -> None:
+    """Notice a server that is down before MLflow is imported, and without its retries."""
+    import requests
+
+    try:
+        requests.get(f"{store.uri.rstrip('/')}/health", timeout=5)
+    except requests.exceptions.SSLError:
+        # It answers. Whether to trust it is for MLflow's own certificate settings.
+        return
+    except requests.RequestException as error:
+        raise NSCError(
+            f"The tracking server at {store} does not answer; "
+            "start it, or record locally with tracking.uri=mlruns."
+        ) from error
+
+
+@contextmanager
+def explained(store: Store) -> Iterator[None]:
+    """MLflow passes on the errors of SQLAlchemy, Alembic and HTTP; name the store in one line."""
+    try:
+        yield
+    except NSCError:
+        raise
+    except Exception as error:
+        reason = without_password(str(error).strip().partition("\n")[0])[:200]
+        if store.is_server and "Max retries" in str(error):
+            reason = "the server does not answer"
+        raise NSCError(
+            f"Cannot record the run in {store}: {reason}; "
+            "check that store, or choose another with tracking.uri."
+        ) from error
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Importing MLflow makes a million lasting objects, which the collector would keep scanning."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
