@@ -1,0 +1,106 @@
+"""What a benchmark asks: scores for pairs of terms, or a graph for each list of terms.
+
+A benchmark's *units* are what intervals resample and what sweeps hold out: its trees, or else
+its children, since the pairs or arcs that share a child rise and fall together.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from nsc.evaluation.gold import Gold
+from nsc.evaluation.metrics import Arc
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Pair:
+    """`grade` is 1 for a true pair and 0 for a false one, or a graded rating."""
+
+    parent: str
+    child: str
+    grade: float
+
+
+@dataclass(frozen=True)
+class PairBenchmark:
+    pairs: tuple[Pair, ...]
+    graded: bool
+    fold: str = "all"
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return sorted({term for pair in self.pairs for term in (pair.parent, pair.child)})
+
+    @cached_property
+    def pair_units(self) -> np.ndarray:
+        """[m]: each pair's unit."""
+        return np.unique_inverse([pair.child for pair in self.pairs]).inverse_indices
+
+    @property
+    def units(self) -> int:
+        return int(self.pair_units.max()) + 1
+
+    @property
+    def headline(self) -> str:
+        return "spearman" if self.graded else "average_precision"
+
+    @property
+    def arcs(self) -> set[Arc]:
+        """The pairs that are known to be true."""
+        return set() if self.graded else {(p.parent, p.child) for p in self.pairs if p.grade}
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A list of terms and all the relations among them. A term may have several parents."""
+
+    name: str
+    terms: tuple[str, ...]
+    gold: Gold
+
+    @classmethod
+    def of(cls, name: str, arcs: Iterable[Arc], seed: int) -> "Tree":
+        """Files list parents first, which would settle a solver's ties, so terms are shuffled."""
+        distinct = tuple(sorted(set(arcs)))
+        terms = sorted({term for arc in distinct for term in arc}, key=str.casefold)
+        return cls(name, tuple(shuffled(terms, seed)), Gold(distinct, True))
+
+    @property
+    def roots(self) -> list[str]:
+        children = {child for _, child in self.gold.arcs}
+        return [term for term in self.terms if term not in children]
+
+
+@dataclass(frozen=True)
+class TreeBenchmark:
+    trees: tuple[Tree, ...]
+    fold: str = "all"
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return sorted({term for tree in self.trees for term in tree.terms})
+
+    @property
+    def units(self) -> int:
+        return len(self.trees) if len(self.trees) > 1 else len(self.trees[0].terms)
+
+    @property
+    def headline(self) -> str:
+        return "edge_f1"
+
+    @property
+    def arcs(self) -> set[Arc]:
+        return {arc for tree in self.trees for arc in tree.gold.arcs}
+
+
+Benchmark = PairBenchmark | TreeBenchmark
+
+
+def shuffled(items: list[T], seed: int) -> list[T]:
+    """A seeded order. Any prefix is a fair sample, and a smaller sample lies inside a larger."""
+    return [items[place] for place in np.random.default_rng(seed).permutation(len(items))]
