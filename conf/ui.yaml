@@ -1,0 +1,4 @@
+port: null # the first free one from 5000
+tracking:
+  uri: null # MLFLOW_TRACKING_URI, else the SQLite store in ./mlruns
+  experiment: nsc
