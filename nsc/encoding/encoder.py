@@ -16,6 +16,7 @@ from nsc.encoding.groups import Regrouper, chunks
 from nsc.encoding.hub import describe, resolve_layer
 from nsc.encoding.loading import load_config, load_network, load_part
 from nsc.encoding.options import Model, Trainer
+from nsc.encoding.packed import PackedNetwork, can_pack
 from nsc.encoding.plain import PlainNetwork
 from nsc.encoding.states import ModelInfo, Pieces, States
 from nsc.encoding.taps import Taps
@@ -41,7 +42,11 @@ class Encoder:
         if config.is_encoder_decoder:
             network = network.get_encoder()
         self._output = network.get_output_embeddings() if self.info.has_head else None
-        self._network = PlainNetwork(network, Taps(network, self.info, model.module))
+        self._network: nn.Module
+        if can_pack(config) and model.module is None:
+            self._network = PackedNetwork(network, self.info.has_head)
+        else:
+            self._network = PlainNetwork(network, Taps(network, self.info, model.module))
 
     def encode(
         self,
