@@ -1,10 +1,15 @@
 """Files of gold arcs: Bansal's many small trees, and TExEval's one large taxonomy."""
 
+import logging
 from collections.abc import Sequence
+
+import networkx as nx
 
 from nsc.evaluation.metrics import Arc
 from nsc.evaluation.spelling import respell
 from nsc.text.tables import Row, Table
+
+logger = logging.getLogger(__name__)
 
 
 def read_trees(table: Table) -> dict[str, list[Arc]]:
@@ -13,12 +18,19 @@ def read_trees(table: Table) -> dict[str, list[Arc]]:
     if rows is None:
         raise table.error(1, "no header with `tree`, `child` and `parent`; add one.")
     arcs = _arcs(table, [Row(row.line, row.cells[1:]) for row in rows])
-    trees: dict[str, list[Arc]] = {}
+    trees: dict[str, dict[Arc, int]] = {}
     for row, arc in zip(rows, arcs, strict=True):
         if not row.cells[0]:
             raise table.error(row.line, "the `tree` cell is empty; fill it in.")
-        trees.setdefault(row.cells[0], []).append(arc)
-    return trees
+        trees.setdefault(row.cells[0], {}).setdefault(arc, row.line)
+    for lines in trees.values():
+        graph = nx.DiGraph()
+        graph.add_edges_from(lines)
+        if not nx.is_directed_acyclic_graph(graph):
+            line = max(lines[arc] for arc in nx.find_cycle(graph))
+            raise table.error(line, "this arc closes a cycle; reverse or drop it.")
+        _warn_of_parts(table, graph, lines)
+    return {name: list(lines) for name, lines in trees.items()}
 
 
 def read_taxonomy(table: Table) -> list[Arc]:
@@ -35,6 +47,17 @@ def read_taxonomy(table: Table) -> list[Arc]:
                 )
             rows.append(Row(row.line, row.cells[1:]))
     return _arcs(table, rows)
+
+
+def _warn_of_parts(table: Table, graph: nx.DiGraph, lines: dict[Arc, int]) -> None:
+    """A misspelt parent cuts a tree in two, and would silently change every figure."""
+    largest = max(nx.weakly_connected_components(graph), key=len)
+    if apart := [line for (parent, _), line in lines.items() if parent not in largest]:
+        logger.warning(
+            "%s, line %d: this arc is not joined to the rest of its tree; check its spelling.",
+            table.name,
+            min(apart),
+        )
 
 
 def _arcs(table: Table, rows: Sequence[Row]) -> list[Arc]:
