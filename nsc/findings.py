@@ -11,6 +11,7 @@ import numpy as np
 from nsc.clouds.cloud import Cloud
 from nsc.clouds.conceptor import Conceptor, LazyConceptors
 from nsc.evaluation.gold import Gold
+from nsc.graph.ranking import RankedParent
 from nsc.order.scores import Scores
 
 
@@ -37,6 +38,7 @@ class Findings:
         curve: the annealer's trace, as columns: `step`, `temperature`, `objective` and its four
             terms. It is empty for other solvers.
         baselines: each baseline's metrics on the same gold.
+        parents: the best parents for the terms that are new to an existing taxonomy.
         notes: what the user should know before quoting the result.
         provenance: the release, model revision, layer, heuristic and corpus fingerprint.
         timings: seconds by stage.
@@ -54,6 +56,7 @@ class Findings:
     gold: Gold | None = None
     curve: dict[str, np.ndarray] = field(default_factory=dict)
     baselines: dict[str, dict[str, float]] = field(default_factory=dict)
+    parents: list[RankedParent] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     provenance: dict[str, str] = field(default_factory=dict)
     timings: dict[str, float] = field(default_factory=dict)
@@ -70,4 +73,4 @@ class Findings:
 
     @cached_property
     def contexts(self) -> Mapping[str, list[str]]:
-        return {term: list(cloud.contexts) for term, cloud in self.clouds.items()}
+        return {term: list(dict.fromkeys(cloud.contexts)) for term, cloud in self.clouds.items()}

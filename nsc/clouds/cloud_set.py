@@ -1,6 +1,6 @@
 """Everything that was gathered about a list of terms."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class CloudSet:
         frames: None when no frames were read.
         occurrences: [n] matches in the corpus; None without one.
         model, layer: None for the user's activations.
+        senses: the term that each sense, such as `plant#2`, belongs to.
     """
 
     terms: tuple[str, ...]
@@ -34,6 +35,12 @@ class CloudSet:
     occurrences: np.ndarray | None = None
     model: ModelInfo | None = None
     layer: int | None = None
+    senses: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def words(self) -> list[str]:
+        """The terms as the user gave them, with each sense replaced by its term."""
+        return [self.senses.get(term, term) for term in self.terms]
 
     def take(self, rows: np.ndarray) -> "CloudSet":
         """The clouds of some of the terms."""

@@ -15,6 +15,7 @@ class Head:
     states: np.ndarray  # [n, S, h]
     log_normaliser: np.ndarray  # [n, S]
     pieces: tuple[Pieces, ...]  # n
+    plurals: tuple[Pieces, ...]  # n, the pieces of each term's plural
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class FrameClouds:
             self.head.states[rows],
             self.head.log_normaliser[rows],
             tuple(self.head.pieces[row] for row in rows),
+            tuple(self.head.plurals[row] for row in rows),
         )
         return replace(
             self,
@@ -64,7 +66,7 @@ class FrameClouds:
         """A Bayesian bootstrap over the frames, shared by all terms so that they stay paired."""
         weights = rng.exponential(size=len(self.frames))
         kinds = np.array([frame.kind for frame in self.frames])
-        for kind in set(kinds):
+        for kind in np.unique(kinds):
             weights[kinds == kind] /= weights[kinds == kind].mean()
         reference = self.reference and replace(self.reference, weights=weights)
         return replace(self, weights=weights, reference=reference)

@@ -8,12 +8,21 @@ import numpy as np
 
 @dataclass(frozen=True, kw_only=True)
 class Scoring:
-    """What every heuristic is told. `correlation` may be `auto`."""
+    """What every heuristic is told.
+
+    Attributes:
+        correlation: may be `auto`.
+        balance: whether two sampled clouds are cut to one size before they are compared.
+        frames_as_fallback: whether frames stand in only for the terms that the corpus lacks.
+        eigenvalues: solves a batch of symmetric matrices, on the CPU or a GPU.
+    """
 
     aperture: float = 1.0
     correlation: str = "auto"
     balance: bool = True
+    frames_as_fallback: bool = False
     seed: int = 0
+    eigenvalues: Callable[[np.ndarray], np.ndarray] = np.linalg.eigvalsh
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ class Contexts:
         missing: what becomes of a term that the corpus lacks: `frames` or `drop`.
         balance: whether spectral heuristics compare samples of equal size.
         frames: a file of the user's frames.
+        reference: a file of nouns, in the frames' language, that centre the frames' states.
     """
 
     name: str = "auto"
@@ -41,6 +42,7 @@ class Contexts:
     missing: str = "frames"
     balance: bool = True
     frames: str | Path | None = None
+    reference: str | Path | None = None
 
     def __post_init__(self) -> None:
         require_choice("contexts", self.name, ("auto", "corpus", "frames", "both"))

@@ -1,0 +1,2 @@
+# both with a corpus, and else frames.
+name: auto

@@ -1,0 +1,2 @@
+# The corpus and frames together.
+name: both

@@ -1,0 +1,2 @@
+# Short written sentences, which need no corpus.
+name: frames

@@ -1,0 +1,2 @@
+# containment where there are frames, and else k_ba.
+name: auto

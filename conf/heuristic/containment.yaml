@@ -1,0 +1,2 @@
+# How well each term fits the slots of the other's frames.
+name: containment

@@ -1,0 +1,2 @@
+# Baseline: the cosine of the mean states.
+name: cosine

@@ -1,0 +1,2 @@
+# Baseline: the commoner term is the broader. It needs a corpus.
+name: frequency

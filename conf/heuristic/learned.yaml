@@ -1,0 +1,2 @@
+# A small scorer fitted to gold relations.
+name: learned

@@ -1,0 +1,2 @@
+# The mean eigenvalue of parent - child.
+name: mean

@@ -1,0 +1,2 @@
+# The median eigenvalue of parent - child.
+name: median

@@ -1,0 +1,2 @@
+# Baseline: seeded noise.
+name: random

@@ -1,0 +1,2 @@
+# Positive against negative eigenvalues of parent - child.
+name: sign_ratio

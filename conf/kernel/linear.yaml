@@ -1,0 +1,2 @@
+# Plain conceptors: ellipsoids.
+name: linear

@@ -1,0 +1,2 @@
+# Conceptors of random Fourier features, for curved clouds.
+name: rbf

@@ -1,0 +1,2 @@
+# Keeps capitals.
+name: google-bert/bert-base-cased

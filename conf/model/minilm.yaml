@@ -1,0 +1,2 @@
+# A small sentence encoder with no output head.
+name: sentence-transformers/all-MiniLM-L6-v2

@@ -1,0 +1,2 @@
+# BERT for about 100 languages.
+name: google-bert/bert-base-multilingual-cased

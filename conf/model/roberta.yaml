@@ -1,0 +1,2 @@
+# A masked model with byte-level subwords.
+name: FacebookAI/roberta-base

@@ -1,0 +1,2 @@
+# The corpus's own characteristic terms, terms.count of them.
+name: auto

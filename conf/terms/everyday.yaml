@@ -1,0 +1,2 @@
+# About 100 terms in several domains, with their relations.
+name: everyday

@@ -1,0 +1,2 @@
+# Eleven terms about food, with their relations.
+name: seed

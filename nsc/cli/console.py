@@ -1,0 +1,87 @@
+"""What a run prints when it ends."""
+
+from pathlib import Path
+
+import networkx as nx
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+from rich.tree import Tree
+
+from nsc.evaluation.metrics import judge_arcs
+from nsc.findings import Findings
+
+_MOST_LINES = 250
+_METRICS = {
+    "edge_precision": "precision",
+    "edge_recall": "recall",
+    "edge_f1": "edge F1",
+    "ancestor_f1": "ancestor F1",
+    "direction_accuracy": "direction",
+}
+_MARKS = {"hit": ("✓", "green"), "extra": ("✗", "red")}
+
+
+def show(findings: Findings, folder: Path) -> None:
+    console = Console(highlight=False, markup=False, emoji=False)
+    graph = findings.graph
+    legend = "score, confidence" if nx.get_edge_attributes(graph, "confidence") else "score"
+    console.print(f"\n{len(graph):,} terms, {graph.size():,} arcs ({legend})", style="bold")
+    trees, hidden = _trees(findings)
+    for tree in trees:
+        console.print(tree)
+    if hidden:
+        console.print(f"... and {hidden:,} more arcs, in graph.tsv and the report.")
+    if alone := list(nx.isolates(graph)):
+        more = f" and {len(alone) - 30:,} more" if len(alone) > 30 else ""
+        console.print(f"Unattached: {', '.join(alone[:30])}{more}")
+    if findings.gold:
+        console.print(_metrics(findings))
+    console.print(f"Files:  {folder}\nReport: {folder / 'report.html'}", soft_wrap=True)
+
+
+def _trees(findings: Findings) -> tuple[list[Tree], int]:
+    """The graph as trees, and how many arcs did not fit. A term is opened only where first met."""
+    graph = findings.graph
+    word = dict(graph.nodes(data="term"))
+    drawn = [(word[parent], word[child]) for parent, child in graph.edges]
+    verdicts = judge_arcs(drawn, findings.gold) if findings.gold else {}
+    seen: set[str] = set()
+    shown = 0
+
+    def grow(branch: Tree, parent: str) -> None:
+        nonlocal shown
+        seen.add(parent)
+        for child, facts in graph[parent].items():
+            if shown == _MOST_LINES:
+                return
+            shown += 1
+            figures = f"  {facts['score']:.3g}"
+            if "confidence" in facts:
+                figures += f", {facts['confidence']:.0%}"
+            mark, colour = _MARKS.get(verdicts.get((word[parent], word[child]), ""), ("", ""))
+            label = Text.assemble(child, (figures, "dim"), (f" {mark}".rstrip(), colour))
+            if child in seen:
+                branch.add(label.append(" (also above)", "dim"))
+            else:
+                grow(branch.add(label), child)
+
+    trees = []
+    # Roots come first; the terms left over after them lie on cycles.
+    for root in sorted(graph, key=lambda term: graph.in_degree(term) > 0):
+        if root not in seen and graph.out_degree(root) and shown < _MOST_LINES:
+            trees.append(Tree(Text(root, "bold")))
+            grow(trees[-1], root)
+    return trees, graph.size() - shown
+
+
+def _metrics(findings: Findings) -> Table:
+    table = Table("", box=box.SIMPLE_HEAD, pad_edge=False)
+    for title in _METRICS.values():
+        table.add_column(title, justify="right")
+    rows = {findings.pairs.heuristic: findings.metrics}
+    rows |= {f"{name} (baseline)": metrics for name, metrics in findings.baselines.items()}
+    for name, metrics in rows.items():
+        table.add_row(name, *(f"{metrics[key]:.2f}" for key in _METRICS))
+    return table

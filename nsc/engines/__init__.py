@@ -1,0 +1,1 @@
+"""Where the corpus scan and the extraction run."""

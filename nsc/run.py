@@ -1,0 +1,32 @@
+"""Find the concept graph of a list of terms.
+
+Examples:
+    python -m nsc.run
+    python -m nsc.run heuristic=median layer=8 aperture=1
+    python -m nsc.run terms.file=terms.txt corpus.path=books/ gold.file=gold.tsv output_dir=out
+    python -m nsc.run -m heuristic=mean,median,sign_ratio layer=4,8,12
+"""
+
+from omegaconf import DictConfig
+
+from nsc import pipeline
+from nsc.cli.config import as_dict, terms_and_gold, to_settings
+from nsc.cli.console import show
+from nsc.cli.launch import launch, output_dir, tracked
+
+
+def main(cfg: DictConfig) -> None:
+    folder = output_dir(cfg)
+    with tracked(cfg, "run") as run:
+        settings = to_settings(cfg)
+        terms, gold = terms_and_gold(cfg, settings)
+        result = pipeline.run(terms, gold, settings)
+        result.config = as_dict(cfg) | {"objective": result.config["objective"]}
+        result.save(folder)
+        show(result, folder)
+        run.log_findings(result)
+        run.log_files(folder)
+
+
+if __name__ == "__main__":
+    launch("config", main)

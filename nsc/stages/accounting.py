@@ -1,0 +1,101 @@
+"""A run's account of itself: its graph by name, its evidence, and where both came from."""
+
+import logging
+from collections.abc import Sequence
+
+import networkx as nx
+import numpy as np
+
+from nsc.clouds.cloud_set import CloudSet
+from nsc.findings import Coverage
+from nsc.graph.ranking import RankedParent, new_terms, rank_parents
+from nsc.order.own_clouds import FrameCloudReader
+from nsc.order.scores import Scores
+from nsc.settings import Settings
+from nsc.stages.gathering import count
+from nsc.text.corpus import fingerprint
+from nsc.text.terms import name_some
+from nsc.version import __version__
+
+_RANKED_PARENTS = 5
+
+logger = logging.getLogger(__name__)
+
+
+def graph_of(
+    clouds: CloudSet, scores: Scores, arcs: np.ndarray, confidence: np.ndarray | None
+) -> nx.DiGraph:
+    graph: nx.DiGraph = nx.DiGraph()
+    for node, term in zip(clouds.terms, clouds.words, strict=True):
+        graph.add_node(node, term=term)
+    values = scores.values
+    for position, arc in sorted(enumerate(arcs), key=lambda item: item[1]):
+        facts = {"score": float(values[arc])}
+        if confidence is not None:
+            facts["confidence"] = float(confidence[position])
+        sizes = {name: abs(float(part[arc])) for name, part in scores.parts.items()}
+        if total := sum(sizes.values()):
+            facts |= {f"{name}_share": size / total for name, size in sizes.items()}
+        parent, child = clouds.terms[scores.parents[arc]], clouds.terms[scores.children[arc]]
+        graph.add_edge(parent, child, **facts)
+    return graph
+
+
+def ranked_parents(clouds: CloudSet, scores: Scores, settings: Settings) -> list[RankedParent]:
+    constraints = settings.constraints
+    if not constraints.taxonomy:
+        return []
+    new = new_terms(constraints, clouds.terms)
+    return list(rank_parents(scores, clouds.terms, new, _RANKED_PARENTS, constraints))
+
+
+def coverage_of(terms: Sequence[str], clouds: CloudSet, settings: Settings) -> list[Coverage]:
+    frame_states = len(FrameCloudReader(clouds).states(0)) if clouds.frames else 0
+    rows: dict[str, list[Coverage]] = {}
+    for index, (word, cloud) in enumerate(zip(clouds.words, clouds.sampled, strict=True)):
+        found = 0 if clouds.occurrences is None else int(clouds.occurrences[index])
+        used, source = (cloud.count, settings.source) if cloud else (frame_states, "frames")
+        rows.setdefault(word, []).append(Coverage(clouds.terms[index], found, used, source))
+    if len(rows) < len(terms):
+        for term, matches in zip(terms, count(terms, settings), strict=True):
+            rows.setdefault(term, [Coverage(term, int(matches), 0, "dropped")])
+    return [row for term in terms for row in rows[term]]
+
+
+def notes_on(coverage: Sequence[Coverage], clouds: CloudSet, settings: Settings) -> list[str]:
+    """What a user should know before quoting the result. Each note is logged as a warning too."""
+    notes = []
+    fates = {"frames": "fall back on frames", "dropped": "are left out"}
+    for source, fate in fates.items() if settings.source != "frames" else ():
+        if lacking := [row.term for row in coverage if row.source == source]:
+            notes.append(
+                f"Terms with fewer than contexts.min={settings.contexts.min} contexts in the "
+                f"corpus {fate}: {name_some(lacking)}."
+            )
+    model, frames = clouds.model, clouds.frames
+    if model and frames and settings.heuristic_name == "containment":
+        head_is_read = getattr(settings.heuristic, "evidence", "") != "conceptor"
+        if head_is_read and not frames.head:
+            notes.append(f"{model.name} has no output head, so containment reads conceptors alone.")
+        elif head_is_read and clouds.layer != model.depth:
+            notes.append(
+                f"The output head reads the last layer whatever `layer` is; to see layer "
+                f"{clouds.layer} alone, use heuristic.evidence=conceptor."
+            )
+    for note in notes:
+        logger.warning(note)
+    return notes
+
+
+def provenance_of(clouds: CloudSet, settings: Settings) -> dict[str, str]:
+    facts = {
+        "version": __version__,
+        "heuristic": settings.heuristic_name,
+        "source": settings.source,
+    }
+    if clouds.model:
+        facts |= {"model": clouds.model.name, "model_revision": clouds.model.revision}
+        facts["layer"] = str(clouds.layer)
+    if settings.corpus and settings.modality == "text":
+        facts["corpus_fingerprint"] = fingerprint(settings.corpus)
+    return facts

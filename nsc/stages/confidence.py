@@ -1,0 +1,52 @@
+"""How often an arc survives when the clouds are resampled."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nsc.clouds.cloud_set import CloudSet
+from nsc.order.options import SPECTRAL
+from nsc.order.scores import Scores
+from nsc.settings import Settings
+from nsc.stages.ordering import rescore, score_pairs, solve
+
+# Below this many pairs, even an eigenvalue problem a pair is cheap enough to repeat.
+_CHEAP_PAIRS = 600
+_RIVALS = 2
+
+
+def arc_confidence(
+    clouds: CloudSet, scores: Scores, arcs: np.ndarray, settings: Settings
+) -> np.ndarray:
+    """For each arc, the share of resamples whose graph holds it too."""
+    costly = scores.heuristic in (*SPECTRAL, "custom") and len(scores.parents) > _CHEAP_PAIRS
+    contested = _contested(scores, arcs) if costly else None
+    rng = np.random.default_rng(settings.seed)
+    kept = np.zeros(len(arcs))
+    for draw in range(settings.resamples):
+        sample = clouds.resample(rng)
+        if contested is None:
+            again = rescore(sample, scores.parents, scores.children, settings)
+        else:
+            again = _rescore_some(sample, scores, contested, settings)
+        kept += np.isin(arcs, solve(sample, again, replace(settings, seed=draw)).arcs)
+    return kept / settings.resamples
+
+
+def _contested(scores: Scores, arcs: np.ndarray) -> np.ndarray:
+    """The drawn arcs and each child's best-scoring parents, in both directions."""
+    ranked = np.lexsort((-scores.values, scores.children))
+    children = scores.children[ranked]
+    best = ranked[np.arange(len(ranked)) - np.searchsorted(children, children) < _RIVALS]
+    chosen = np.union1d(best, arcs).astype(int)
+    return np.union1d(chosen, scores.find(scores.children[chosen], scores.parents[chosen]))
+
+
+def _rescore_some(sample: CloudSet, scores: Scores, some: np.ndarray, settings: Settings) -> Scores:
+    alone = replace(settings, relatedness=False)
+    values = score_pairs(sample, scores.parents[some], scores.children[some], alone)
+    # Smaller clouds give scores on another scale than those of the pairs that are left alone.
+    scale = np.linalg.norm(scores.order[some]) / (np.linalg.norm(values) or 1.0)
+    order = scores.order.copy()
+    order[some] = values * scale
+    return replace(scores, order=order)

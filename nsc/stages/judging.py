@@ -1,0 +1,58 @@
+"""A run's metrics on its gold relations, and the baselines' beside them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nsc.clouds.cloud_set import CloudSet
+from nsc.evaluation.gold import Gold
+from nsc.evaluation.metrics import direction_accuracy, graph_metrics
+from nsc.order.options import BASELINES, Heuristic
+from nsc.order.scores import Scores
+from nsc.settings import Settings
+from nsc.stages.ordering import score_pairs, scorer_for, solve
+
+
+def judge(
+    clouds: CloudSet, scores: Scores, arcs: np.ndarray, gold: Gold, settings: Settings
+) -> dict[str, float]:
+    """An arc of a sense counts for its term, and a term's best-scoring senses give direction."""
+    terms = clouds.words
+    drawn = {(terms[scores.parents[arc]], terms[scores.children[arc]]) for arc in arcs}
+    nodes: dict[str, list[int]] = {}
+    for index, term in enumerate(terms):
+        nodes.setdefault(term, []).append(index)
+    both_ways = {pair for arc in gold.arcs for pair in (arc, arc[::-1])}
+    pairs = [(p, c) for a, b in both_ways for p in nodes.get(a, ()) for c in nodes.get(b, ())]
+    best: dict[tuple[str, str], float] = {}
+    for (parent, child), value in zip(pairs, _values(clouds, scores, pairs, settings), strict=True):
+        pair = (terms[parent], terms[child])
+        best[pair] = max(best.get(pair, -np.inf), value)
+    direction = direction_accuracy(lambda parent, child: best.get((parent, child), -np.inf), gold)
+    return graph_metrics(sorted(drawn), gold) | {"direction_accuracy": direction}
+
+
+def judge_baselines(
+    clouds: CloudSet, scores: Scores, gold: Gold, settings: Settings
+) -> dict[str, dict[str, float]]:
+    """What each baseline gets with everything else the same, the relatedness factor included."""
+    results = {}
+    for name in BASELINES:
+        if name == scores.heuristic or (name == "frequency" and clouds.occurrences is None):
+            continue
+        changed = replace(settings, heuristic=Heuristic(name))
+        order = scorer_for(clouds, changed)(scores.parents, scores.children).values
+        rival = replace(scores, heuristic=name, order=order, parts={}, gains=None)
+        results[name] = judge(clouds, rival, solve(clouds, rival, changed).arcs, gold, changed)
+    return results
+
+
+def _values(
+    clouds: CloudSet, scores: Scores, pairs: list[tuple[int, int]], settings: Settings
+) -> np.ndarray:
+    parents, children = np.array(pairs, dtype=int).reshape(-1, 2).T
+    found = scores.find(parents, children)
+    values = scores.values[found]
+    if (off := found < 0).any():
+        values[off] = score_pairs(clouds, parents[off], children[off], settings)
+    return values
