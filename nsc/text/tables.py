@@ -4,9 +4,10 @@ import csv
 import io
 import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from nsc.errors import NSCError
@@ -45,6 +46,36 @@ def heading(cell: str) -> str:
     return tidy(cell).casefold().strip("#*: ")
 
 
+@dataclass(frozen=True)
+class Header:
+    """`line` is the header's last line, and `above` counts the filled rows before it."""
+
+    names: tuple[str, ...]
+    delimiter: str
+    line: int
+    above: int
+
+
+def find_header(text: str, wanted: Sequence[str]) -> Header | None:
+    """The row near the top that names the wanted columns, under the separator that fits best."""
+    found = []
+    for delimiter in DELIMITERS:
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        with suppress(csv.Error):
+            for above, cells in enumerate(islice(filter(_is_filled, reader), HEADER_DEPTH)):
+                names = tuple(
+                    n[:-1] if n[:-1] in wanted and n[-1] == "s" else n for n in map(heading, cells)
+                )
+                if set(wanted) <= set(names):
+                    found.append(Header(names, delimiter, reader.line_num, above))
+                    break
+    return min(found, key=lambda header: (header.line, -len(header.names)), default=None)
+
+
+def overflows(cells: Sequence[str], header: Header) -> bool:
+    return any(map(tidy, cells[len(header.names) :]))
+
+
 class Table:
     """A text file or workbook. `key` is the config key that named it, for messages."""
 
@@ -57,67 +88,54 @@ class Table:
         return NSCError(f"{self.name}, line {line}: {problem}")
 
     def columns(self, *names: str) -> list[Row] | None:
-        """The rows under a header that has these names; None if there is no such header."""
-        found = []
-        for delimiter in DELIMITERS:
-            for above, row in enumerate(islice(self._rows(delimiter), HEADER_DEPTH)):
-                headings = [heading(cell) for cell in row.cells]
-                headings = [text[:-1] if text[:-1] in names else text for text in headings]
-                if set(names) <= set(headings):
-                    found.append((-len(headings), above, delimiter, headings))
-                    break
-        if not found:
+        """These columns of the rows under their header; None if there is no such header."""
+        header = find_header(self._text, names)
+        if header is None:
             return None
-        _, above, delimiter, headings = min(found)
-        if above and len(headings) == 1:
+        if header.above and len(header.names) == 1:
             # In a plain list, a line that reads "term" further down is one of the terms.
             if self.path.suffix.lower() not in _TABLES:
                 return None
-            logger.warning("%s: skipped %d rows above the header.", self.name, above)
-        if repeated := [name for name in names if headings.count(name) > 1]:
+            logger.warning("%s: the %d rows above the header are skipped.", self.name, header.above)
+        if repeated := [name for name in names if header.names.count(name) > 1]:
             raise NSCError(f"{self.name} has two columns named {repeated[0]}; rename one.")
-        rows = self._rows(delimiter, strict=True, above=above + 1)
-        picked = (self._pick(row, headings, names) for row in rows)
-        return [row for row in picked if any(row.cells)]
+        rows = []
+        for row in self._rows(header.delimiter, header.line):
+            if overflows(row.cells, header):
+                raise self.error(row.line, "more cells than the header has; quote the text.")
+            cells = dict(zip(header.names, row.cells, strict=False))
+            rows.append(Row(row.line, tuple(tidy(cells.get(name, "")) for name in names)))
+        # Joined exports repeat their header.
+        again = names if len(header.names) > 1 else None
+        return [row for row in rows if any(row.cells) and tuple(map(heading, row.cells)) != again]
 
     def lines(self) -> list[Row]:
         """The filled cells of each line of a file that has no header."""
-        if self.path.suffix.lower() in _TABLES:
-            rows: Iterable[Row] = self._rows(self._delimiter(), strict=True)
+        suffix = self.path.suffix.lower()
+        if suffix in _TABLES:
+            delimiter = max(",;\t", key=self._text.count) if suffix == ".csv" else "\t"
+            rows = self._rows(delimiter, 0)
         else:
             lines = enumerate(self._text.split("\n"), 1)
-            rows = _filled(Row(number, tuple(line.split("\t"))) for number, line in lines)
-        return [Row(row.line, tuple(filter(None, map(tidy, row.cells)))) for row in rows]
+            rows = (Row(number, tuple(line.split("\t"))) for number, line in lines)
+        filled = (row for row in rows if _is_filled(row.cells))
+        return [Row(row.line, tuple(filter(None, map(tidy, row.cells)))) for row in filled]
 
-    def _delimiter(self) -> str:
-        if self.path.suffix.lower() != ".csv":
-            return "\t"
-        return max(",;\t", key=self._text.count)
-
-    def _pick(self, row: Row, headings: list[str], names: Sequence[str]) -> Row:
-        if any(map(tidy, row.cells[len(headings) :])):
-            raise self.error(
-                row.line, "more cells than the header has; put quotes around text with a separator."
-            )
-        cells = dict(zip(headings, row.cells, strict=False))
-        return Row(row.line, tuple(tidy(cells.get(name, "")) for name in names))
-
-    def _rows(self, delimiter: str, *, strict: bool = False, above: int = 0) -> Iterator[Row]:
-        return islice(_filled(self._parse(delimiter, strict)), above, None)
-
-    def _parse(self, delimiter: str, strict: bool) -> Iterator[Row]:
-        reader = csv.reader(io.StringIO(self._text), delimiter=delimiter, skipinitialspace=True)
-        line = 1
-        try:
+    def _rows(self, delimiter: str, skipped: int) -> Iterator[Row]:
+        # A quote that is left open swallows the last line, which is one of our own.
+        lines = chain(islice(io.StringIO(self._text), skipped, None), ["\0"])
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        line = skipped + 1
+        with suppress(csv.Error):
             for cells in reader:
-                # A quote left open swallows the rows below it, and leaves their last line end.
-                if strict and cells and cells[-1].endswith("\n\n\n"):
-                    raise csv.Error
-                yield Row(line, tuple(cells))
-                line = reader.line_num + 1
-        except csv.Error:
-            if strict:
-                raise self.error(line, "a quote is never closed; close or remove it.") from None
+                if cells == ["\0"]:
+                    return
+                if cells and cells[-1].endswith("\0"):
+                    break
+                if _is_filled(cells):
+                    yield Row(line, tuple(cells))
+                line = skipped + reader.line_num + 1
+        raise self.error(line, "a quote is never closed; close or remove it.")
 
     def _read(self) -> str:
         try:
@@ -142,17 +160,12 @@ class Table:
             if len(line) > MAX_LINE:
                 raise self.error(number, f"above the limit of {MAX_LINE:,} characters; shorten it.")
         # Excel names its separator on a line of its own.
-        return re.sub(r"\A\"?sep=.\"?(?=\n)", "", text) + "\n\n\n"
+        return re.sub(r"\A\"?sep=.\"?(?=\n)", "", text) + "\n"
 
 
-def _filled(rows: Iterable[Row]) -> Iterator[Row]:
-    """The rows that are neither blank nor a comment."""
-    for row in rows:
-        if any(map(tidy, row.cells)) and not _is_comment(row):
-            yield row
-
-
-def _is_comment(row: Row) -> bool:
-    first = row.cells[0].strip()
-    # "#" alone also heads a column of row numbers.
-    return bool(_COMMENT.match(first)) and not (first == "#" and len(row.cells) > 1)
+def _is_filled(cells: Sequence[str]) -> bool:
+    """Whether a row is neither blank nor a comment. "#" alone may head a column of numbers."""
+    if not any(map(tidy, cells)):
+        return False
+    first = cells[0].strip()
+    return not _COMMENT.match(first) or (first == "#" and len(cells) > 1)

@@ -1,0 +1,47 @@
+"""Project Gutenberg's header and licence, which every one of its books repeats."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from nsc.text.cleaning import DOCUMENT_BREAK
+
+_LONGEST_HEADER = 30_000
+_CREDITS = r"(?:\s*(?:(?:This e\S+ was )?[Pp]roduced by|E-?text prepared by|Note: Project G).*)*"
+_START = r"\*\*\* ?START OF TH(?:E|IS) PROJECT GUTENBERG[^*\n]*\**" + _CREDITS
+_SMALL_PRINT = r"\*END[* ]THE SMALL PRINT[^*\n]*(?:\*END\*)?" + _CREDITS
+_END = r"\*\*\* ?END OF TH(?:E|IS) PROJECT GUTENBERG|\nEnd of (?:[Tt]h(?:e|is) )?Project Gutenberg"
+
+_IN_BOOK = re.compile(f"(?P<end>{_END})|{_START}|{_SMALL_PRINT}")
+_IN_LICENCE = re.compile(f"{_START}|{DOCUMENT_BREAK}")
+
+
+def drop_boilerplate(blocks: Iterable[str]) -> Iterator[str]:
+    """Clean blocks without the text around each book, even where one file holds several."""
+    in_licence = False
+    at_start = True
+    for block in blocks:
+        kept = block
+        if in_licence or "Gutenberg" in block or "GUTENBERG" in block:
+            kept, in_licence = _drop(block, in_licence, at_start)
+        if kept:
+            yield kept
+        at_start = block.endswith(DOCUMENT_BREAK)
+
+
+def _drop(block: str, in_licence: bool, at_start: bool) -> tuple[str, bool]:
+    text = (DOCUMENT_BREAK if at_start else "\n") + block
+    kept, position = [], 0
+    while marker := (_IN_LICENCE if in_licence else _IN_BOOK).search(text, position):
+        ends_book = marker.lastgroup == "end"
+        if not in_licence:
+            before = text[position : marker.start()]
+            document = before.rfind(DOCUMENT_BREAK)
+            if not ends_book and document >= 0 and len(before) - document < _LONGEST_HEADER:
+                before = before[:document]
+            kept.append(before.strip() + DOCUMENT_BREAK)
+        # A document break stays, since it shows where the next header begins.
+        position = marker.start() if marker.group() == DOCUMENT_BREAK else marker.end()
+        in_licence = ends_book
+    if not in_licence:
+        kept.append(text[position:].lstrip())
+    return "".join(part for part in kept if part.strip()), in_licence

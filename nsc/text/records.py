@@ -1,0 +1,157 @@
+"""Corpora that hold one document a record: JSON Lines, CSV and Parquet."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import IO
+
+from nsc.text.tables import HEADER_DEPTH, MAX_LINE, find_header, heading, overflows
+
+MAX_RECORD = 32_000_000
+"""Characters in one record, after decompression."""
+
+TEXT_COLUMNS = ("text", "content", "body", "document", "article", "sentence", "abstract")
+
+
+class BadFile(Exception):
+    """What is wrong with a corpus file, worded to follow its name."""
+
+
+def json_records(pieces: Iterable[str], column: str | None) -> Iterator[str]:
+    """One record a line, or one array of records."""
+    lines = ((number, line) for number, line in enumerate(_lines(pieces), 1) if line.strip())
+    found, lacking = False, None
+    for number, line in lines:
+        try:
+            value = _parse_json(line, None if found else lines, number)
+        except (ValueError, RecursionError):
+            raise BadFile(f"is not JSON at line {number}; write one record a line.") from None
+        for record in value if isinstance(value, list) else [value]:
+            fields = record if isinstance(record, dict) else {column or "text": record}
+            name = _text_column(list(fields), column)
+            if name is None:
+                lacking = _no_column(list(fields), column)
+            elif isinstance(fields[name], str):
+                # The first record settles the column, so that a corpus never mixes two.
+                found, column = True, name
+                yield fields[name]
+            elif fields[name] is not None:
+                raise BadFile(f"holds no text in {name!r} at line {number}; set corpus.column.")
+    if lacking and not found:
+        raise lacking
+
+
+def csv_records(pieces: Iterable[str], column: str | None) -> Iterator[str]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
+    lines = _lines(pieces)
+    top, length = [], 0
+    for text in islice(lines, HEADER_DEPTH):
+        top.append(text)
+        if (length := length + len(text)) > MAX_LINE:
+            break
+    for name in [heading(column)] if column else TEXT_COLUMNS:
+        if header := find_header("".join(top), [name]):
+            break
+    else:
+        raise _no_column([line.strip()[:100] for line in top[:1]], column)
+    index = header.names.index(name)
+    body = chain(top[header.line :], lines, ["\0"])  # an open quote swallows this last line
+    reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True)
+    start = line = header.line + 1
+    try:
+        for cells in reader:
+            if cells == ["\0"]:
+                return
+            if overflows(cells, header):
+                raise BadFile(f"has more cells at line {line} than its header; quote the text.")
+            yield "".join(cells[index : index + 1])
+            start, line = line, header.line + reader.line_num + 1
+    except csv.Error:
+        raise _too_long(line) from None
+    raise BadFile(f"opens a quote at line {start} and never closes it; close or remove it.")
+
+
+def parquet_records(file: IO[bytes], column: str | None) -> Iterator[str]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        table = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+        name = _text_column(table.schema_arrow.names, column)
+        if name is None:
+            raise _no_column(table.schema_arrow.names, column)
+        for index in range(table.num_row_groups):
+            group = table.metadata.row_group(index)
+            chunks = (group.column(place) for place in range(group.num_columns))
+            size = sum(c.total_uncompressed_size for c in chunks if c.path_in_schema == name)
+            if size > 4 * MAX_RECORD * max(group.num_rows, 1):  # up to four bytes a character
+                raise _too_long(None)
+        for batch in table.iter_batches(32, columns=[name], use_threads=False):
+            for text in batch.column(0).drop_null().to_pylist():
+                if not isinstance(text, str):
+                    raise BadFile(f"holds no text in {name!r}; set corpus.column.")
+                if len(text) > MAX_RECORD:
+                    raise _too_long(None)
+                yield text
+    except pa.ArrowException as error:
+        raise BadFile("is not a readable Parquet file; copy or export it again.") from error
+
+
+def _parse_json(line: str, rest: Iterator[tuple[int, str]] | None, number: int) -> object:
+    if rest is not None and line.strip() in ("[", "{", "[{"):  # one value over many lines
+        line = "".join(_bounded(chain([line], (more for _, more in rest)), number))
+    return json.loads(line, strict=False)
+
+
+def _lines(pieces: Iterable[str]) -> Iterator[str]:
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    started: list[str] = []
+    length, number = 0, 1
+    for piece in pieces:
+        *ended, rest = newlines.decode(piece).split("\n")
+        if ended:
+            ended[0] = "".join([*started, ended[0]])
+            started, length = [], 0
+        started.append(rest)
+        length += len(rest)
+        if length > MAX_RECORD:
+            raise _too_long(number + len(ended))
+        number += len(ended)
+        yield from (line + "\n" for line in ended)
+    yield "".join(started) + "\n"
+
+
+def _bounded(lines: Iterable[str], number: int) -> Iterator[str]:
+    length = 0
+    for line in lines:
+        length += len(line)
+        if length > MAX_RECORD:
+            raise _too_long(number)
+        yield line
+
+
+def _text_column(names: Sequence[str], column: str | None) -> str | None:
+    if column in names:
+        return column
+    spelt = {heading(name): name for name in names}
+    wanted = [heading(column)] if column else TEXT_COLUMNS
+    only = names[0] if len(names) == 1 and not column else None
+    return next((spelt[name] for name in wanted if name in spelt), only)
+
+
+def _no_column(names: Sequence[str], column: str | None) -> BadFile:
+    listed = ", ".join(map(repr, names[:10])) or "nothing"
+    return BadFile(
+        f"has no column named {column or 'text'!r} (it has {listed}); "
+        "name the one that holds the text with corpus.column."
+    )
+
+
+def _too_long(line: int | None) -> BadFile:
+    place = f" at line {line}" if line else ""
+    return BadFile(
+        f"has a record above the limit of {MAX_RECORD:,} characters{place}; "
+        "split it, or save it as plain text."
+    )
