@@ -1,0 +1,131 @@
+// Small charts, each drawn into a selection. They carry their own legends, so exports do too.
+"use strict";
+
+(() => {
+  const SHAPES = [d3.symbolCircle, d3.symbolTriangle, d3.symbolSquare, d3.symbolDiamond, d3.symbolCross, d3.symbolStar, d3.symbolWye];
+  const DASHES = [null, "6 3", "2 3", "8 3 2 3"];
+  const colour = (series) => NSC.token(`series-${(series % 8) + 1}`);
+  const shape = (series, area) => d3.symbol(SHAPES[series % SHAPES.length], area)();
+
+  NSC.number = (value) => (value == null ? "–" : d3.format(Math.abs(value) < 1000 ? ".3~g" : ",.0f")(value));
+  NSC.percent = d3.format(".0%");
+
+  NSC.canvas = (parent, width, height, label) =>
+    parent.append("svg").attr("class", "chart").attr("viewBox", `0 0 ${width} ${height}`).attr("role", "img").attr("aria-label", label);
+
+  function axes(svg, x, y, { whole = true } = {}) {
+    const [left, right] = x.range();
+    const ticks = x.ticks(Math.max(2, (right - left) / 70)).filter((tick) => !whole || Number.isInteger(tick));
+    svg.append("g").attr("class", "axis").attr("transform", `translate(0,${y.range()[0]})`)
+      .call(d3.axisBottom(x).tickValues(ticks).tickFormat(d3.format("~s")).tickSize(3).tickSizeOuter(0));
+    svg.append("g").attr("class", "axis").attr("transform", `translate(${left},0)`)
+      .call(d3.axisLeft(y).ticks(4, "~g").tickSize(3).tickSizeOuter(0));
+  }
+
+  /** Draw a legend from the top left, and give its height. */
+  function legend(svg, names, width) {
+    let [x, y] = [4, 10];
+    names.forEach((name, series) => {
+      const label = NSC.shorten(name, 44);
+      const needed = NSC.textWidth(label, 11) + 28;
+      if (x > 4 && x + needed > width) [x, y] = [4, y + 16];
+      svg.append("path").attr("d", shape(series, 40)).attr("transform", `translate(${x + 5},${y})`).attr("fill", colour(series));
+      svg.append("text").attr("x", x + 14).attr("y", y + 4).text(label);
+      x += needed;
+    });
+    return y + 12;
+  }
+
+  /** Points are {x, y, series, title}. Both axes have one scale, so distances are true. */
+  NSC.scatter = (parent, points, names) => {
+    const [width, height] = [336, 220];
+    const svg = NSC.canvas(parent, width, height, `States of ${names.join(" and ")} in two dimensions`);
+    const top = legend(svg, names, width);
+    svg.append("rect").attr("y", top).attr("width", width).attr("height", height - top).attr("rx", 6).attr("fill", NSC.token("page"));
+    const [[x0, x1], [y0, y1]] = [d3.extent(points, (point) => point.x), d3.extent(points, (point) => point.y)];
+    const unit = Math.min((width - 24) / (x1 - x0 || 1e-9), (height - top - 24) / (y1 - y0 || 1e-9));
+    svg.append("g").selectAll("path").data(points).join("path").attr("class", "point")
+      .attr("d", (point) => shape(point.series, 34)).attr("fill", (point) => colour(point.series)).attr("fill-opacity", 0.75)
+      .attr("transform", ({ x, y }) => `translate(${width / 2 + (x - (x0 + x1) / 2) * unit},${(height + top) / 2 - (y - (y0 + y1) / 2) * unit})`)
+      .call(NSC.tip, (point) => point.title);
+    return svg;
+  };
+
+  /** `values` are evenly spaced among `count` falling eigenvalues. `level` is {label, value?}. */
+  NSC.spectrum = (parent, { values, count }, [above, below], level) => {
+    const [width, height] = [336, 160];
+    const svg = NSC.canvas(parent, width, height, "Eigenvalues of the difference of the conceptors");
+    const reach = d3.max(values, Math.abs) || 1;
+    const x = d3.scaleLinear([0, count], [44, width - 8]);
+    const y = d3.scaleLinear([-reach, reach], [height - 20, 8]).nice(4);
+    const step = (x(count) - x(0)) / values.length;
+    svg.append("g").selectAll("rect").data(values).join("rect").attr("class", "eigenvalue")
+      .attr("x", (_, i) => x(0) + i * step).attr("width", step > 3 ? step - 1 : step)
+      .attr("y", (value) => y(Math.max(value, 0))).attr("height", (value) => Math.abs(y(value) - y(0)))
+      .attr("fill", (value) => colour(value > 0 ? 0 : 1)).call(NSC.tip, NSC.number);
+    axes(svg, x, y);
+    svg.append("text").attr("x", width - 8).attr("y", 16).attr("text-anchor", "end").text(`↑ more in ${NSC.shorten(above, 18)}`);
+    svg.append("text").attr("x", 52).attr("y", height - 26).text(`↓ more in ${NSC.shorten(below, 18)}`);
+    if (level?.value != null) {
+      svg.append("path").attr("class", "level").attr("d", `M${x(0)},${y(level.value)}H${x(count)}`).attr("stroke", NSC.token("ink")).attr("stroke-dasharray", "4 3");
+    }
+    if (level) {
+      svg.append("text").attr("class", "title").attr("x", width - 8).attr("y", Math.max(30, Math.min(y(0), y(level.value ?? 0)) - 5)).attr("text-anchor", "end").text(level.label);
+    }
+    return svg;
+  };
+
+  /**
+   * A grid of line charts. A panel is {title, series: [{x, y}], wide?, domain?}; with `names`, the
+   * series get a legend and a symbol at each point.
+   */
+  NSC.lines = (parent, panels, { label, axis, names = [], width = 600, rowHeight = 140 }) => {
+    const svg = NSC.canvas(parent, width, 1, label);
+    let [top, column] = [names.length ? legend(svg, names, width) : 0, 0];
+    for (const panel of panels) {
+      const [left, span] = [(column * width) / 2, panel.wide ? width : width / 2];
+      const series = panel.series.map(({ x, y }) => d3.zip(x, y).filter(([, value]) => value != null));
+      const [low, high] = panel.domain ?? d3.extent(series.flat(), (point) => point[1]);
+      const [first, last] = d3.extent(series.flat(), (point) => point[0]);
+      const x = d3.scaleLinear(first === last ? [first - 1, last + 1] : [first, last], [left + 52, left + span - 14]);
+      const y = d3.scaleLinear(low === high ? [low, low + 1] : [low, high], [top + rowHeight - 22, top + 24]).nice(4);
+      const group = svg.append("g").attr("class", "panel");
+      group.append("text").attr("class", "title").attr("x", left + 52).attr("y", top + 16).text(panel.title);
+      axes(group, x, y);
+      series.forEach((points, i) => {
+        group.append("path").attr("class", "trace").attr("fill", "none").attr("stroke", colour(i)).attr("stroke-width", 1.6)
+          .attr("stroke-dasharray", DASHES[i % DASHES.length]).attr("d", d3.line(([at]) => x(at), ([, value]) => y(value))(points));
+        if (!names.length) return;
+        group.append("g").selectAll("path").data(points).join("path").attr("class", "point").attr("d", shape(i, 40)).attr("fill", colour(i))
+          .attr("transform", ([at, value]) => `translate(${x(at)},${y(value)})`);
+      });
+      const marks = series.flatMap((points, i) => points.map(([at, value]) => ({ at, value, name: names[i] })));
+      group.append("rect").attr("data-screen-only", "").attr("x", left).attr("y", top).attr("width", span).attr("height", rowHeight).attr("fill", "transparent")
+        .call(NSC.tip, (_, event) => {
+          const [px, py] = d3.pointer(event);
+          const near = d3.least(marks, ({ at, value }) => Math.hypot(x(at) - px, y(value) - py));
+          return near && `${near.name ?? panel.title}\n${axis} ${near.at.toLocaleString("en")}: ${NSC.number(near.value)}`;
+        });
+      column = panel.wide ? 0 : 1 - column;
+      if (!column || panel === panels.at(-1)) top += rowHeight;
+    }
+    svg.append("text").attr("x", width / 2).attr("y", top + 10).attr("text-anchor", "middle").text(axis);
+    return svg.attr("viewBox", `0 0 ${width} ${top + 16}`);
+  };
+
+  /** Add a table. A cell is text, a number's text as {number}, or {link, action}. */
+  NSC.table = (parent, header, rows) => {
+    const table = parent.append("table");
+    if (header) {
+      table.append("thead").append("tr").selectAll("th").data(header).join("th")
+        .classed("number", (_, i) => rows[0]?.[i].number != null).text((name) => name);
+    }
+    table.append("tbody").selectAll("tr").data(rows).join("tr").classed("current", (row) => row.current)
+      .selectAll("td").data((row) => row).join("td").each(function fill(cell) {
+        const td = d3.select(this);
+        if (cell.action) td.append("button").attr("class", "link").text(cell.link).on("click", cell.action);
+        else td.classed("number", cell.number != null).text(cell.number ?? cell);
+      });
+    return table;
+  };
+})();

@@ -1,0 +1,89 @@
+"""The report's words and tables."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import networkx as nx
+
+from nsc.findings import Findings
+from nsc.report.arcs import term_of
+
+QUALITY = ("edge_precision", "edge_recall", "edge_f1", "ancestor_f1", "direction_accuracy")
+
+
+def label(key: str) -> str:
+    """`edge_f1` as `Edge F1`."""
+    return key.replace("_", " ").capitalize().replace(" f1", " F1")
+
+
+def quality_cells(metrics: Mapping[str, float], names: list[str]) -> list[str]:
+    values = [metrics.get(name, math.nan) for name in names]
+    return ["–" if math.isnan(value) else f"{value:.3f}" for value in values]
+
+
+def subtitle(findings: Findings) -> str:
+    model, layer = findings.provenance.get("model"), findings.provenance.get("layer")
+    parts = (model, layer and f"layer {layer}", findings.pairs.heuristic)
+    return " · ".join(part for part in parts if part)
+
+
+def tiles(findings: Findings) -> list[dict[str, str]]:
+    graph = findings.graph
+    shape = "no cycles" if nx.is_directed_acyclic_graph(graph) else "with cycles"
+    shown = [
+        ("terms", f"{len(findings.terms):,}", f"{nx.number_of_isolates(graph):,} unattached"),
+        ("arcs", f"{graph.number_of_edges():,}", shape),
+    ]
+    for key in ("edge_f1", "ancestor_f1", "direction_accuracy"):
+        if key in findings.metrics:
+            rivals = {name: row[key] for name, row in findings.baselines.items() if key in row}
+            best = max(rivals, key=rivals.__getitem__, default=None)
+            beside = f"best baseline {rivals[best]:.2f} ({best})" if best else "no baseline"
+            shown.append(
+                (label(key).lower().replace("f1", "F1"), f"{findings.metrics[key]:.2f}", beside)
+            )
+    return [{"name": name, "value": value, "beside": beside} for name, value, beside in shown]
+
+
+def quality_table(findings: Findings) -> dict[str, Any]:
+    names = [name for name in QUALITY if name in findings.metrics]
+    rows = [(findings.pairs.heuristic, findings.metrics)]
+    rows += [(f"{name} (baseline)", metrics) for name, metrics in findings.baselines.items()]
+    return {
+        "names": [label(name) for name in names],
+        "rows": [(name, quality_cells(metrics, names)) for name, metrics in rows],
+    }
+
+
+def gold_hint(findings: Findings) -> str:
+    gold = findings.gold
+    if gold is None:
+        return "No known relations were given, so nothing judges this graph. Add gold.file."
+    rule = (
+        "every other arc counts as wrong"
+        if gold.complete
+        else "only the parents of their children, and reversed arcs, are judged"
+    )
+    present = {term_of(findings.graph, node) for node in findings.graph}
+    absent = sum(not present.issuperset(arc) for arc in gold.arcs)
+    dropped = f" Relations of dropped terms ({absent:,}) cannot be drawn." if absent else ""
+    return f"Against {len(gold.arcs):,} known relations; {rule}.{dropped}"
+
+
+def facts(findings: Findings) -> list[tuple[str, str]]:
+    rows = [(label(key), value) for key, value in findings.provenance.items()]
+    rows += [(label(k), f"{v:.6g}") for k, v in findings.metrics.items() if k not in QUALITY]
+    if findings.timings:
+        stages = (f"{stage} {seconds:.2f}" for stage, seconds in findings.timings.items())
+        rows.append(("Seconds", ", ".join(stages)))
+    return rows
+
+
+def cloud_sources(findings: Findings) -> dict[str, str]:
+    """Where each node's cloud came from."""
+    sources = {row.term: row.source for row in findings.coverage}
+    return {
+        node: sources.get(node) or sources.get(term_of(findings.graph, node), "")
+        for node in findings.terms
+    }

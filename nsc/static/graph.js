@@ -1,0 +1,310 @@
+// A concept graph to pan, zoom, search and fold. It needs d3, figure.js and layout.js.
+"use strict";
+
+(() => {
+  const FONT = 13;
+  const NODE_HEIGHT = 20;
+  const MARGIN = 16;
+  // Scales: the least at which labels can be read, and the most that a small graph is given.
+  const LEGIBLE = 0.72;
+  const LARGEST = 1.45;
+  const ALWAYS_OPEN = 150;
+  const MARKS = {
+    tick: "M-2.8,0.2L-0.8,2.3L2.9,-2.2",
+    cross: "M-2.3,-2.3L2.3,2.3M-2.3,2.3L2.3,-2.3",
+    plus: "M-3,0H3M0,-3V3",
+    minus: "M-3,0H3",
+    ring: "M0,0",
+  };
+  // Each kind has its own dash and mark, so none relies on colour. A ghost does not shape the layout.
+  const KINDS = {
+    plain: { colour: "ink-soft" },
+    hit: { label: "in the gold", colour: "good", mark: "tick" },
+    extra: { label: "not in the gold", colour: "warn", dash: "7 3", mark: "cross" },
+    miss: { label: "gold, missed", colour: "series-7", dash: "1 4", mark: "ring", ghost: true },
+    unjudged: { label: "not judged", colour: "ink-soft" },
+  };
+
+  function drawMark(group, { colour, mark }) {
+    if (!mark) return;
+    group.attr("stroke", NSC.token(colour)).attr("stroke-linecap", "round");
+    group.append("circle").attr("r", mark === "ring" ? 3.5 : 5.5).attr("fill", "#fff");
+    if (mark !== "ring") group.append("path").attr("d", MARKS[mark]).attr("fill", "none").attr("stroke-width", 1.4);
+  }
+
+  function drawSample(group, style) {
+    group.append("path").attr("d", "M1,7H33").attr("stroke", NSC.token(style.colour)).attr("stroke-width", 1.8)
+      .attr("stroke-linecap", "round").attr("stroke-dasharray", style.dash ?? null);
+    drawMark(group.append("g").attr("transform", "translate(17,7)"), style);
+  }
+
+  /** A curve from the parent's right side to the child's left, or to its right if it is not ahead. */
+  function route({ from, to, shift }) {
+    const [x0, y0, y1] = [from.x + from.width + (from.held.length ? 7 : 0), from.y, to.y + shift];
+    const ahead = to.x - x0 > 20;
+    const x1 = ahead ? to.x - 1 : to.x + to.width + (to.held.length ? 8 : 1);
+    const side = ahead ? -1 : 1;
+    const end = x1 + side * 18;
+    const bend = ahead ? (end - x0) / 2 : 24 + Math.min(50, Math.abs(y1 - y0) / 6);
+    const pull = ahead ? end - bend : Math.max(end, Math.min(x0, end + 80)) + bend;
+    return {
+      line: `M${x0},${y0}C${x0 + bend},${y0} ${pull},${y1} ${end},${y1}H${x1 + side * 5}`,
+      head: `M${x1},${y1}l${side * 6.5},-3.4v6.8z`,
+      mark: `translate(${x1 + side * 14},${y1})`,
+    };
+  }
+
+  /**
+   * Draw in `element`, which must have a height. Nodes are {label, title?}; arcs are {parent, child,
+   * kind?, confidence?, title?}, with node indices. `kinds` replaces or adds to the styles of arcs.
+   * `glyph` is {width, draw(selection, index)}: a picture before each label, within y = ±8.
+   */
+  NSC.graph = (element, { nodes, arcs, kinds = {}, glyph, name = "graph", onNode, onArc, onClear }) => {
+    const styles = { ...KINDS, ...kinds };
+    const links = arcs.map((arc, index) => ({ ...arc, index, style: styles[arc.kind ?? "plain"] }));
+    const shaping = d3.sort(links.filter((link) => !link.style.ghost), (link) => -(link.confidence ?? 0));
+    const forest = NSC.forest(nodes.length, shaping);
+    const indent = 8 + (glyph ? glyph.width + 4 : 0);
+    for (const node of forest.nodes) {
+      node.label = NSC.shorten(nodes[node.index].label, 32);
+      node.weight = node.held.length ? 600 : 400;
+      node.width = Math.ceil(NSC.textWidth(node.label, FONT, node.weight)) + indent + (node.held.length ? 14 : 8);
+    }
+    for (const link of links) Object.assign(link, { from: forest.nodes[link.parent], to: forest.nodes[link.child] });
+    // Arcs into one node land apart, so that each one's mark shows.
+    for (const group of d3.group(links, (link) => link.child).values()) {
+      const step = Math.min(11, 16 / Math.max(1, group.length - 1));
+      group.forEach((link, i) => (link.shift = (i - (group.length - 1) / 2) * step));
+    }
+
+    const root = d3.select(element).classed("graph", true);
+    root.selectChildren().remove();
+    const toolbar = root.append("div").attr("class", "toolbar");
+    const svg = root.append("div").attr("class", "graph-view").append("svg").attr("tabindex", 0).attr("role", "application")
+      .attr("aria-label", "Graph. Arrow keys move between nodes, Enter folds, plus and minus zoom.");
+    const legend = root.append("div").attr("class", "legend");
+    const scene = svg.append("g").attr("class", "scene");
+    const heading = scene.append("text").attr("class", "graph-heading").text("Unattached");
+    const [arcLayer, nodeLayer] = [scene.append("g"), scene.append("g")];
+    const zoom = d3.zoom().scaleExtent([0.01, 4]).clickDistance(4).on("zoom", ({ transform }) => scene.attr("transform", transform));
+    svg.call(zoom).on("dblclick.zoom", null);
+
+    const hiddenKinds = new Set();
+    let [drawing, selected, matches, cursor] = [null, null, [], 0];
+    const size = () => svg.node().getBoundingClientRect();
+    const arrange = () => {
+      const { width, height } = size();
+      drawing = NSC.arrange(forest, { width: Math.max(width - 2 * MARGIN, 100), height: Math.max(height - 2 * MARGIN, 100) });
+    };
+
+    function addArc(link) {
+      const group = d3.select(this);
+      const colour = NSC.token(link.style.colour);
+      group.append("path").attr("class", "reach").attr("data-screen-only", "");
+      group.append("path").attr("class", "line").attr("stroke", colour).attr("stroke-dasharray", link.style.dash ?? null)
+        .attr("stroke-width", link.confidence == null ? 1.4 : 0.7 + 1.4 * link.confidence);
+      group.append("path").attr("class", "head").attr("fill", colour);
+      drawMark(group.append("g").attr("class", "mark"), link.style);
+    }
+
+    function addNode(node) {
+      const group = d3.select(this);
+      group.append("rect").attr("y", -NODE_HEIGHT / 2).attr("width", node.width).attr("height", NODE_HEIGHT).attr("rx", 6);
+      glyph?.draw(group.append("g").attr("transform", "translate(6,0)"), node.index);
+      group.append("text").attr("x", indent).attr("y", 4.5).attr("font-size", FONT).attr("font-weight", node.weight).text(node.label);
+      if (!node.held.length) return;
+      const handle = group.append("g").attr("class", "fold").attr("transform", `translate(${node.width},0)`).on("click", (event) => {
+        event.stopPropagation();
+        toggle(node);
+      });
+      handle.append("circle").attr("r", 6.5);
+      handle.append("path");
+      handle.append("text").attr("x", 10).attr("y", 4);
+    }
+
+    function draw() {
+      arrange();
+      const shown = new Set(drawing.nodes);
+      const visible = links.filter((link) => shown.has(link.from) && shown.has(link.to) && !hiddenKinds.has(link.kind));
+      heading.attr("display", drawing.looseHeading ? null : "none").attr("x", drawing.looseHeading?.x).attr("y", drawing.looseHeading?.y);
+      arcLayer.selectChildren().data(d3.sort(visible, (link) => !link.style.ghost), (link) => link.index)
+        .join((enter) => enter.append("g").attr("class", (link) => `arc ${link.kind ?? "plain"}`).attr("data-arc", (link) => link.index).each(addArc)
+          .call(NSC.tip, (link) => link.title ?? `${nodes[link.parent].label} > ${nodes[link.child].label}`)
+          .on("click", (event, link) => choose({ arc: link.index }, event)))
+        .each(function place(link) {
+          const [group, { line, head, mark }] = [d3.select(this), route(link)];
+          group.selectAll(".reach, .line").attr("d", line);
+          group.select(".head").attr("d", head);
+          group.select(".mark").attr("transform", mark);
+        });
+      const groups = nodeLayer.selectChildren().data(drawing.nodes, (node) => node.index)
+        .join((enter) => enter.append("g").attr("class", "node").attr("data-node", (node) => node.index).each(addNode)
+          .call(NSC.tip, (node) => nodes[node.index].title ?? nodes[node.index].label)
+          .on("click", (event, node) => choose({ node: node.index }, event)))
+        .classed("inner", (node) => node.held.length > 0).classed("folded", (node) => node.folded)
+        .attr("transform", (node) => `translate(${node.x},${node.y})`);
+      groups.select(".fold path").attr("d", (node) => (node.folded ? MARKS.plus : MARKS.minus));
+      groups.select(".fold text").text((node) => (node.folded ? node.below : ""));
+      const away = nodes.length - drawing.nodes.length;
+      status.text(away ? `${away.toLocaleString("en")} folded away` : "");
+      emphasise();
+    }
+
+    function emphasise() {
+      const found = new Set(matches);
+      const arc = links[selected?.arc];
+      const touches = (link) => link.parent === selected?.node || link.child === selected?.node;
+      arcLayer.selectChildren().classed("selected", (link) => link === arc).classed("near", touches);
+      nodeLayer.selectChildren().classed("match", (node) => found.has(node))
+        .classed("selected", (node) => [selected?.node, arc?.parent, arc?.child].includes(node.index));
+    }
+
+    /** Lay out again, while `node` keeps its place on the screen. */
+    function toggle(node) {
+      const [x, y] = [node.x, node.y];
+      node.folded = !node.folded && node.held.length > 0;
+      draw();
+      svg.call(zoom.translateBy, x - node.x, y - node.y);
+    }
+
+    /** Centre the drawing, or show its start if it would be smaller than `least`. */
+    function fit(least = 0) {
+      const { width, height } = size();
+      const scale = Math.max(least, Math.min(LARGEST, drawing.scale));
+      const [x, y] = [(width - drawing.width * scale) / 2, (height - drawing.height * scale) / 2];
+      svg.call(zoom.transform, d3.zoomIdentity.translate(Math.max(MARGIN, x), Math.max(MARGIN, y)).scale(scale));
+    }
+
+    function foldFrom(depth) {
+      for (const node of forest.nodes) node.folded = node.held.length > 0 && node.depth >= depth;
+    }
+
+    /** Open a long list from the top down, as far as it can still be read. */
+    function openLegibly() {
+      foldFrom(0);
+      const closed = d3.sort(forest.nodes.filter((node) => node.folded), (node) => node.depth, (node) => -node.below);
+      closed.slice(0, ALWAYS_OPEN).forEach((node, i) => {
+        node.folded = false;
+        arrange();
+        node.folded = i > 0 && drawing.scale < LEGIBLE;
+      });
+    }
+
+    function reveal(index) {
+      const node = forest.nodes[index];
+      let moved = false;
+      for (let above = node.holder; above; above = above.holder) {
+        moved ||= above.folded;
+        above.folded = false;
+      }
+      if (moved) draw();
+      const [view, now] = [size(), d3.zoomTransform(svg.node())];
+      const [x, y] = now.apply([node.x, node.y]);
+      if (now.k >= LEGIBLE && x > 0 && x + node.width * now.k < view.width && y > MARGIN && y < view.height - MARGIN) return;
+      svg.call(zoom.scaleTo, Math.max(now.k, 1)).call(zoom.translateTo, node.x + node.width / 2, node.y);
+    }
+
+    function select(target) {
+      selected = target;
+      emphasise();
+    }
+
+    function choose(target, event) {
+      event?.stopPropagation();
+      select(target);
+      if (!target) onClear?.();
+      else if ("node" in target) onNode?.(target.node);
+      else onArc?.(target.arc);
+    }
+
+    const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+    function search(text) {
+      const wanted = plain(text.trim());
+      const found = wanted ? forest.nodes.filter((node) => plain(nodes[node.index].label).includes(wanted)) : [];
+      [matches, cursor] = [d3.sort(found, (node) => nodes[node.index].label.length), 0];
+      box.property("value", text);
+      count.text(wanted ? `${matches.length || "none"} found` : "");
+      if (matches.length) reveal(matches[0].index);
+      emphasise();
+    }
+
+    function visit(node) {
+      if (!node) return;
+      reveal(node.index);
+      choose({ node: node.index });
+    }
+
+    svg.on("click", () => choose(null)).on("keydown", (event) => {
+      const node = forest.nodes[selected?.node ?? links[selected?.arc]?.child];
+      const step = (by) => visit(drawing.nodes[drawing.nodes.indexOf(node) + by]);
+      const action = {
+        ArrowDown: () => step(1),
+        ArrowUp: () => step(-1),
+        ArrowLeft: () => visit(node?.holder),
+        ArrowRight: () => visit(node ? node.held[0] : drawing.nodes[0]),
+        Enter: () => node && toggle(node),
+        Escape: () => choose(null),
+        "+": () => svg.call(zoom.scaleBy, 1.3),
+        "-": () => svg.call(zoom.scaleBy, 1 / 1.3),
+        0: () => fit(),
+      }[event.key];
+      if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      action();
+    });
+
+    /** The whole drawing with its legend, whatever part of it is in view. */
+    function figure() {
+      const copy = d3.select(NSC.standalone(svg.node()));
+      copy.select("g").attr("transform", null);
+      const bounds = scene.node().getBBox();
+      let x = bounds.x;
+      for (const [kind, group] of used.filter(([key]) => !hiddenKinds.has(key))) {
+        const entry = copy.append("g").attr("transform", `translate(${x},${bounds.y + bounds.height + 14})`);
+        const label = `${styles[kind].label} (${group.length})`;
+        drawSample(entry, styles[kind]);
+        entry.append("text").attr("x", 40).attr("y", 11).attr("font-size", 12).text(label);
+        x += NSC.textWidth(label, 12) + 58;
+      }
+      const [width, height] = [Math.max(bounds.width, x - bounds.x) + 2 * MARGIN, bounds.height + 2 * MARGIN + (used.length ? 28 : 0)];
+      return copy.attr("viewBox", [bounds.x - MARGIN, bounds.y - MARGIN, width, height].join(" ")).attr("width", width).attr("height", height).node();
+    }
+
+    const box = toolbar.append("input").attr("type", "search").attr("placeholder", "Search").attr("aria-label", "Search the graph")
+      .on("input", (event) => search(event.target.value))
+      .on("keydown", (event) => event.key === "Enter" && matches.length && visit(matches[cursor++ % matches.length]));
+    const count = toolbar.append("span").attr("class", "hint found").attr("aria-live", "polite");
+    const button = (text, label, action) => toolbar.append("button").text(text).attr("aria-label", label).attr("title", label).on("click", action);
+    const refold = (depth) => {
+      foldFrom(depth);
+      draw();
+      fit(nodes.length > ALWAYS_OPEN ? LEGIBLE : 0);
+    };
+    button("−", "Zoom out", () => svg.call(zoom.scaleBy, 1 / 1.3));
+    button("+", "Zoom in", () => svg.call(zoom.scaleBy, 1.3));
+    button("Fit", "Fit the whole graph", () => fit());
+    button("Fold", "Fold the deepest open layer", () => refold(Math.max(0, d3.max(drawing.nodes, (node) => node.depth) - 1)));
+    button("Unfold", "Unfold everything", () => refold(Infinity));
+    const status = toolbar.append("span").attr("class", "hint status");
+    const exports = toolbar.append("span").attr("class", "exports").node();
+    NSC.exportButtons(exports, figure, name);
+
+    const order = Object.keys(styles);
+    const used = d3.sort(d3.groups(links.filter((link) => link.style.label), (link) => link.kind), ([kind]) => order.indexOf(kind));
+    for (const [kind, group] of used) {
+      const entry = legend.append("label");
+      entry.append("input").attr("type", "checkbox").property("checked", true).on("change", (event) => {
+        hiddenKinds[event.target.checked ? "delete" : "add"](kind);
+        draw();
+      });
+      drawSample(entry.append("svg").attr("width", 34).attr("height", 14), styles[kind]);
+      entry.append("span").text(`${styles[kind].label} (${group.length})`);
+    }
+    if (links.some((link) => link.confidence != null)) legend.append("span").text("thicker: more confident");
+
+    if (nodes.length > ALWAYS_OPEN) openLegibly();
+    draw();
+    fit(drawing.scale < LEGIBLE * 0.85 ? LEGIBLE : 0);
+    return { select, reveal, search, fit, exports };
+  };
+})();
