@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -14,6 +14,8 @@ from nsc.text.terms import builtin_path, name_some, term_key
 _HEADERS = (("parent", "child"), ("parent", "term"), ("hypernym", "hyponym"))
 _ARROW = re.compile(r"\s*(?:-?>|→)\s*")
 _SENSE = re.compile(r"#\d+$")
+
+Pairs = Iterable[str | Sequence[str]]
 
 logger = logging.getLogger(__name__)
 
@@ -29,9 +31,34 @@ class Gold:
 def read_gold(path: str | Path, terms: Sequence[str], complete: bool = False) -> Gold:
     """Read a table with `parent` and `child` columns, or lines such as `fruit>apple`."""
     table = Table(path, "gold.file")
+    return _gold(_table_pairs(table), terms, complete, table.name)
+
+
+def gold_from_pairs(pairs: Pairs, terms: Sequence[str], complete: bool = False) -> Gold:
+    """Take (parent, child) pairs, or strings such as "fruit>apple"."""
+    return _gold(_given_pairs(pairs, "gold"), terms, complete, "gold")
+
+
+def relations(given: str | Path | Pairs, key: str) -> tuple[tuple[str, str], ...]:
+    """The (parent, child) pairs of a file or a list, whatever terms they name."""
+    is_file = isinstance(given, str) and (">" not in given or Path(given).exists())
+    if isinstance(given, Path) or is_file:
+        pairs = _table_pairs(Table(str(given), key))
+    else:
+        pairs = _given_pairs(given, key)
+    return _gold(pairs, _first_spellings(pairs), False, key).arcs
+
+
+def builtin_gold(name: str) -> Gold:
+    """The model-labelled relations of a built-in list."""
+    rows = Table(builtin_path(name), "terms").columns("parent", "term") or []
+    return Gold(tuple((row.cells[0], row.cells[1]) for row in rows if row.cells[0]), complete=True)
+
+
+def _table_pairs(table: Table) -> list[tuple[str, str]]:
     rows = next((rows for names in _HEADERS if (rows := table.columns(*names)) is not None), None)
     if rows is None:
-        return _gold(_arrow_lines(table), terms, complete, table.name)
+        return _arrow_lines(table)
     for row in rows:
         if not row.cells[1]:
             raise table.error(row.line, f"{row.cells[0]!r} has no child; add one or drop the row.")
@@ -41,27 +68,22 @@ def read_gold(path: str | Path, terms: Sequence[str], complete: bool = False) ->
     bare = [row.cells[1] for row in rows if not row.cells[0]]
     if bare := [child for child in bare if term_key(child) not in parents]:
         logger.warning("%s: rows with no parent are skipped: %s.", table.name, name_some(bare))
-    return _gold(pairs, terms, complete, table.name)
+    return pairs
 
 
-def gold_from_pairs(
-    pairs: Iterable[str | Sequence[str]], terms: Sequence[str], complete: bool = False
-) -> Gold:
-    """Take (parent, child) pairs, or strings such as "fruit>apple"."""
+def _given_pairs(pairs: Pairs, key: str) -> list[tuple[str, str]]:
     arcs: list[tuple[str, str]] = []
     for pair in [pairs] if isinstance(pairs, str) else pairs:
-        chain = _ARROW.split(pair) if isinstance(pair, str) else pair
-        named = isinstance(chain, Sequence) and all(isinstance(name, str) for name in chain)
+        chain = _ARROW.split(pair.strip()) if isinstance(pair, str) else pair
+        named = isinstance(chain, Collection) and all(isinstance(n, str) and n for n in chain)
         if not named or len(chain) < 2 or (len(chain) > 2 and chain is pair):
-            raise NSCError(f"gold holds {pair!r}; give (parent, child) pairs or 'parent>child'.")
+            raise NSCError(f"{key} holds {pair!r}; give (parent, child) pairs or 'parent>child'.")
         arcs += pairwise(chain)
-    return _gold(arcs, terms, complete, "gold")
+    return arcs
 
 
-def builtin_gold(name: str) -> Gold:
-    """The model-labelled relations of a built-in list."""
-    rows = Table(builtin_path(name), "terms").columns("parent", "term") or []
-    return Gold(tuple((row.cells[0], row.cells[1]) for row in rows if row.cells[0]), complete=True)
+def _first_spellings(pairs: list[tuple[str, str]]) -> list[str]:
+    return list({term_key(term): term for pair in pairs[::-1] for term in pair}.values())
 
 
 def _arrow_lines(table: Table) -> list[tuple[str, str]]:
