@@ -84,7 +84,7 @@ def _download(model: Model) -> Path:
         ) from error
     except errors.GatedRepoError as error:
         raise NSCError(
-            f"model.name={model.name} is gated; accept its terms on the hub and run `hf auth login`."
+            f"model.name={model.name} is gated; accept its terms, then run `hf auth login`."
         ) from error
     except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
         raise NSCError(

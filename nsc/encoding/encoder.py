@@ -1,6 +1,8 @@
 """The text encoder: passages in, states out."""
 
+import logging
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -10,20 +12,25 @@ import transformers
 from torch import Tensor, nn
 
 from nsc.encoding.batches import Batch, batches
+from nsc.encoding.calibration import to_int8
 from nsc.encoding.download import locate
-from nsc.encoding.extraction import Extraction, extract, make_trainer
+from nsc.encoding.extraction import devices
 from nsc.encoding.groups import Regrouper, chunks
 from nsc.encoding.hub import describe, resolve_layer
-from nsc.encoding.loading import load_config, load_network, load_part
+from nsc.encoding.loading import load_config, load_network, load_part, require_modality
 from nsc.encoding.options import Model, Trainer
 from nsc.encoding.packed import PackedNetwork, can_pack
 from nsc.encoding.plain import PlainNetwork
 from nsc.encoding.states import ModelInfo, Pieces, States
 from nsc.encoding.taps import Taps
 from nsc.encoding.tokens import Tokens
+from nsc.encoding.workers import extract
 from nsc.errors import NSCError
 from nsc.progress import progress
 from nsc.text.passage import Passage
+from nsc.text.terms import name_some
+
+log = logging.getLogger(__name__)
 
 
 class Encoder:
@@ -31,22 +38,33 @@ class Encoder:
 
     def __init__(self, model: Model, trainer: Trainer) -> None:
         self.info = describe(model)
-        self._trainer = trainer
-        on_cpu = make_trainer(trainer).strategy.root_device.type == "cpu"
-        self._batch_tokens = 1024 if on_cpu else 8192
+        self._model, self._trainer = model, trainer
+        on_cpu = devices(trainer)[0].type == "cpu"
+        if model.quantize and not (on_cpu and str(trainer.precision) in ("32", "32-true")):
+            raise NSCError(
+                "model.quantize=int8 needs trainer.accelerator=cpu and trainer.precision=32-true; "
+                "set those, or model.quantize=null."
+            )
+        self.batch_tokens = 1024 if on_cpu else 8192
         folder = locate(model)
         config = load_config(model, folder)
+        require_modality(model, config, "text")
         tokenizer = load_part(transformers.AutoTokenizer, model, folder)
-        self._tokens = Tokens(tokenizer, self.info, model.pooling, _limit(config, tokenizer))
+        self.tokens = Tokens(tokenizer, self.info, model.pooling, _limit(config, tokenizer))
         network = load_network(_auto_class(self.info), model, folder, config)
         if config.is_encoder_decoder:
             network = network.get_encoder()
         self._output = network.get_output_embeddings() if self.info.has_head else None
-        self._network: nn.Module
+        self.network: nn.Module
         if can_pack(config) and model.module is None:
-            self._network = PackedNetwork(network, self.info.has_head)
+            self.network = PackedNetwork(network, self.info.has_head)
         else:
-            self._network = PlainNetwork(network, Taps(network, self.info, model.module))
+            self.network = PlainNetwork(network, Taps(network, self.info, model.module))
+        if model.quantize:
+            to_int8(self.network, self.tokens, self.info)
+
+    def __reduce__(self) -> tuple[type, tuple[Model, Trainer]]:
+        return Encoder, (self._model, self._trainer)
 
     def encode(
         self,
@@ -62,32 +80,47 @@ class Encoder:
         `head` asks for the output head's readings too; a model without a head gives None.
         """
         layers = sorted({resolve_layer(self.info, layer) for layer in layers})
-        if not groups:
-            return
-        work = chunks(groups, 12 * self._batch_tokens)
         head = head and self.info.has_head
-        job = _TextExtraction(self._network, work, self._tokens, layers, head, self._batch_tokens)
-        sizes = [sum(len(passage.text) for passage in chunk) for chunk in work]
         regrouper = Regrouper(groups, sink)
+        work = chunks(groups, 12 * self.batch_tokens)
+        if not work:
+            regrouper.add(self._no_states(layers, head))
+            return
+        sizes = [sum(len(passage.text) for passage in chunk) for chunk in work]
+        unknown: set[str] = set()
         with progress(description, sum(sizes)) as advance:
+            steps = iter(sizes)
 
-            def deliver(number: int, states: States) -> None:
-                regrouper.add(states)
-                advance(sizes[number])
+            def deliver(result: tuple[States, list[str]]) -> None:
+                regrouper.add(result[0])
+                unknown.update(result[1])
+                advance(next(steps))
 
-            extract(job, self._trainer, deliver)
+            extract(_Job(self, layers, head), work, self._trainer, deliver)
+        if unknown:
+            log.warning(
+                "%s can read %s only as its unknown token, so those states say nothing about the "
+                "word; respell it, or choose a model that knows its script.",
+                self.info.name,
+                name_some(sorted(unknown)),
+            )
 
     def pieces(self, terms: Sequence[str]) -> list[Pieces]:
         """Each term's subwords. Without a head, their rows have no columns."""
         found = []
         for term in terms:
-            ids, words = self._tokens.subwords(term)
+            ids, words = self.tokens.subwords(term)
             rows, biases = np.zeros((len(ids), 0), np.float32), np.zeros(len(ids), np.float32)
             if self._output is not None:
                 rows = _array(self._output.weight[ids])
                 biases = biases if self._output.bias is None else _array(self._output.bias[ids])
             found.append(Pieces(np.array(ids), np.array(words), rows, biases))
         return found
+
+    def _no_states(self, layers: Sequence[int], head: bool) -> States:
+        empty = np.zeros((0, self.info.width), np.float32)
+        by_layer = dict.fromkeys(layers, empty)
+        return States(by_layer, by_layer, *((empty, empty[:, 0]) if head else ()))
 
 
 def load_encoder(model: Model, trainer: Trainer) -> Encoder:
@@ -117,28 +150,23 @@ def _array(tensor: Tensor) -> np.ndarray:
     return tensor.detach().float().cpu().numpy()
 
 
-class _TextExtraction(Extraction):
-    def __init__(
-        self,
-        network: nn.Module,
-        work: Sequence[Sequence[Passage]],
-        tokens: Tokens,
-        layers: Sequence[int],
-        head: bool,
-        batch_tokens: int,
-    ) -> None:
-        super().__init__(network, work)
-        self.tokens, self.layers, self.head, self.batch_tokens = tokens, layers, head, batch_tokens
+@dataclass(frozen=True)
+class _Job:
+    encoder: Encoder
+    layers: Sequence[int]
+    head: bool
 
-    def prepare(self, chunk: Sequence[Passage]) -> tuple[int, list[Batch]]:
+    @property
+    def network(self) -> nn.Module:
+        return self.encoder.network
+
+    def prepare(self, chunk: Sequence[Passage]) -> tuple[int, list[Batch], list[str]]:
         spans = sum(len(passage.spans) for passage in chunk)
-        rows = self.tokens.rows(chunk)
-        if not rows:
-            raise NSCError("There is no term or slot to encode; give each passage one.")
-        return spans, list(batches(rows, spans, self.batch_tokens))
+        rows, unknown = self.encoder.tokens.rows(chunk)
+        return spans, list(batches(rows, spans, self.encoder.batch_tokens)), unknown
 
-    def read(self, prepared: tuple[int, list[Batch]]) -> States:
-        spans, packed = prepared
+    def read(self, prepared: tuple[int, list[Batch], list[str]]) -> tuple[States, list[str]]:
+        spans, packed, unknown = prepared
         readings = [self.network(batch, self.layers, self.head) for batch in packed]
         owners = torch.cat([batch.owners for batch in packed])
         order = owners.argsort(stable=True)
@@ -147,15 +175,21 @@ class _TextExtraction(Extraction):
         pooled = {}
         for layer in self.layers:
             targets = _array(torch.cat([reading.states[layer] for reading in readings])[order])
+            if not np.isfinite(targets).all():
+                raise NSCError(
+                    f"{self.encoder.info.name} gave states that are not finite; "
+                    "use trainer.precision=32-true, or check the model's weights."
+                )
             pooled[layer] = np.add.reduceat(targets, starts) / counts[:, None].astype(np.float32)
         head_states = log_normaliser = None
         if self.head:
             slots = torch.cat([batch.owners[batch.slots] for batch in packed]).argsort()
             head_states = _array(torch.cat([r.head_states for r in readings])[slots])
             log_normaliser = _array(torch.cat([r.log_normaliser for r in readings])[slots])
-        return States(
-            {layer: states[:spans] for layer, states in pooled.items()},
-            {layer: states[spans:] for layer, states in pooled.items()},
+        states = States(
+            {layer: array[:spans] for layer, array in pooled.items()},
+            {layer: array[spans:] for layer, array in pooled.items()},
             head_states,
             log_normaliser,
         )
+        return states, unknown

@@ -1,12 +1,15 @@
-"""Running a network over chunks of work with Lightning, on one device or several."""
+"""Running a network over chunks of work with Lightning, on one device."""
 
 import logging
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol
 
 import lightning
+import torch
+from lightning.pytorch.plugins.environments import LightningEnvironment
 from torch import nn
 
 from nsc.encoding.download import first_line
@@ -14,47 +17,74 @@ from nsc.encoding.options import Trainer
 from nsc.errors import NSCError
 
 
-class Extraction(lightning.LightningModule):
-    """A job: `prepare` makes a chunk's tensors on the CPU, and `read` runs the network on them."""
+class Job(Protocol):
+    """What to do with each chunk. A job pickles as the recipe for its network."""
 
-    def __init__(self, network: nn.Module, chunks: Sequence[Any]) -> None:
-        super().__init__()
-        self.network, self.chunks = network, chunks
-        self.deliver: Callable[[int, Any], None]
+    @property
+    def network(self) -> nn.Module: ...
 
     def prepare(self, chunk: Any) -> Any:
-        raise NotImplementedError
+        """The chunk's tensors, made on the CPU."""
 
     def read(self, prepared: Any) -> Any:
-        raise NotImplementedError
-
-    def predict_dataloader(self) -> Iterator[tuple[int, Any]]:
-        for number in range(self.global_rank, len(self.chunks), self.trainer.world_size):
-            yield number, self.prepare(self.chunks[number])
-
-    def predict_step(self, batch: tuple[int, Any]) -> None:
-        number, prepared = batch
-        self.deliver(number, self.read(prepared))
+        """The chunk's result, from its tensors on the device."""
 
 
-def extract(job: Extraction, options: Trainer, deliver: Callable[[int, Any], None]) -> None:
-    """Call `deliver` with each chunk's number and result."""
-    job.deliver = deliver
-    with _quiet():
-        make_trainer(options).predict(job, return_predictions=False)
+def predict(
+    job: Job, chunks: Sequence[Any], options: Trainer, deliver: Callable[[Any], None]
+) -> None:
+    """Call `deliver` with each chunk's result, in order."""
+    with _quiet(), ThreadPoolExecutor(1) as pool:
+
+        def prepared() -> Iterator[Any]:
+            # The next chunk is made ready while the network reads this one.
+            coming = pool.submit(job.prepare, chunks[0])
+            for chunk in chunks[1:]:
+                ready, coming = coming.result(), pool.submit(job.prepare, chunk)
+                yield ready
+            yield coming.result()
+
+        try:
+            _trainer(options).predict(_Module(job, deliver), prepared(), return_predictions=False)
+        except SystemExit as error:
+            # Lightning answers Ctrl-C by exiting, which is not a library's choice to make.
+            if isinstance(error.__context__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
+            raise
+        except torch.OutOfMemoryError as error:
+            raise NSCError(
+                "The device ran out of memory; try trainer.precision=bf16-true, "
+                "trainer.accelerator=cpu or a smaller model."
+            ) from error
 
 
-def make_trainer(options: Trainer) -> lightning.Trainer:
-    devices: Any = list(options.devices) if isinstance(options.devices, tuple) else options.devices
+def devices(options: Trainer) -> list[torch.device]:
+    """The devices that the options name. Options that cannot work here are refused."""
+    strategy = _trainer(options).strategy
+    return list(getattr(strategy, "parallel_devices", None) or [strategy.root_device])
+
+
+class _Module(lightning.LightningModule):
+    def __init__(self, job: Job, deliver: Callable[[Any], None]) -> None:
+        super().__init__()
+        self.network, self.job, self.deliver = job.network, job, deliver
+
+    def predict_step(self, batch: Any) -> None:
+        self.deliver(self.job.read(batch))
+
+
+def _trainer(options: Trainer) -> lightning.Trainer:
+    named: Any = list(options.devices) if isinstance(options.devices, tuple) else options.devices
     precision: Any = options.precision
     try:
         with _quiet():
             return lightning.Trainer(
                 accelerator=options.accelerator,
-                devices=devices,
+                devices=named,
                 precision=precision,
+                # Each process works alone, whatever a cluster's variables say.
+                plugins=[LightningEnvironment()],
                 barebones=True,
-                use_distributed_sampler=False,
             )
     except Exception as error:
         raise NSCError(

@@ -9,11 +9,13 @@ from nsc.text.passage import Passage
 
 
 def chunks(groups: Iterable[Sequence[Passage]], characters: int) -> list[list[Passage]]:
-    """The passages in order, about `characters` to a chunk."""
-    cut: list[list[Passage]] = [[]]
-    size = 0
+    """The passages that want a state, in order, about `characters` to a chunk."""
+    cut: list[list[Passage]] = []
+    size = characters
     for group in groups:
         for passage in group:
+            if not passage.spans and not passage.slots:
+                continue
             if size >= characters:
                 cut.append([])
                 size = 0

@@ -18,6 +18,12 @@ from nsc.errors import NSCError
 
 # Parts that no state passes through, which checkpoints often leave out.
 _UNUSED = ("pooler.", "decoder.", "masked_spec_embed", "mask_token")
+_MODALITIES = {
+    "input_ids": "text",
+    "pixel_values": "image",
+    "input_values": "audio",
+    "input_features": "audio",
+}
 
 
 @contextmanager
@@ -52,6 +58,17 @@ def load_config(model: Model, folder: Path) -> Any:
             "read that code, and set model.trust_remote_code=true if you trust it."
         )
     return load_part(transformers.AutoConfig, model, folder)
+
+
+def require_modality(model: Model, config: Any, modality: str) -> None:
+    with loading(model):
+        network = transformers.MODEL_MAPPING.get(type(config), None)
+    reads = _MODALITIES.get(getattr(network, "main_input_name", ""), modality)
+    if reads != modality:
+        raise NSCError(
+            f"model.name={model.name} reads {reads}, and modality={modality}; "
+            f"choose a model for {modality}, or set modality={reads}."
+        )
 
 
 def load_part(auto_class: Any, model: Model, folder: Path) -> Any:

@@ -1,8 +1,9 @@
 """From a passage's characters to the tokens whose states are wanted."""
 
-import logging
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from nsc.encoding.states import ModelInfo
 from nsc.errors import NSCError
 from nsc.text.passage import Passage, Span
 
-log = logging.getLogger(__name__)
+_POOLING = {"mean": slice(None), "first": slice(1), "last": slice(-1, None)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,8 @@ class Tokens:
         self._tokenizer: Tokenizer = tokenizer.backend_tokenizer
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
+        # A mask or separator that a user wrote is text.
+        self._tokenizer.encode_special_tokens = True
         self._name, self._pooling, self._causal = info.name, pooling, info.slot == "next"
         self._unknown = tokenizer.unk_token_id
         self._start = tokenizer.bos_token_id
@@ -44,18 +47,34 @@ class Tokens:
         inside = np.flatnonzero(np.array(wrapped.special_tokens_mask) == 0)
         self._prefix, self._suffix = wrapped.ids[: inside[0]], wrapped.ids[inside[-1] + 1 :]
         self._room = limit - max(len(self._prefix), 1) - len(self._suffix)
-        self._warned: set[str] = set()
 
-    def rows(self, passages: Sequence[Passage]) -> list[Row]:
-        """States are numbered in order: every passage's spans, then every passage's slots."""
+    @property
+    def has_slots(self) -> bool:
+        return self._causal or self._mask is not None or self._sentinel is not None
+
+    def rows(self, passages: Sequence[Passage]) -> tuple[list[Row], list[str]]:
+        """The model's inputs, and the terms that it can read only as its unknown token.
+
+        States are numbered in order: every passage's spans, then every passage's slots.
+        """
         span, slot = 0, sum(len(passage.spans) for passage in passages)
-        rows = []
+        rows, unknown = [], []
         for passage in passages:
             ids, offsets, slots = self._tokenize(passage)
-            spans = [self._find(passage.text, s, ids, offsets) for s in passage.spans]
-            rows += self._windows(ids, dict([*enumerate(spans, span), *enumerate(slots, slot)]))
-            span, slot = span + len(spans), slot + len(slots)
-        return rows
+            targets = dict(enumerate(slots, slot))
+            for number, (start, end) in enumerate(passage.spans, span):
+                found = range(
+                    bisect_right(offsets, start, key=itemgetter(1)),
+                    bisect_left(offsets, end, key=itemgetter(0)),
+                )
+                if not found:
+                    raise self._no_token(passage.text[start:end])
+                if all(ids[place] == self._unknown for place in found):
+                    unknown.append(passage.text[start:end])
+                targets[number] = found[_POOLING[self._pooling]]
+            rows += self._windows(ids, targets)
+            span, slot = span + len(passage.spans), slot + len(slots)
+        return rows, unknown
 
     def subwords(self, term: str) -> tuple[list[int], list[int]]:
         """A term's tokens after a space, and the word that each belongs to."""
@@ -66,8 +85,6 @@ class Tokens:
         return [i for word in kept for i in word], [n for n, word in enumerate(kept) for _ in word]
 
     def _encode(self, text: str) -> Any:
-        # A mask or separator that a user wrote is text. Pickling drops this flag, so set it here.
-        self._tokenizer.encode_special_tokens = True
         return self._tokenizer.encode(text, add_special_tokens=False)
 
     def _tokenize(self, passage: Passage) -> tuple[list[int], list[Span], list[range]]:
@@ -108,51 +125,36 @@ class Tokens:
             "use contexts=corpus, or another model."
         )
 
-    def _find(self, text: str, span: Span, ids: list[int], offsets: list[Span]) -> range:
-        start, end = span
-        found = [n for n, (a, b) in enumerate(offsets) if max(a, start) < min(b, end)]
-        term = text[start:end]
-        if not found:
-            raise self._no_token(term)
-        if all(ids[n] == self._unknown for n in found) and term not in self._warned:
-            self._warned.add(term)
-            log.warning(
-                "%s reads %r as its unknown token, so the states say nothing about that term; "
-                "respell it, or choose a model that knows its script.",
-                self._name,
-                term,
-            )
-        first = found[-1] if self._pooling == "last" else found[0]
-        last = found[0] if self._pooling == "first" else found[-1]
-        return range(first, last + 1)
-
     def _no_token(self, term: str) -> NSCError:
         return NSCError(f"{self._name} has no token for {term!a}; remove or respell that term.")
 
     def _windows(self, ids: list[int], targets: dict[int, range]) -> list[Row]:
-        """The passage whole, or if it is too long for the model, a window round each target."""
-        if len(ids) <= self._room:
-            return [self._row(ids, targets, 0)] if targets else []
-        rows = []
+        """A row for each window that holds a target: the whole passage, if it fits the model."""
+        windows: dict[tuple[int, bool], dict[int, range]] = {}
         for number, target in targets.items():
-            spare = self._room - len(target)
-            if spare < 0:
-                raise NSCError(
-                    f"A term of {len(target)} tokens is longer than {self._name} can read; "
-                    "shorten it."
-                )
-            before = spare if self._causal else spare // 2
-            start = max(0, min(target.start - before, len(ids) - self._room))
-            rows.append(self._row(ids[start : start + self._room], {number: target}, start))
+            start = self._window_start(len(ids), target)
+            # A causal model parks its attention on the first token, whose state is then huge and
+            # much the same for every word. A target there gets the start token in front.
+            guarded = self._causal and not self._prefix and target.start == start
+            windows.setdefault((start, guarded), {})[number] = target
+        rows = []
+        for (start, guarded), inside in windows.items():
+            prefix = [self._start] if guarded and self._start is not None else self._prefix
+            # Nothing after a target changes its state in a causal model.
+            stop = max(t.stop for t in inside.values()) if self._causal else start + self._room
+            shift = len(prefix) - start
+            moved = {n: range(t.start + shift, t.stop + shift) for n, t in inside.items()}
+            rows.append(Row(prefix + ids[start:stop] + self._suffix, moved))
         return rows
 
-    def _row(self, ids: list[int], targets: dict[int, range], start: int) -> Row:
-        prefix = self._prefix
-        # A causal model parks its attention on the first token, whose state is then huge and much
-        # the same for every word. A target must not stand there.
-        stands_first = not prefix and any(target.start == start for target in targets.values())
-        if self._causal and stands_first and self._start is not None:
-            prefix = [self._start]
-        shift = len(prefix) - start
-        moved = {n: range(t.start + shift, t.stop + shift) for n, t in targets.items()}
-        return Row(prefix + ids + self._suffix, moved)
+    def _window_start(self, length: int, target: range) -> int:
+        spare = self._room - len(target)
+        if spare < 0:
+            raise NSCError(
+                f"A term of {len(target)} tokens is longer than {self._name} can read; shorten it."
+            )
+        # Starts lie on a coarse grid, so that neighbouring targets share a window.
+        stride = max(1, self._room // 4)
+        ideal = target.start - (spare if self._causal else (spare + stride) // 2)
+        start = min(-(-ideal // stride) * stride, target.start, length - self._room)
+        return max(start, target.stop - self._room, 0)
