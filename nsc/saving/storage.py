@@ -54,7 +54,7 @@ def write(findings: Findings, folder: Path) -> None:
     )
 
 
-def read(folder: Path) -> dict[str, Any]:
+def read(folder: Path, *, clouds: bool = True) -> dict[str, Any]:
     """The fields of the findings in a folder."""
     if not (folder / "result.json").is_file():
         raise NSCError(f"{folder} holds no result.json; give the output folder of a run.")
@@ -68,7 +68,7 @@ def read(folder: Path) -> dict[str, Any]:
         return {name: index[name] for name in _AS_THEY_ARE} | {
             "graph": graph,
             "pairs": _read_scores(folder / "scores.npz", index["heuristic"]),
-            "clouds": _read_clouds(folder / "clouds.safetensors", index["terms"]),
+            "clouds": _read_clouds(folder / "clouds.safetensors", index["terms"]) if clouds else {},
             "coverage": [Coverage(**row) for row in index["coverage"]],
             "parents": [RankedParent(*row) for row in index["parents"]],
             "gold": gold and Gold(tuple(map(tuple, gold["arcs"])), gold["complete"]),
