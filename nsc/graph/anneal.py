@@ -11,7 +11,7 @@ from nsc.graph.tree import best_forest
 _CURVE_POINTS = 200
 _PUBLISHED_STEPS = 10_000
 _PILOT_STEPS = 4_000
-HOT_Q, COLD_Q, COLD_F = 0.25, 0.02, 0.1
+_POLISH_ROUNDS = 8
 
 
 def anneal(problem: Problem, solver: Anneal, seed: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
@@ -21,7 +21,7 @@ def anneal(problem: Problem, solver: Anneal, seed: int) -> tuple[np.ndarray, dic
     search = _Search(problem, _first_graph(problem, published), seed)
     if published:
         rows, cold = search.run(kernel.PUBLISHED, steps, 1.0, 0.0, _CURVE_POINTS), 0.0
-        arcs = np.flatnonzero(search.state.slot[OUT] >= 0)
+        arcs = search.arcs()
     else:
         search.polish()
         hot, cold = search.temperatures()
@@ -87,8 +87,15 @@ class _Search:
         return rows
 
     def polish(self) -> None:
-        """Offer every arc in turn, and take only what helps."""
-        self.run(kernel.SWEEP, kernel.SWEPT_KINDS * len(self.state.worth))
+        """Offer every arc in turn, and take only what helps, until nothing does."""
+        for _ in range(_POLISH_ROUNDS):
+            before = self.arcs()
+            self.run(kernel.SWEEP, kernel.SWEPT_KINDS * len(self.state.worth))
+            if np.array_equal(before, self.arcs()):
+                return
+
+    def arcs(self) -> np.ndarray:
+        return np.flatnonzero(self.state.slot[OUT] >= 0)
 
     def temperatures(self) -> tuple[float, float]:
         """Hot enough to take the milder of the losses on offer, and too cold for the mildest."""
@@ -97,8 +104,9 @@ class _Search:
         losses = losses[losses > self.state.tolerance]
         if not len(losses):
             return self.state.tolerance, self.state.tolerance
-        hot, mildest = np.quantile(losses, [HOT_Q, COLD_Q])
-        return float(hot), float(mildest) * COLD_F
+        # Most moves on a published objective change a degree, whose cost dwarfs any arc's worth.
+        hot, mildest = np.quantile(losses, [0.5 if self.state.hierarchy else 0.1, 0.02])
+        return float(hot), float(mildest) / 20
 
 
 def _lay_out(problem: Problem, arcs: np.ndarray) -> kernel.State:

@@ -69,8 +69,9 @@ def _solve_restricted(
         A_eq=sparse.hstack(blocks),
         b_eq=np.zeros(2 * size),
         bounds=np.column_stack([lower, np.concatenate(upper)]),
-        method="highs-ds",
+        # The interior-point method ends with a crossover to a vertex.
+        method="highs-ipm",
     )
-    if not result.success:
-        raise RuntimeError(f"The linear program failed: {result.message}")
+    if not result.success or np.abs(result.x - result.x.round()).max() > 1e-4:
+        raise RuntimeError(f"The linear program found no whole graph: {result.message}")
     return result.x[: len(arcs)] > 0.5, result.eqlin.marginals.reshape(2, size)
