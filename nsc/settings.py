@@ -8,7 +8,7 @@ from typing import Any
 from nsc.clouds.activations import ActivationFile, read_activations
 from nsc.clouds.kernel import Kernel
 from nsc.clouds.moments import CORRELATIONS
-from nsc.encoding.options import Model, Trainer
+from nsc.encoding.options import Model, Trainer, model_for
 from nsc.engines.options import Engine
 from nsc.errors import NSCError, require_choice, require_flag, require_integer, require_number
 from nsc.evaluation.gold import relations
@@ -58,6 +58,7 @@ class Settings:
         for key, value in list(vars(self).items()):
             object.__setattr__(self, key, _typed(key, value))
         require_choice("modality", self.modality, ("text", "image", "audio"))
+        object.__setattr__(self, "model", model_for(self.modality, self.model))
         require_choice("relation", self.relation, ("is_a", "part_of"))
         require_choice("senses", self.senses, (None, "auto"))
         require_choice("correlation", self.correlation, ("auto", *CORRELATIONS))

@@ -73,6 +73,11 @@ def _terms(terms: dict[str, Any], settings: Settings) -> tuple[list[str], Gold |
         return [str(term) for term in terms["list"]], None
     if settings.states:
         return list(settings.states.arrays), None
+    if settings.corpus and settings.modality != "text":
+        from nsc.clouds.media_folders import folder_classes
+
+        classes, arcs = folder_classes(settings.corpus.path, settings.modality)
+        return classes, Gold(tuple(arcs), complete=True) if arcs else None
     if terms["name"] == "auto":
         if not settings.corpus:
             raise NSCError("terms=auto takes its terms from a corpus; give corpus.path.")

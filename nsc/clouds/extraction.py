@@ -35,7 +35,7 @@ class Extraction:
         description: str,
     ) -> None:
         """Hand `receive` every part of every group, encoding and `pack`ing those not cached."""
-        model = self._identity()
+        model = self.identity
         keys = [digest(model, [(p.text, p.spans, p.slots) for p in group]) for group in groups]
         missing: dict[int, list[Part]] = {}
         for index, key in enumerate(keys):
@@ -69,7 +69,9 @@ class Extraction:
         """A folder for each model, so that one model's states can be listed and pruned."""
         return "states/" + re.sub(r"[^\w.-]+", "-", Path(self.info.name).name)
 
-    def _identity(self) -> dict[str, object]:
+    @property
+    def identity(self) -> dict[str, object]:
+        """Everything about the model that changes a state."""
         options = asdict(self.engine.model)
         for key in ("name", "trust_remote_code"):
             del options[key]

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from nsc.encoding.batches import Batch, batches
 from nsc.encoding.calibration import to_int8
 from nsc.encoding.download import locate
-from nsc.encoding.extraction import devices
+from nsc.encoding.extraction import devices, finite
 from nsc.encoding.groups import Regrouper, chunks
 from nsc.encoding.hub import describe, resolve_layer
 from nsc.encoding.loading import load_config, load_network, load_part, require_modality
@@ -174,12 +174,9 @@ class _Job:
         starts = counts.cumsum() - counts
         pooled = {}
         for layer in self.layers:
-            targets = _array(torch.cat([reading.states[layer] for reading in readings])[order])
-            if not np.isfinite(targets).all():
-                raise NSCError(
-                    f"{self.encoder.info.name} gave states that are not finite; "
-                    "use trainer.precision=32-true, or check the model's weights."
-                )
+            targets = finite(
+                torch.cat([r.states[layer] for r in readings])[order], self.encoder.info
+            )
             pooled[layer] = np.add.reduceat(targets, starts) / counts[:, None].astype(np.float32)
         head_states = log_normaliser = None
         if self.head:

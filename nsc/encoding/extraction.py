@@ -8,12 +8,14 @@ from contextlib import contextmanager
 from typing import Any, Protocol
 
 import lightning
+import numpy as np
 import torch
 from lightning.pytorch.plugins.environments import LightningEnvironment
 from torch import nn
 
 from nsc.encoding.download import first_line
 from nsc.encoding.options import Trainer
+from nsc.encoding.states import ModelInfo
 from nsc.errors import NSCError
 
 
@@ -56,6 +58,16 @@ def predict(
                 "The device ran out of memory; try trainer.precision=bf16-true, "
                 "trainer.accelerator=cpu or a smaller model."
             ) from error
+
+
+def finite(states: torch.Tensor, info: ModelInfo) -> np.ndarray:
+    """States as a float32 array. Half precision can overflow, and that must not reach a cache."""
+    if not states.isfinite().all():
+        raise NSCError(
+            f"{info.name} gave states that are not finite; "
+            "use trainer.precision=32-true, or check the model's weights."
+        )
+    return states.float().cpu().numpy()
 
 
 def devices(options: Trainer) -> list[torch.device]:

@@ -16,7 +16,9 @@ _WIDTH_KEYS = ("hidden_size", "dim", "n_embd", "d_model")
 _CAUSAL_HEAD = re.compile(r"(LMHeadModel|ForCausalLM)$")
 # For checkpoints that were saved without their head, and so do not say that they are causal.
 _CAUSAL_TYPES = re.compile(r"gpt.*|llama|mistral|qwen\d|gemma\d?|phi\d?|olmo\d?|opt|bloom|falcon")
-_MASKED_HEAD = re.compile(rb"predictions\.|lm_head\.|vocab_transform\.|\"head\.dense\.")
+_MASKED_HEAD = re.compile(
+    rb"predictions\.|lm_head\.(dense|layer_norm)|vocab_transform\.|\"head\.dense\."
+)
 _RESCALED_LOGITS = ("final_logit_softcapping", "logit_scale", "logits_scaling")
 _MODEL_SUFFIXES = (".json", ".safetensors", ".bin", ".txt", ".model", ".py")
 

@@ -71,10 +71,12 @@ def require_modality(model: Model, config: Any, modality: str) -> None:
         )
 
 
-def load_part(auto_class: Any, model: Model, folder: Path) -> Any:
+def load_part(auto_class: Any, model: Model, folder: Path, **options: object) -> Any:
     """A config, tokenizer or preprocessor."""
     with loading(model):
-        return auto_class.from_pretrained(folder, trust_remote_code=model.trust_remote_code)
+        return auto_class.from_pretrained(
+            folder, trust_remote_code=model.trust_remote_code, **options
+        )
 
 
 def load_network(auto_class: Any, model: Model, folder: Path, config: Any) -> Any:

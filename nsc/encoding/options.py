@@ -1,11 +1,15 @@
 """Which model gives the states, and on what hardware."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 
 from nsc.errors import require_choice, require_flag
 
 DEFAULT_MODEL = "google-bert/bert-base-uncased"
+_MEDIA_MODELS = {"image": "facebook/dinov2-small", "audio": "openai/whisper-tiny"}
+
+POOLED = {"mean": slice(None), "first": slice(1), "last": slice(-1, None)}
+"""The tokens that each pooling averages."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,17 @@ class Model:
     trust_remote_code: bool = False
 
     def __post_init__(self) -> None:
-        require_choice("model.pooling", self.pooling, ("mean", "first", "last"))
+        require_choice("model.pooling", self.pooling, POOLED)
         require_choice("model.quantize", self.quantize, (None, "int8"))
         require_choice("model.weights", self.weights, ("pretrained", "random"))
         require_flag("model.trust_remote_code", self.trust_remote_code)
+
+
+def model_for(modality: str, model: Model) -> Model:
+    """The model, with the text default swapped for the modality's own."""
+    if model.name == DEFAULT_MODEL and modality in _MEDIA_MODELS:
+        return replace(model, name=_MEDIA_MODELS[modality])
+    return model
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
+from nsc.encoding.options import POOLED
 from nsc.encoding.states import ModelInfo
 from nsc.errors import NSCError
 from nsc.text.passage import Passage, Span
-
-_POOLING = {"mean": slice(None), "first": slice(1), "last": slice(-1, None)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +70,7 @@ class Tokens:
                     raise self._no_token(passage.text[start:end])
                 if all(ids[place] == self._unknown for place in found):
                     unknown.append(passage.text[start:end])
-                targets[number] = found[_POOLING[self._pooling]]
+                targets[number] = found[POOLED[self._pooling]]
             rows += self._windows(ids, targets)
             span, slot = span + len(passage.spans), slot + len(slots)
         return rows, unknown

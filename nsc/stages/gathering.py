@@ -40,11 +40,12 @@ def gather_layers(
     terms: Sequence[str], settings: Settings, layers: Sequence[int]
 ) -> dict[int, CloudSet]:
     """The clouds at several layers, from one pass of the model."""
-    if settings.corpus:
+    if settings.corpus and settings.modality == "text":
         corpus_files(settings.corpus)
     extraction = _extraction(settings)
     layers = sorted({resolve_layer(extraction.info, layer) for layer in layers})
-    by_layer = _gather_text(terms, settings, layers, extraction)
+    source = _gather_text if settings.modality == "text" else _gather_media
+    by_layer = source(terms, settings, layers, extraction)
     return {
         layer: lift_clouds(clouds, settings.kernel, settings.seed)
         for layer, clouds in by_layer.items()
@@ -68,6 +69,23 @@ def _extraction(settings: Settings) -> Extraction:
     info = describe(settings.model)
     engine = choose_engine(settings.engine, settings.model, settings.trainer)
     return Extraction(engine, info, Cache(settings.cache_dir))
+
+
+def _gather_media(
+    terms: Sequence[str], settings: Settings, layers: Sequence[int], extraction: Extraction
+) -> dict[int, CloudSet]:
+    from nsc.clouds.media import gather_media
+
+    assert settings.corpus
+    return gather_media(
+        terms,
+        settings.corpus.path,
+        layers,
+        extraction,
+        modality=settings.modality,
+        contexts=settings.contexts,
+        seed=settings.seed,
+    )
 
 
 def _gather_text(

@@ -37,8 +37,10 @@ def judge_baselines(
 ) -> dict[str, dict[str, float]]:
     """What each baseline gets with everything else the same, the relatedness factor included."""
     results = {}
+    # A folder holds more files than any folder inside it, so its count would give the gold away.
+    counted = clouds.occurrences is not None and settings.modality == "text"
     for name in BASELINES:
-        if name == scores.heuristic or (name == "frequency" and clouds.occurrences is None):
+        if name == scores.heuristic or (name == "frequency" and not counted):
             continue
         changed = replace(settings, heuristic=Heuristic(name))
         order = scorer_for(clouds, changed)(scores.parents, scores.children).values
