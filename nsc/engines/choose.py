@@ -6,4 +6,10 @@ from nsc.engines.options import Engine
 
 
 def choose_engine(engine: Engine, model: Model, trainer: Trainer) -> LocalEngine:
-    return LocalEngine(model, trainer)
+    if engine.name == "local":
+        return LocalEngine(model, trainer)
+    from nsc.engines.cluster import RayEngine
+    from nsc.engines.connection import require_ray
+
+    require_ray()
+    return RayEngine(model, trainer, engine.address)

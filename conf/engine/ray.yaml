@@ -1,0 +1,2 @@
+# The scan, the extraction and a sweep's trials on the Ray cluster at engine.address.
+name: ray
