@@ -23,8 +23,8 @@ def arc_kinds(graph: nx.DiGraph, gold: Gold | None) -> dict[Arc, str]:
     if gold is None:
         return dict.fromkeys(graph.edges, "plain")
     drawn = {(p, c): (term_of(graph, p), term_of(graph, c)) for p, c in graph.edges}
-    verdicts = judge_arcs([arc for arc in drawn.values() if arc[0] != arc[1]], gold)
-    kinds: dict[Arc, str] = {arc: verdicts.get(terms, "unjudged") for arc, terms in drawn.items()}
+    verdicts = judge_arcs(drawn.values(), gold)
+    kinds: dict[Arc, str] = {arc: verdicts[terms] for arc, terms in drawn.items()}
     first_sense = {term_of(graph, node): node for node in reversed(list(graph))}
     for (parent, child), verdict in verdicts.items():
         if verdict == "miss" and parent in first_sense and child in first_sense:

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from nsc.clouds.cloud import Cloud
+from nsc.clouds.senses import project, split_senses
 from nsc.report.thumbnails import thumbnail
+from nsc.text.frames import MASK
 
 TYPICAL_TEXTS = 3
 TYPICAL_IMAGES = 6
@@ -27,7 +29,7 @@ class CloudView:
 def view_cloud(cloud: Cloud, points: int, source: str, thumbnails: int) -> CloudView:
     """Show about `points` states, among them those nearest the centre of each sense."""
     states = cloud.states[:SENSE_SAMPLE]
-    labels = np.zeros(len(states), dtype=int)
+    labels = _in_slot(cloud)[: len(states)] if source == "frames" else split_senses(states)
     senses = [np.flatnonzero(labels == sense) for sense in range(labels.max() + 1)]
     wanted = TYPICAL_IMAGES if source == "image" else TYPICAL_TEXTS
     typical = [_nearest_centre(states, rows)[:wanted] for rows in senses]
@@ -58,11 +60,15 @@ def side_by_side(first: CloudView, second: CloudView) -> list[list[int]]:
     return [part.ravel().tolist() for part in np.split(plane, [len(first.states)])]
 
 
+def _in_slot(cloud: Cloud) -> np.ndarray:
+    """A frame cloud has no senses to find: it parts into the term's own states and its slots'."""
+    places = zip(cloud.contexts, cloud.spans, strict=True)
+    slots = np.array([text[start:end] == MASK for text, (start, end) in places])
+    return (slots != slots[0]).astype(int)
+
+
 def _plane(states: np.ndarray) -> np.ndarray:
-    centred = states - states.mean(axis=0)
-    values, vectors = np.linalg.eigh(centred @ centred.T)
-    plane = np.zeros((len(states), 2))
-    plane[:, : len(states)] = (vectors * np.sqrt(values.clip(0)))[:, ::-1][:, :2]
+    plane = project(states)
     return np.round(plane * 500 / (np.abs(plane).max() or 1)).astype(int)
 
 

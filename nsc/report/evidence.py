@@ -13,7 +13,7 @@ from nsc.clouds.conceptor import Conceptor, from_moments
 from nsc.clouds.moments import Moments
 from nsc.findings import Findings
 from nsc.order.like_for_like import common_sizes
-from nsc.report.cloud_view import CloudView, side_by_side, view_cloud
+from nsc.report.cloud_view import side_by_side, view_cloud
 from nsc.report.spectrum import describe_spectrum
 from nsc.report.summary import cloud_sources
 
@@ -39,9 +39,9 @@ def gather_evidence(findings: Findings, arcs: list[dict[str, Any]]) -> Evidence:
     """The budget counts work, not seconds, so the same findings always give the same page."""
     clouds = _affordable_clouds(findings)
     points = int(np.clip(POINTS // len(clouds), *POINTS_A_TERM))
-    source = findings.provenance.get("source", "")
-    views: dict[int, CloudView] = {
-        index: view_cloud(cloud, points, source, thumbnails=THUMBNAILS // len(clouds))
+    sources = cloud_sources(findings)
+    views = {
+        index: view_cloud(cloud, points, sources[index], thumbnails=THUMBNAILS // len(clouds))
         for index, cloud in clouds.items()
     }
     evidence = Evidence({index: view.data for index, view in views.items()})
@@ -55,11 +55,10 @@ def gather_evidence(findings: Findings, arcs: list[dict[str, Any]]) -> Evidence:
     within.sort(key=lambda place: ranks[arcs[place]["child"]])
     chosen = within[: max(2 * len(clouds), _affordable_arcs(clouds))]
     conceptor = _conceptors(findings, clouds)
-    sources = cloud_sources(findings)
     # Visiting one parent's arcs together lets a few conceptors at a time be enough.
     for place in sorted(chosen, key=lambda place: -ranks[arcs[place]["parent"]]):
         parent, child = arcs[place]["parent"], arcs[place]["child"]
-        if sources[findings.terms[parent]] != sources[findings.terms[child]]:
+        if sources[parent] != sources[child]:
             evidence.arcs[place] = {"unlike": True}
             continue
         size = _common_size(findings, clouds[parent], clouds[child])
@@ -103,7 +102,7 @@ def _affordable_clouds(findings: Findings) -> dict[int, Cloud]:
 
 def _common_size(findings: Findings, parent: Cloud, child: Cloud) -> int | None:
     """The number of states that the heuristics compare two clouds on; None for all of each."""
-    if not findings.config.get("balance", True):
+    if not findings.config.get("contexts", {}).get("balance", True):
         return None
     return int(common_sizes(np.array([[parent.count, child.count]]))[0])
 

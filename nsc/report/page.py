@@ -32,13 +32,13 @@ def render_report(findings: Findings) -> str:
     count = len(findings.terms)
     arcs = describe_arcs(findings)
     evidence = gather_evidence(findings, arcs)
-    sources = summary.cloud_sources(findings)
+    sources, parents = summary.cloud_sources(findings), candidate_parents(findings)
     coverage = sorted(findings.coverage, key=lambda row: (row.used, row.occurrences))
     data = {
         "heuristic": findings.pairs.heuristic,
         "terms": [
-            {"label": term, "source": sources[term], "candidates": candidates}
-            for term, candidates in zip(findings.terms, candidate_parents(findings), strict=True)
+            {"label": term, "source": source, "candidates": candidates}
+            for term, source, candidates in zip(findings.terms, sources, parents, strict=True)
         ],
         "arcs": [arc | evidence.arcs.get(place, {}) for place, arc in enumerate(arcs)],
         "clouds": evidence.clouds,
@@ -72,6 +72,7 @@ def render_report(findings: Findings) -> str:
         gold_hint=summary.gold_hint(findings),
         has_curve=data["curve"] is not None,
         coverage=coverage[:COVERAGE_ROWS],
+        counted=any(row.occurrences for row in coverage),
         facts=summary.facts(findings),
         config=findings.config
         and json.dumps(findings.config, indent=2, ensure_ascii=False, default=str),

@@ -28,6 +28,12 @@ def subtitle(findings: Findings) -> str:
     return " · ".join(part for part in parts if part)
 
 
+def best_baseline(findings: Findings, key: str) -> str | None:
+    rivals = {name: row[key] for name, row in findings.baselines.items() if key in row}
+    best = max(rivals, key=rivals.__getitem__, default=None)
+    return best and f"{rivals[best]:.2f} ({best})"
+
+
 def tiles(findings: Findings) -> list[dict[str, str]]:
     graph = findings.graph
     shape = "no cycles" if nx.is_directed_acyclic_graph(graph) else "with cycles"
@@ -37,12 +43,10 @@ def tiles(findings: Findings) -> list[dict[str, str]]:
     ]
     for key in ("edge_f1", "ancestor_f1", "direction_accuracy"):
         if key in findings.metrics:
-            rivals = {name: row[key] for name, row in findings.baselines.items() if key in row}
-            best = max(rivals, key=rivals.__getitem__, default=None)
-            beside = f"best baseline {rivals[best]:.2f} ({best})" if best else "no baseline"
-            shown.append(
-                (label(key).lower().replace("f1", "F1"), f"{findings.metrics[key]:.2f}", beside)
-            )
+            rival = best_baseline(findings, key)
+            beside = f"best baseline {rival}" if rival else "no baseline"
+            name = key.replace("_", " ").replace("f1", "F1")
+            shown.append((name, f"{findings.metrics[key]:.2f}", beside))
     return [{"name": name, "value": value, "beside": beside} for name, value, beside in shown]
 
 
@@ -80,10 +84,7 @@ def facts(findings: Findings) -> list[tuple[str, str]]:
     return rows
 
 
-def cloud_sources(findings: Findings) -> dict[str, str]:
-    """Where each node's cloud came from."""
+def cloud_sources(findings: Findings) -> list[str]:
+    """Where each term's cloud came from: `frames`, `corpus`, `states`, `image` or `audio`."""
     sources = {row.term: row.source for row in findings.coverage}
-    return {
-        node: sources.get(node) or sources.get(term_of(findings.graph, node), "")
-        for node in findings.terms
-    }
+    return [sources[term].replace("both", "corpus") for term in findings.terms]

@@ -16,7 +16,7 @@
     minus: "M-3,0H3",
     ring: "M0,0",
   };
-  // Each kind has its own dash and mark, so none relies on colour. A ghost does not shape the layout.
+  // Each kind has its own dash and mark, so none relies on colour. A ghost is an arc that was not drawn.
   const KINDS = {
     plain: { colour: "ink-soft" },
     hit: { label: "in the gold", colour: "good", mark: "tick" },
@@ -36,6 +36,25 @@
     group.append("path").attr("d", "M1,7H33").attr("stroke", NSC.token(style.colour)).attr("stroke-width", 1.8)
       .attr("stroke-linecap", "round").attr("stroke-dasharray", style.dash ?? null);
     drawMark(group.append("g").attr("transform", "translate(17,7)"), style);
+  }
+
+  /** The arcs that place nodes, surest first. A ghost places only a child that has no other parent. */
+  function shaping(links, count) {
+    const chosen = d3.sort(links.filter((link) => !link.style.ghost), (link) => -(link.confidence ?? 0));
+    const leaders = d3.range(count);
+    const part = (node) => {
+      while (leaders[node] !== node) node = leaders[node] = leaders[leaders[node]];
+      return node;
+    };
+    const placed = new Set(chosen.map((link) => link.child));
+    for (const { parent, child } of chosen) leaders[part(child)] = part(parent);
+    for (const link of links) {
+      if (placed.has(link.child) || part(link.parent) === part(link.child)) continue;
+      chosen.push(link);
+      placed.add(link.child);
+      leaders[part(link.child)] = part(link.parent);
+    }
+    return chosen;
   }
 
   /** A curve from the parent's right side to the child's left, or to its right if it is not ahead. */
@@ -59,11 +78,11 @@
    * kind?, confidence?, title?}, with node indices. `kinds` replaces or adds to the styles of arcs.
    * `glyph` is {width, draw(selection, index)}: a picture before each label, within y = ±8.
    */
-  NSC.graph = (element, { nodes, arcs, kinds = {}, glyph, name = "graph", onNode, onArc, onClear }) => {
+  NSC.graph = (element, { nodes, arcs, kinds = {}, glyph, name = "graph", thickness = "more confident", onNode, onArc, onClear }) => {
     const styles = { ...KINDS, ...kinds };
     const links = arcs.map((arc, index) => ({ ...arc, index, style: styles[arc.kind ?? "plain"] }));
-    const shaping = d3.sort(links.filter((link) => !link.style.ghost), (link) => -(link.confidence ?? 0));
-    const forest = NSC.forest(nodes.length, shaping);
+    const forest = NSC.forest(nodes.length, shaping(links, nodes.length));
+    const attached = new Set(links.filter((link) => !link.style.ghost).flatMap((link) => [link.parent, link.child]));
     const indent = 8 + (glyph ? glyph.width + 4 : 0);
     for (const node of forest.nodes) {
       node.label = NSC.shorten(nodes[node.index].label, 32);
@@ -133,6 +152,7 @@
           .on("click", (event, link) => choose({ arc: link.index }, event)))
         .each(function place(link) {
           const [group, { line, head, mark }] = [d3.select(this), route(link)];
+          group.classed("far", link.to.holder !== link.from && Math.hypot(link.to.x - link.from.x, link.to.y - link.from.y) > 260);
           group.selectAll(".reach, .line").attr("d", line);
           group.select(".head").attr("d", head);
           group.select(".mark").attr("transform", mark);
@@ -141,7 +161,7 @@
         .join((enter) => enter.append("g").attr("class", "node").attr("data-node", (node) => node.index).each(addNode)
           .call(NSC.tip, (node) => nodes[node.index].title ?? nodes[node.index].label)
           .on("click", (event, node) => choose({ node: node.index }, event)))
-        .classed("inner", (node) => node.held.length > 0).classed("folded", (node) => node.folded)
+        .classed("inner", (node) => node.held.length > 0).classed("folded", (node) => node.folded).classed("loose", (node) => !attached.has(node.index))
         .attr("transform", (node) => `translate(${node.x},${node.y})`);
       groups.select(".fold path").attr("d", (node) => (node.folded ? MARKS.plus : MARKS.minus));
       groups.select(".fold text").text((node) => (node.folded ? node.below : ""));
@@ -300,7 +320,7 @@
       drawSample(entry.append("svg").attr("width", 34).attr("height", 14), styles[kind]);
       entry.append("span").text(`${styles[kind].label} (${group.length})`);
     }
-    if (links.some((link) => link.confidence != null)) legend.append("span").text("thicker: more confident");
+    if (links.some((link) => link.confidence != null)) legend.append("span").text(`thicker: ${thickness}`);
 
     if (nodes.length > ALWAYS_OPEN) openLegibly();
     draw();

@@ -1,5 +1,8 @@
 """Findings with a known graph, for pages that no model needs to be run for."""
 
+import json
+import re
+
 import networkx as nx
 import numpy as np
 
@@ -46,3 +49,7 @@ def planted_tree(size, branching=4, **options):
     terms = [f"term {place}" for place in range(size)]
     arcs = [(terms[(child - 1) // branching], terms[child]) for child in range(1, size)]
     return planted(terms, arcs, neighbours=3, **options)
+
+
+def page_data(html):
+    return json.loads(re.search(r'<script id="data"[^>]*>(.*?)</script>', html)[1])

@@ -5,6 +5,7 @@
 NSC.evidence = (panel, go) => {
   const { terms, arcs, clouds, heuristic } = DATA;
   const VERDICTS = { hit: "✓ in the gold", extra: "✗ not in the gold", miss: "in the gold, but not drawn", unjudged: "the gold does not judge it" };
+  const SOURCES = { frames: "frames", corpus: "the corpus", states: "your activations", image: "images", audio: "sounds" };
   const LISTED = 50;
   const drawn = arcs.map((arc, index) => ({ ...arc, index })).filter((arc) => arc.kind !== "miss");
   const [above, below] = [d3.group(drawn, (arc) => arc.child), d3.group(drawn, (arc) => arc.parent)];
@@ -115,7 +116,7 @@ NSC.evidence = (panel, go) => {
     ends.forEach((node, i) => {
       const cloud = clouds[node];
       if (!cloud?.contexts.length) return;
-      contexts(section("contexts", `Typical of ${labels[i]}`), cloud, d3.greatest(cloud.senses, (sense) => sense.share).typical);
+      contexts(section("contexts", `Typical of ${labels[i]}`), cloud, cloud.senses[0].typical);
     });
   }
 
@@ -128,14 +129,20 @@ NSC.evidence = (panel, go) => {
     NSC.table(part, ["Arc", "Score", ...(confident ? ["Confidence"] : [])], rows);
   }
 
+  /** The names of a cloud's parts, and a sentence about them. */
+  function groups(term, senses) {
+    if (term.source === "frames") return [[term.label, "the slot for a narrower term"].slice(0, senses.length), "Senses need a corpus."];
+    if (senses.length === 1) return [[term.label], "They show one sense."];
+    return [senses.map((sense, i) => `sense ${i + 1} (${NSC.percent(sense.share)})`), `They split into ${senses.length} senses.`];
+  }
+
   function showTerm(node) {
     const [term, cloud] = [terms[node], clouds[node]];
     open().text(term.label);
     if (cloud) {
-      hint(panel, `${cloud.count.toLocaleString("en")} states${term.source ? ` (${term.source})` : ""}`);
-      const split = cloud.senses.length > 1;
-      const names = cloud.senses.map((sense, i) => (split ? `sense ${i + 1} (${NSC.percent(sense.share)})` : term.label));
-      chart("cloud", "Cloud", `${cloud.labels.length} states on their first two principal components. ${split ? `They split into ${names.length} senses.` : "They show one sense."}`,
+      hint(panel, `${cloud.count.toLocaleString("en")} states from ${SOURCES[term.source]}`);
+      const [names, found] = groups(term, cloud.senses);
+      chart("cloud", "Cloud", `${cloud.labels.length} states on their first two principal components. ${found}`,
         (part) => NSC.scatter(part, points(node, cloud.points, (i) => cloud.labels[i]), names));
       if (cloud.contexts.length) cloud.senses.forEach((sense, i) => contexts(section("contexts", `Typical of ${names[i]}`), cloud, sense.typical));
     } else {

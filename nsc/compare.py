@@ -1,0 +1,72 @@
+"""Compare two or more runs on one page: their arcs, their scores and their metrics by layer.
+
+A run is an output folder, a multirun's folder, or the id or name of an MLflow run.
+
+Examples:
+    python -m nsc.compare out/bert out/gpt2
+    python -m nsc.compare defaults heuristic=median
+    python -m nsc.compare runs=[out/bert,out/gpt2] output_dir=out/both
+"""
+
+import math
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from omegaconf import DictConfig, ListConfig
+
+from nsc.cli.arguments import parse_arguments
+from nsc.cli.failures import plain_failures
+from nsc.cli.launch import launch, output_dir, tracked
+from nsc.cli.overrides import key_of
+from nsc.cli.saved_runs import expand_folders, open_run
+from nsc.files import write_text
+from nsc.report.comparison_page import Comparison, render_comparison, require_run_count
+from nsc.tracking.store import find_store
+
+_KEYS = ("runs", "output_dir", "tracking")
+_PAGE = "compare.html"
+
+
+def main(cfg: DictConfig, arguments: Sequence[str] = ()) -> None:
+    listed = cfg.runs if isinstance(cfg.runs, ListConfig) else filter(None, [cfg.runs])
+    names = expand_folders([*arguments, *map(str, listed)])
+    require_run_count(len(names))
+    folder, store = output_dir(cfg), find_store(cfg.tracking.uri)
+    runs, origins = zip(*(open_run(name, store) for name in names), strict=True)
+    comparison = Comparison(runs, origins)
+    write_text(folder / _PAGE, render_comparison(comparison))
+    print(_summary(comparison))
+    print(f"\nOpen {folder / _PAGE}")
+
+    cfg.runs = [origin.replace("${", r"\${") for origin in origins]
+    with tracked(cfg, "compare") as run:
+        for second in range(1, len(runs)):
+            found = asdict(comparison.agreements[0, second])
+            run.log_metrics({k: v for k, v in found.items() if not math.isnan(v)}, step=second + 1)
+        run.log_files(folder, [_PAGE])
+
+
+def start(argv: Sequence[str]) -> None:
+    """An argument that sets none of this command's keys is a run, as `heuristic=median` is."""
+    with plain_failures():
+        plain = parse_arguments(argv).overrides
+    runs = [text for text in plain if "=" not in text or key_of(text).split(".")[0] not in _KEYS]
+    launch("compare", lambda cfg: main(cfg, runs), [text for text in argv if text not in runs])
+
+
+def _summary(comparison: Comparison) -> str:
+    lines = [f"1  {comparison.labels[0]}"]
+    for second, label in enumerate(comparison.labels[1:], start=1):
+        found = comparison.agreements[0, second]
+        scores = "undefined" if math.isnan(found.spearman) else f"{found.spearman:.2f}"
+        lines += [
+            f"{second + 1:<2} {label}",
+            f"     against 1: {found.kept} arcs kept, {found.gained} gained, {found.lost} lost; "
+            f"rank correlation of scores {scores}",
+        ]
+    return "\n".join([*lines, *comparison.cautions])
+
+
+if __name__ == "__main__":
+    start(sys.argv[1:])
