@@ -22,6 +22,8 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 CONF_DIR = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
 _SAVED = "_saved"
+# A file's values for these keys would defeat, or not fit, an option chosen on the command line.
+_SUPERSEDED = {"terms": ("file", "list"), "heuristic": ("_target_",), "model": ("revision",)}
 
 
 def compose(
@@ -114,14 +116,19 @@ def _require_key(key: str, known: list[str], where: str = "") -> None:
 def _with_file(
     name: str, file: Path, chosen: list[str], options: dict[str, list[str]]
 ) -> DictConfig:
-    """The defaults under a file's values, but for the groups that the command line chose."""
+    """The defaults under a file's values, but for what the options in `chosen` set."""
     values = _read(file)
     # Running a saved config again must not replace the files of the run that saved it.
     values.pop("output_dir", None)
     for override in chosen:
-        if key_of(override) == "experiment":
+        group = key_of(override)
+        if group == "experiment":
             raise NSCError(f"{override} and {file} both set the whole config; give one of them.")
-        values.pop(key_of(override), None)
+        if isinstance(values.get(group), dict):
+            taken = {*_option_keys(group), *_SUPERSEDED.get(group, ())}
+            values[group] = {k: v for k, v in values[group].items() if k not in taken}
+        else:
+            values.pop(group, None)
     for group in options.keys() & values.keys():
         if isinstance(values[group], str):
             require_choice(group, values[group], options[group])
@@ -138,6 +145,10 @@ def _with_file(
         for key, value in values.items():
             OmegaConf.update(cfg, key, value, force_add=True)
     return cfg
+
+
+def _option_keys(group: str) -> set[str]:
+    return {str(key) for path in (CONF_DIR / group).glob("*.yaml") for key in OmegaConf.load(path)}
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from omegaconf import DictConfig, OmegaConf
 
@@ -24,12 +24,18 @@ from nsc.cli.overrides import expand, key_of
 from nsc.errors import NSCError
 from nsc.tracking.runs import Run, start_run
 
-__all__ = ["CONF_DIR", "launch", "output_dir", "tracked"]
+__all__ = ["CONF_DIR", "launch", "output_dir", "overridden_keys", "tracked"]
 
 # These say where a run's files go, not what it computes.
 _PLACES = ("output_dir", "cache_dir", "tracking")
 
-_run_name: ContextVar[str] = ContextVar("run_name", default="defaults")
+
+class _Job(NamedTuple):
+    name: str = "defaults"
+    keys: tuple[str, ...] = ()
+
+
+_job: ContextVar[_Job] = ContextVar("job", default=_Job())  # noqa: B039
 
 
 def launch(
@@ -52,7 +58,7 @@ def launch(
         elif arguments.multirun:
             _run_each(main, jobs, configs, arguments)
         else:
-            _run(main, configs[0], _name(jobs[0], arguments))
+            _run(main, configs[0], _describe(jobs[0], arguments))
 
 
 def output_dir(cfg: DictConfig) -> Path:
@@ -75,17 +81,22 @@ def tracked(cfg: DictConfig, verb: str) -> AbstractContextManager[Run]:
     if "output_dir" in cfg:
         output_dir(cfg)
     config: Any = OmegaConf.to_container(cfg, resolve=True)
-    name = _run_name.get() if verb == "run" else f"{verb} {_run_name.get()}"
+    name = _job.get().name if verb == "run" else f"{verb} {_job.get().name}"
     experiment = str(cfg.tracking.get("experiment", "nsc"))
     return start_run(cfg.tracking.uri, experiment, name, config, command=verb)
 
 
-def _run(main: Callable[[DictConfig], object], cfg: DictConfig, name: str) -> None:
-    token = _run_name.set(name)
+def overridden_keys() -> tuple[str, ...]:
+    """The keys that the command line set for this job."""
+    return _job.get().keys
+
+
+def _run(main: Callable[[DictConfig], object], cfg: DictConfig, job: _Job) -> None:
+    token = _job.set(job)
     try:
         main(cfg)
     finally:
-        _run_name.reset(token)
+        _job.reset(token)
 
 
 def _run_each(
@@ -104,7 +115,7 @@ def _run_each(
             cfg.output_dir = str(root / label[:80].strip("-."))
         print(f"\nJob {number + 1} of {len(jobs)}: {' '.join(varied)}", file=sys.stderr)
         try:
-            _run(main, cfg, _name(job, arguments))
+            _run(main, cfg, _describe(job, arguments))
         except NSCError as error:
             if debugging():
                 raise
@@ -114,11 +125,11 @@ def _run_each(
         raise NSCError(f"{len(failed)} of {len(jobs)} jobs failed, as above: {'; '.join(failed)}.")
 
 
-def _name(job: list[str], arguments: Arguments) -> str:
+def _describe(job: list[str], arguments: Arguments) -> _Job:
     parts = [override for override in job if key_of(override).split(".")[0] not in _PLACES]
     if arguments.file is not None:
         parts.insert(0, "/".join(arguments.file.parts[-2:]))
-    return " ".join(parts) or "defaults"
+    return _Job(" ".join(parts) or "defaults", tuple(map(key_of, job)))
 
 
 def _new_folder() -> Path:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -80,12 +80,18 @@ class Run:
             self.log_tags({"mlflow.note.content": "\n\n".join(findings.notes)})
         self.log_curve(findings.curve)
 
-    def child(
-        self, name: str, config: Mapping[str, Any], command: str
-    ) -> AbstractContextManager["Run"]:
-        """A run that the MLflow UI nests under this one, as a context manager."""
-        tags = {"mlflow.parentRunId": self.id, "nsc.command": command}
-        return _open(self.store, self.client, self.experiment_id, name, config, tags)
+    def log_trial(
+        self, name: str, params: Mapping[str, Any], metrics: Mapping[str, Any], error: str | None
+    ) -> None:
+        """Record a finished trial as a run that the MLflow UI nests under this one."""
+        tags = {"mlflow.parentRunId": self.id, "nsc.command": "trial"}
+        with _open(self.store, self.client, self.experiment_id, name, params, tags) as child:
+            child.log_metrics(metrics)
+            if error:
+                child.log_tags({"nsc.error": error})
+        if error:
+            with explained(self.store):
+                self.client.set_terminated(child.id, "FAILED")
 
     def _log_points(self, points: Iterable[tuple[str, Any, Any]]) -> None:
         from mlflow.entities import Metric

@@ -1,0 +1,57 @@
+"""From a sweep's config to its task and space, and from its best trial back to a run's config."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+
+from nsc.benchmarking.config import to_benchmark
+from nsc.cli.config import as_dict, terms_and_gold
+from nsc.errors import NSCError, require_integer, require_number
+from nsc.graph.solve import check
+from nsc.settings import Settings
+from nsc.tracking.entries import flatten
+from nsc.tuning.space import Params, Space, parse_space
+from nsc.tuning.tasks import BenchmarkTask, GoldTask, Task
+
+_SWEEP_KEYS = ("search", "n_trials", "n_jobs", "holdout")
+
+
+def to_task(cfg: DictConfig, settings: Settings) -> Task:
+    require_integer("n_trials", cfg.n_trials, least=1)
+    if cfg.n_jobs is not None:
+        require_integer("n_jobs", cfg.n_jobs, least=1)
+    require_number("holdout", cfg.holdout)
+    if cfg.holdout >= 1:
+        raise NSCError(f"holdout={cfg.holdout} leaves nothing to tune on; give a share below 1.")
+    if "benchmark" in cfg:
+        return BenchmarkTask.of(to_benchmark(cfg, tuning=True), cfg.holdout, settings.seed)
+    terms, gold = terms_and_gold(cfg, settings)
+    if gold is None:
+        raise NSCError(
+            "A sweep needs known relations to aim at; give gold.file, with lines such as "
+            "fruit>apple, or a benchmark."
+        )
+    check(settings.objective, settings.solver, settings.constraints, terms)
+    return GoldTask.of(terms, gold, cfg.holdout, settings.seed)
+
+
+def to_space(cfg: DictConfig, overridden: Sequence[str]) -> Space:
+    """The space of `cfg.search`, from which a key that the command line sets is first removed."""
+    for key in flatten(as_dict(cfg)["search"]):
+        names = {key, "heuristic.name"} if key == "heuristic" else {key}
+        if names & set(overridden) and f"search.{key}" not in overridden:
+            OmegaConf.update(cfg.search, key, None)
+    return parse_space(flatten(as_dict(cfg)["search"]))
+
+
+def best_config(cfg: DictConfig, params: Params, task: Task) -> DictConfig:
+    """The config of the run, or for a benchmark the evaluation, that repeats a trial."""
+    values: dict[str, Any] = {k: v for k, v in as_dict(cfg).items() if k not in _SWEEP_KEYS}
+    best = OmegaConf.create(values | {"output_dir": None})
+    for key, value in params.items():
+        OmegaConf.update(best, "heuristic.name" if key == "heuristic" else key, value)
+    if isinstance(task, BenchmarkTask):
+        # Left at `auto`, an evaluation would take the test fold.
+        best.benchmark.fold = task.benchmark.fold
+    return best

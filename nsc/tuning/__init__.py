@@ -1,0 +1,1 @@
+"""Searching the settings with Optuna, against known relations."""

@@ -1,0 +1,104 @@
+"""A finished study: its best trial beside the untuned settings and the baselines."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import optuna
+from optuna.trial import FrozenTrial
+
+from nsc.errors import NSCError
+from nsc.files import write_table
+from nsc.order.options import BASELINES, Heuristic
+from nsc.tuning.fitting import with_params
+from nsc.tuning.judge import Judge
+from nsc.tuning.study import Study
+from nsc.tuning.tasks import Part, Task
+
+_FEW_HELD_OUT = 10
+_LEAST_FOR_IMPORTANCE = 10
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`scores` holds the task's metric by row (`best`, `untuned`, `baseline/<name>`) and part."""
+
+    task: Task
+    trials: Sequence[FrozenTrial]
+    best: FrozenTrial
+    scores: dict[str, dict[Part, float]]
+    importance: dict[str, float]
+
+    FILES = ("trials.tsv", "split.tsv", "history.png", "importance.png")
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """Flat. The bare name is the best config's score on all, as its own run reports it."""
+        flat: dict[str, float] = {"trials": len(self.trials), "best_trial": self.best.number}
+        for row, parts in self.scores.items():
+            for part, score in parts.items():
+                path = [name for name in (row, part) if name not in ("best", "all")]
+                flat["/".join([*path, self.task.metric])] = score
+        return flat
+
+    def save(self, folder: Path) -> None:
+        from nsc.tuning.plots import plot_history, plot_importance
+
+        keys, metric = list(self.best.params), self.task.metric
+        rows = (
+            [t.number, t.value, *(t.params[key] for key in keys), t.user_attrs.get("error")]
+            for t in self.trials
+        )
+        write_table(folder / "trials.tsv", ["trial", f"tuned_{metric}", *keys, "error"], rows)
+        parts: tuple[Part, ...] = ("tuned", "held_out")
+        members = ((name, part) for part in parts for name in self.task.members(part))
+        write_table(folder / "split.tsv", ["name", "part"], members)
+        label = f"{metric} on the tuned {self.task.unit}"
+        plot_history(folder / "history.png", self.trials, self.scores["untuned"]["tuned"], label)
+        plot_importance(folder / "importance.png", self.importance)
+
+
+def summarise(study: Study, judge: Judge) -> Summary:
+    scored = [trial for trial in study.trials if trial.value is not None]
+    if not scored:
+        raise NSCError(f"Every trial failed: {study.trials[0].user_attrs['error']}")
+    # Of equal trials the first wins, so tuning leaves the user's settings only for a gain.
+    best = max(scored, key=lambda trial: trial.value or 0.0)
+    settings, task = judge.settings, judge.task
+    rivals = {"best": with_params(settings, best.params), "untuned": settings}
+    clouds = judge.clouds_for(settings)
+    # The baselines read the untuned settings' layer, as they do in a run.
+    layer = "auto" if clouds.layer is None else clouds.layer
+    for name in BASELINES:
+        if name != "frequency" or clouds.occurrences is not None:
+            rivals[f"baseline/{name}"] = replace(settings, layer=layer, heuristic=Heuristic(name))
+    held = len(task.members("held_out"))
+    parts: list[Part] = ["tuned", "held_out", "all"] if held else ["tuned", "all"]
+    scores = {row: {p: judge.measure(rival, p) for p in parts} for row, rival in rivals.items()}
+    _warn(best, scores, held, task.unit)
+    return Summary(task, study.trials, best, scores, _importance(study, scored))
+
+
+def _warn(best: FrozenTrial, scores: dict[str, dict[Part, float]], held: int, unit: str) -> None:
+    if abs(scores["best"]["tuned"] - (best.value or 0.0)) > 1e-9:
+        logger.warning(
+            "The best trial scored %.3f when it was stored and scores %.3f now, so the code or "
+            "the machine has changed; start afresh in another output_dir.",
+            best.value,
+            scores["best"]["tuned"],
+        )
+    if not held:
+        logger.warning("Nothing is held out, so the tuned score overstates what new terms get.")
+    elif held < _FEW_HELD_OUT:
+        logger.warning("The held-out score rests on just %d of the %s: it is noisy.", held, unit)
+    if held and scores["best"]["held_out"] < scores["untuned"]["held_out"]:
+        logger.warning("The untuned settings do better on the held-out %s; prefer them.", unit)
+
+
+def _importance(study: Study, scored: Sequence[FrozenTrial]) -> dict[str, float]:
+    if len(scored) < _LEAST_FOR_IMPORTANCE or len({trial.value for trial in scored}) < 2:
+        return {}
+    return optuna.importance.get_param_importances(study.stored)

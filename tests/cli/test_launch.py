@@ -1,0 +1,201 @@
+import logging
+import os
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from omegaconf import OmegaConf
+
+from nsc.__main__ import VERBS
+from nsc.__main__ import main as nsc_command
+from nsc.cli.launch import launch, output_dir
+from nsc.cli.overrides import _parse, _quoted
+from nsc.errors import NSCError
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def configs(*argv):
+    seen = []
+    launch("config", seen.append, argv)
+    return seen
+
+
+def refusal(capsys, *argv, main=output_dir, status=1):
+    with pytest.raises(SystemExit) as stopped:
+        launch("config", main, argv)
+    assert stopped.value.code == status
+    (line,) = capsys.readouterr().err.splitlines()
+    return line
+
+
+def save(path, *argv):
+    (cfg,) = configs(*argv)
+    Path(path).parent.mkdir(exist_ok=True)
+    OmegaConf.save(cfg, path)
+    return cfg
+
+
+def test_hydra_leaves_nothing_behind_and_stays_in_the_folder(tmp_path):
+    places = []
+    launch("config", lambda cfg: places.append(Path.cwd()), ["-m", "layer=1,2"])
+    assert places == [tmp_path, tmp_path]
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("argv", "advice"),
+    [
+        (["heuristic=medain"], "median"),
+        (["-m", "heuristic=mean,medain"], "heuristic=medain is unknown"),
+        (["apperture=2"], "did you mean aperture?"),
+        (["pooling=last"], "did you mean model.pooling?"),
+        (["layer=4,8"], "add -m"),
+        (["corpus.path=café"], "\"corpus.path='café'\""),
+        (["corpus.path=my", "books"], "quote a value that holds a space"),
+        (["--layer", "8"], "key=value"),
+        (["hydra.run.dir=out"], "output_dir"),
+        (["-m", "aperture=interval(1,2)"], "nsc.sweep"),
+        (["aperture=${nowhere}"], "nowhere"),
+        (["--config", "missing.yaml"], "missing.yaml"),
+    ],
+)
+def test_bad_arguments_get_one_line_with_the_fix(capsys, argv, advice):
+    assert advice in refusal(capsys, *argv)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.text("aé ,'\"\\$=()[]#!~", min_size=1))
+def test_the_advised_quoting_gives_the_value_back(value):
+    (argument,) = shlex.split(_quoted(f"corpus.path={value}"))
+    assert _parse(argument).value() == value
+
+
+def test_each_run_gets_a_new_folder(tmp_path):
+    first, second = (output_dir(cfg) for cfg in configs() + configs())
+    assert first != second
+    assert first.parent == second.parent == tmp_path / "outputs"
+
+
+def test_each_job_gets_a_subfolder_of_the_given_one(tmp_path):
+    jobs = configs("heuristic=mean,median", "-m", "layer=4,8", "seed=1", "output_dir=out")
+    assert [str(output_dir(cfg).relative_to(tmp_path)) for cfg in jobs] == [
+        "out/0-heuristic-mean-layer-4",
+        "out/1-heuristic-mean-layer-8",
+        "out/2-heuristic-median-layer-4",
+        "out/3-heuristic-median-layer-8",
+    ]
+    assert [(cfg.heuristic.name, cfg.layer) for cfg in jobs][1:3] == [("mean", 8), ("median", 4)]
+
+
+def test_a_file_in_the_place_of_the_folder_is_refused(capsys):
+    Path("out").write_text("mine")
+    assert "is a file" in refusal(capsys, "output_dir=out/here")
+
+
+def test_an_edit_during_a_multirun_does_not_reach_later_jobs():
+    option = Path("mine/solver/brief.yaml")
+    option.parent.mkdir(parents=True)
+    option.write_text("{name: anneal, steps: 7, schedule: linear}")
+    steps = []
+
+    def edit(cfg):
+        steps.append(cfg.solver.steps)
+        option.write_text("{name: anneal, steps: 99, schedule: linear}")
+
+    argv = ["-m", "--config-dir", "mine", "solver=brief", "seed=0,1"]
+    launch("config", edit, argv)
+    launch("config", edit, argv)
+    assert steps == [7, 7, 99, 99]
+
+
+def test_one_bad_job_does_not_stop_the_others(capsys):
+    done = []
+
+    def main(cfg):
+        if cfg.layer == 99:
+            raise NSCError("No such layer.")
+        done.append(cfg.layer)
+
+    with pytest.raises(SystemExit) as stopped:
+        launch("config", main, ["-m", "layer=99,1"])
+    assert (done, stopped.value.code) == ([1], 1)
+    assert "1 of 2 jobs failed" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--config", "out/config.yaml"],
+        ["--config", "out"],
+        ["--config-dir", "out", "--config-name", "config"],
+        ["--config-path", "out"],
+    ],
+)
+def test_a_saved_config_runs_again_in_a_new_folder(flags):
+    saved = save("out/config.yaml", "experiment=thesis", "layer=3", "output_dir=out")
+    saved.output_dir = None
+    assert configs(*flags) == [saved]
+
+
+def test_overrides_on_a_saved_config_act_as_on_the_first_command():
+    first = ["contexts.max=9", "solver.steps=5", "model.pooling=last", "aperture=3"]
+    further = ["heuristic=median", "contexts=frames", "model=roberta", "objective=published"]
+    save("out/config.yaml", *first)
+    assert configs("--config", "out", *further, "seed=4") == configs(*first, *further, "seed=4")
+
+
+def test_a_list_chosen_now_replaces_the_saved_file_of_terms():
+    save("out/config.yaml", "terms.file=mine.txt")
+    (cfg,) = configs("--config", "out", "terms=everyday")
+    assert (cfg.terms.name, cfg.terms.file) == ("everyday", None)
+
+
+def test_a_short_file_is_filled_with_the_defaults_and_checked(capsys):
+    Path("short.yaml").write_text("objective: published\nsolver: {steps: 5}")
+    assert configs("--config", "short.yaml") == configs("objective=published", "solver.steps=5")
+    Path("short.yaml").write_text("solver: {stepz: 5}")
+    assert "did you mean solver.steps?" in refusal(capsys, "--config", "short.yaml")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_ends_in_one_line(capsys, number):
+    line = refusal(capsys, main=lambda cfg: signal.raise_signal(number), status=130)
+    assert line.startswith("Interrupted")
+
+
+def test_a_bug_keeps_its_trace():
+    with pytest.raises(ZeroDivisionError):
+        launch("config", lambda cfg: 1 / 0, [])
+
+
+def test_warnings_reach_the_console(capsys):
+    launch("config", lambda cfg: logging.getLogger("nsc.text").warning("Mind %s.", "this"), [])
+    assert capsys.readouterr().err == "Warning: Mind this.\n"
+
+
+def test_help_of_every_verb_is_light():
+    script = (
+        "import sys; from nsc.__main__ import VERBS, main\n"
+        "for verb in VERBS: sys.argv[1:] = [verb, '--help']; main()\n"
+        "assert not {'torch', 'transformers', 'mlflow', 'optuna'} & set(sys.modules)"
+    )
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, env=environment)
+    assert done.returncode == 0, done.stderr.decode()
+    for verb in VERBS:
+        assert f"usage: nsc {verb} " in done.stdout.decode()
+
+
+def test_a_misspelt_verb_gets_the_near_one(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["nsc", "swep"])
+    with pytest.raises(SystemExit, match=r"did you mean sweep\?"):
+        nsc_command()

@@ -1,0 +1,156 @@
+import os
+import socket
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nsc.cli.launch import launch, tracked
+from nsc.errors import NSCError
+from nsc.tracking.entries import entry_name
+from nsc.tracking.runs import start_run
+from nsc.tracking.store import connect, find_store
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    """In a folder whose name means something else in a URI."""
+    return find_store(tmp_path_factory.mktemp("été %20?#"))
+
+
+@pytest.fixture
+def start(store):
+    return lambda config={}: start_run(store.uri, "tests", "a run", config)
+
+
+def stored(run):
+    return run.client.get_run(run.id)
+
+
+def test_the_store_is_found_by_an_absolute_uri(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    assert find_store().uri == f"sqlite:///{tmp_path}/mlruns/mlflow.db"
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///mine.db")
+    assert find_store().uri == f"sqlite:///{tmp_path}/mine.db"
+    assert find_store("file:./old").database == tmp_path / "old" / "mlflow.db"
+    assert find_store("postgresql://me:secret@db/runs").database is None
+    assert "secret" not in str(find_store("postgresql://me:secret@db/runs"))
+    with pytest.raises(NSCError, match="http://localhost:5000"):
+        find_store("localhost:5000")
+
+
+def test_files_go_beside_the_store_and_the_users_own_stay_out(start, store, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("diary.txt").write_text("mine")
+    os.utime("diary.txt", (0, 0))
+    with start() as run:
+        Path("graph.tsv").write_text("parent\tchild\n")
+        run.log_files(tmp_path)
+    assert [path.name for path in (store.artifacts / run.id).rglob("*.*")] == ["graph.tsv"]
+    assert sorted(os.listdir()) == ["diary.txt", "graph.tsv"]
+    assert stored(run).info.status == "FINISHED"
+
+
+def test_telemetry_is_off(store):
+    connect(store)
+    from mlflow.environment_variables import MLFLOW_DISABLE_TELEMETRY
+
+    assert MLFLOW_DISABLE_TELEMETRY.get()
+
+
+def test_long_values_odd_names_and_passwords(start):
+    config = {"a": {"long": "x" * 1000, "huge": "y" * 9000}, "uri": "https://me:secret@host"}
+    with start(config | {f"key{n}": None for n in range(150)}) as run:
+        run.log_metrics({"P@1": 0.5})
+    data = stored(run).data
+    assert data.params["a.long"] == "x" * 1000
+    assert data.params["a.huge"].endswith("y...")
+    assert (data.params["uri"], data.params["key149"]) == ("https://me:***@host", "null")
+    assert data.metrics == {"P_at_1": 0.5}
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(st.text("./a@ :é\n²\\"))
+def test_mlflow_takes_every_name(store, name):
+    from mlflow.utils.validation import _validate_metric_name
+
+    _validate_metric_name(entry_name(name))
+
+
+def test_a_long_curve_keeps_its_ends(start):
+    steps = np.arange(0, 50_000, 10)
+    with start() as run:
+        run.log_curve({"step": steps, "objective": steps / 2})
+        run.log_curve({})
+    points = run.client.get_metric_history(run.id, "curve/objective")
+    assert len(points) == 100
+    assert {(0, 0), (49_990, 24_995)} < {(point.step, point.value) for point in points}
+
+
+def as_lightning_does():
+    try:
+        raise KeyboardInterrupt
+    except KeyboardInterrupt:
+        raise SystemExit(1)  # noqa: B904
+
+
+def throw(error):
+    raise error
+
+
+@pytest.mark.parametrize(
+    ("action", "status"),
+    [
+        (lambda: throw(NSCError("No such layer.")), "FAILED"),
+        (lambda: 1 / 0, "FAILED"),
+        (lambda: throw(KeyboardInterrupt()), "KILLED"),
+        (as_lightning_does, "KILLED"),
+    ],
+)
+def test_how_a_run_ends(start, action, status):
+    errors = (NSCError, ZeroDivisionError, KeyboardInterrupt, SystemExit)
+    with pytest.raises(errors), start() as run:
+        action()
+    assert stored(run).info.status == status
+    assert stored(run).data.tags["nsc.error"]
+
+
+def test_the_next_run_closes_a_dead_one_but_not_a_live_one(start, store):
+    with start() as live:
+        dead = live.client.create_run(live.experiment_id).info.run_id
+        (Path(f"{store.database}.running") / dead).touch()
+        with start():
+            assert live.client.get_run(dead).info.status == "KILLED"
+            assert stored(live).info.status == "RUNNING"
+
+
+def test_a_run_is_named_by_what_differs(store, tmp_path):
+    runs = []
+
+    def main(cfg):
+        with tracked(cfg, "run") as run:
+            runs.append(stored(run))
+
+    places = [f"tracking.uri='{store.uri}'", f"output_dir={tmp_path}"]
+    launch("config", main, ["-m", "heuristic=mean,median", *places])
+    launch("config", main, places)
+    assert [run.info.run_name for run in runs] == ["heuristic=mean", "heuristic=median", "defaults"]
+    assert runs[1].data.params["heuristic.name"] == "median"
+
+
+def test_a_server_that_is_down_is_named():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        uri = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(NSCError, match=f"{uri} does not answer"), start_run(uri, "a", "b", {}):
+            pass
+
+
+def test_a_damaged_store_is_named_and_left_alone(tmp_path):
+    (tmp_path / "mlflow.db").write_text("not a database, but somebody's file")
+    with pytest.raises(NSCError, match=r"mlflow\.db.*not a database"):
+        connect(find_store(tmp_path))
+    assert (tmp_path / "mlflow.db").read_text().endswith("somebody's file")
