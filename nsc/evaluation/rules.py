@@ -1,47 +1,86 @@
-"""Baselines that read no model: one goes by spelling, the other is told the root."""
+"""The baselines that read no model: chance, frequency, spelling and the gold root."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from nsc.evaluation.benchmark import Benchmark, PairBenchmark, Tree, TreeBenchmark
+from nsc.evaluation.metrics import Arc
 from nsc.evaluation.outcomes import Drawing, Outcome, PairOutcome, TreeOutcome
+from nsc.files import digest
+
+
+def at_random(benchmark: Benchmark, seed: int) -> Outcome:
+    """Random scores. In a tree, terms join in random order, each under a random earlier one."""
+    rng = np.random.default_rng(seed)
+
+    def score(parent: str, child: str) -> float:
+        return int(digest(seed, parent, child)[:12], 16) / 16**12
+
+    def arcs(tree: Tree) -> list[Arc]:
+        terms = tree.terms
+        return [(terms[rng.integers(place)], terms[place]) for place in range(1, len(terms))]
+
+    return _outcome(benchmark, score, arcs)
+
+
+def by_frequency(benchmark: Benchmark, counts: Mapping[str, int]) -> Outcome:
+    """The commoner term is the broader, so the best tree hangs all terms from the commonest."""
+
+    def score(parent: str, child: str) -> float:
+        return float(np.log1p(counts[parent]) - np.log1p(counts[child]))
+
+    return _outcome(benchmark, score, lambda t: _star(t, max(t.terms, key=counts.__getitem__)))
 
 
 def ends_in_parent(benchmark: Benchmark) -> Outcome:
     """Each term hangs from the longest term that it ends in: `watchdog` from `dog`."""
-    if isinstance(benchmark, PairBenchmark):
-        forward = [_ends_in(pair.parent, pair.child) for pair in benchmark.pairs]
-        backward = [_ends_in(pair.child, pair.parent) for pair in benchmark.pairs]
-        return PairOutcome(benchmark, np.array(forward, float), np.array(backward, float))
-    return TreeOutcome(benchmark, tuple(_by_ending(tree) for tree in benchmark.trees))
+
+    def score(parent: str, child: str) -> float:
+        return float(len(child) > len(parent) and child.casefold().endswith(parent.casefold()))
+
+    def arcs(tree: Tree) -> list[Arc]:
+        terms = {term.casefold(): term for term in tree.terms}
+        parents: dict[str, str] = {}
+        for folded, child in terms.items():
+            endings = (folded[start:] for start in range(1, len(folded)))
+            if longest := next((ending for ending in endings if ending in terms), None):
+                parents[child] = terms[longest]
+        return [(parent, child) for child, parent in parents.items()]
+
+    return _outcome(benchmark, score, arcs)
 
 
 def under_gold_root(benchmark: TreeBenchmark) -> Outcome:
     """Every term hangs from the gold root; in a forest, from the root with most children."""
-    return TreeOutcome(benchmark, tuple(_star(tree) for tree in benchmark.trees))
+    drawings = []
+    for tree in benchmark.trees:
+        fan_out = Counter(parent for parent, _ in tree.gold.arcs)
+        star = dict.fromkeys(
+            _star(tree, max(tree.roots or tree.terms, key=fan_out.__getitem__)), 1.0
+        )
+        drawings.append(Drawing(tree, star, frozenset(star.keys() & tree.gold.arcs)))
+    return TreeOutcome(benchmark, tuple(drawings))
 
 
-def _ends_in(parent: str, child: str) -> bool:
-    return len(child) > len(parent) and child.casefold().endswith(parent.casefold())
+def _star(tree: Tree, root: str) -> list[Arc]:
+    return [(root, term) for term in tree.terms if term != root]
 
 
-def _by_ending(tree: Tree) -> Drawing:
-    terms = {term.casefold(): term for term in tree.terms}
-    arcs = {}
-    for folded, child in terms.items():
-        endings = (folded[start:] for start in range(1, len(folded)))
-        if parent := next((terms[ending] for ending in endings if ending in terms), None):
-            arcs[parent, child] = 1.0
-    return Drawing(tree, arcs, _directed(tree, _ends_in))
-
-
-def _star(tree: Tree) -> Drawing:
-    parents = [parent for parent, _ in tree.gold.arcs]
-    root = max(tree.roots or tree.terms, key=parents.count)
-    arcs = {(root, term): 1.0 for term in tree.terms if term != root}
-    return Drawing(tree, arcs, _directed(tree, lambda parent, _: parent == root))
-
-
-def _directed(tree: Tree, above: Callable[[str, str], bool]) -> frozenset[tuple[str, str]]:
-    return frozenset(arc for arc in tree.gold.arcs if above(*arc))
+def _outcome(
+    benchmark: Benchmark, score: Callable[[str, str], float], arcs: Callable[[Tree], list[Arc]]
+) -> Outcome:
+    if isinstance(benchmark, PairBenchmark):
+        forward = [score(pair.parent, pair.child) for pair in benchmark.pairs]
+        backward = [score(pair.child, pair.parent) for pair in benchmark.pairs]
+        return PairOutcome(benchmark, np.array(forward), np.array(backward))
+    drawings = (
+        Drawing(
+            tree,
+            {arc: score(*arc) for arc in arcs(tree)},
+            frozenset(arc for arc in tree.gold.arcs if score(*arc) > score(*arc[::-1])),
+        )
+        for tree in benchmark.trees
+    )
+    return TreeOutcome(benchmark, tuple(drawings))

@@ -1,0 +1,1 @@
+"""Benchmarks run through the pipeline, beside their baselines."""
