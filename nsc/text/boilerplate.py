@@ -9,10 +9,15 @@ _LONGEST_HEADER = 30_000
 _CREDITS = r"(?:\s*(?:(?:This e\S+ was )?[Pp]roduced by|E-?text prepared by|Note: Project G).*)*"
 _START = r"\*\*\* ?START OF TH(?:E|IS) PROJECT GUTENBERG[^*\n]*\**" + _CREDITS
 _SMALL_PRINT = r"\*END[* ]THE SMALL PRINT[^*\n]*(?:\*END\*)?" + _CREDITS
-_END = r"\*\*\* ?END OF TH(?:E|IS) PROJECT GUTENBERG|\nEnd of (?:[Tt]h(?:e|is) )?Project Gutenberg"
+_END = r"\*\*\* ?END OF TH(?:E|IS) PROJECT GUTENBERG"
+_LAST_WORDS = r"\nEnd of (?:[Tt]h(?:e|is) )?Project Gutenberg"
 
-_IN_BOOK = re.compile(f"(?P<end>{_END})|{_START}|{_SMALL_PRINT}")
-_IN_LICENCE = re.compile(f"{_START}|{DOCUMENT_BREAK}")
+# A search is ten times as quick when all that it looks for starts with the same character.
+_IN_BOOK = (
+    re.compile(f"{_START}|{_SMALL_PRINT}|{_END}(?P<end>)"),
+    re.compile(f"{_LAST_WORDS}(?P<end>)"),
+)
+_IN_LICENCE = re.compile(_START), re.compile(DOCUMENT_BREAK)
 
 
 def drop_boilerplate(blocks: Iterable[str]) -> Iterator[str]:
@@ -20,9 +25,7 @@ def drop_boilerplate(blocks: Iterable[str]) -> Iterator[str]:
     in_licence = False
     at_start = True
     for block in blocks:
-        kept = block
-        if in_licence or "Gutenberg" in block or "GUTENBERG" in block:
-            kept, in_licence = _drop(block, in_licence, at_start)
+        kept, in_licence = _drop(block, in_licence, at_start)
         if kept:
             yield kept
         at_start = block.endswith(DOCUMENT_BREAK)
@@ -31,7 +34,7 @@ def drop_boilerplate(blocks: Iterable[str]) -> Iterator[str]:
 def _drop(block: str, in_licence: bool, at_start: bool) -> tuple[str, bool]:
     text = (DOCUMENT_BREAK if at_start else "\n") + block
     kept, position = [], 0
-    while marker := (_IN_LICENCE if in_licence else _IN_BOOK).search(text, position):
+    while marker := _first(_IN_LICENCE if in_licence else _IN_BOOK, text, position):
         ends_book = marker.lastgroup == "end"
         if not in_licence:
             before = text[position : marker.start()]
@@ -45,3 +48,8 @@ def _drop(block: str, in_licence: bool, at_start: bool) -> tuple[str, bool]:
     if not in_licence:
         kept.append(text[position:].lstrip())
     return "".join(part for part in kept if part.strip()), in_licence
+
+
+def _first(patterns: Iterable[re.Pattern[str]], text: str, position: int) -> re.Match[str] | None:
+    found = (match for pattern in patterns if (match := pattern.search(text, position)))
+    return min(found, key=lambda match: match.start(), default=None)

@@ -18,9 +18,10 @@ PAGE_BREAK = "\f"
 
 DOCUMENT_BREAK = "\n\n\n"
 
+_ASCII = bytes(range(128))
 _INVISIBLE = "\u00ad\u200b\u200e\u200f\u2060\ufeff"
 _SPACES = "\x85\xa0\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
-_WIKIEXTRACTOR = re.compile(r"<doc id=[^\n]*>(?=\n)|</doc>")
+_WIKIEXTRACTOR = re.compile(r"<(?:doc id=[^\n]{0,999}>(?=\n)|/doc>)")
 _WRAPPED_HYPHEN = re.compile(r"-(?<=\w-)\n *(?=\w)")
 _SPACE_RUN = re.compile(r"\s*")
 
@@ -40,13 +41,13 @@ def clean_blocks(pieces: Iterable[str]) -> Iterator[str]:
 
 def clean(text: str) -> str:
     """Undo hard wraps, drop invisible marks, and compose accents."""
-    if "<doc id=" in text or "</doc>" in text:
+    if "<" in text:
         text = _WIKIEXTRACTOR.sub(PAGE_BREAK, text)
     if not text.isascii():
-        for mark in _INVISIBLE:
-            text = text.replace(mark, "")
-        for space in _SPACES:
-            text = text.replace(space, " ")
+        rare = text.encode(errors="ignore").translate(None, _ASCII).decode()
+        for mark in _INVISIBLE + _SPACES:
+            if mark in rare:
+                text = text.replace(mark, " " if mark in _SPACES else "")
         text = unicodedata.normalize("NFC", text)
     return _squeeze(_WRAPPED_HYPHEN.sub("-", text))
 

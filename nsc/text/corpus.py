@@ -18,6 +18,7 @@ import xxhash
 
 from nsc.errors import NSCError
 from nsc.files import digest
+from nsc.progress import progress
 from nsc.text import markup, records
 from nsc.text.boilerplate import drop_boilerplate
 from nsc.text.cleaning import PAGE_BREAK, clean_blocks
@@ -28,7 +29,7 @@ from nsc.text.tables import MAX_BYTES
 from nsc.text.terms import name_some
 from nsc.text.workbooks import sheet_as_text
 
-READER_VERSION = 1
+READER_VERSION = 2
 """Part of the fingerprint: raise it when the same files would give other contexts."""
 
 _COMPRESSION: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -56,7 +57,7 @@ def corpus_files(corpus: Corpus) -> list[Path]:
         return [path]
     is_folder = os.path.isdir(path)  # noqa: PTH112
     matches = [path] if is_folder else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
-    found = sorted({file for match in matches for file in _files_in(match)})
+    found = sorted({file for match in matches for file in _files_in(match) if file.is_file()})
     if not found:
         problem = "holds no files" if is_folder else "does not exist or matches no file"
         raise NSCError(f"corpus.path={corpus.path} {problem}; check the path.")
@@ -84,6 +85,19 @@ def fingerprint(corpus: Corpus) -> str:
             raise _unreadable(file, error) from error
         contents.append((_format(file), content.hexdigest()))
     return digest(READER_VERSION, corpus.column, contents)
+
+
+def read_corpus(corpus: Corpus, description: str) -> Iterator[str]:
+    """The blocks of every file, under a progress bar."""
+    files = corpus_files(corpus)
+    is_empty = True
+    with progress(description, sum(file.stat().st_size for file in files)) as advance:
+        for file in files:
+            for block in read_blocks(file, corpus, advance):
+                is_empty = False
+                yield block
+    if is_empty:
+        raise NSCError(f"corpus.path={corpus.path} holds no text; check the path.")
 
 
 def read_blocks(

@@ -1,0 +1,213 @@
+import bz2
+import gzip
+import json
+import lzma
+import re
+import tracemalloc
+from contextlib import suppress
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nsc.errors import NSCError
+from nsc.text import cleaning, decoding, markup, records
+from nsc.text.corpus import corpus_files, fingerprint, read_blocks
+from nsc.text.options import Corpus
+
+FIRST, SECOND = 'The café sells "tea", & cake.', "Mice ran."
+PARAGRAPHS, DOCUMENTS = f"{FIRST}\n\n{SECOND}\n\n\n", f"{FIRST}\n\n\n{SECOND}\n\n\n"
+SAMPLES = {
+    "a.txt": ('The café sells\r\n  "tea", & cake.\r\n \r\n\r\nMice ran.', PARAGRAPHS),
+    "a.md": (
+        '---\ntitle: x\n---\n# The *café* sells "[tea](http://x.y/z)", &amp; cake.\n'
+        "```\ncode\n```\n- Mice **ran**.\n",
+        PARAGRAPHS,
+    ),
+    "a.html": (
+        "<title>x</title><nav><a>Home</a></nav><script>a<b</script><!-- no -->"
+        '<p>The caf&eacute; <b>se</b>lls<br>"tea", &amp; cake.<p>Mice ran.',
+        PARAGRAPHS,
+    ),
+    "wiki_00": (
+        f'<doc id="1" title="a">\n{FIRST}\n</doc>\n<doc id="2">\n{SECOND}\n</doc>',
+        DOCUMENTS,
+    ),
+    "a.jsonl": (
+        f'{json.dumps({"id": 1, "Text": FIRST})}\n\n{{"Text": null}}\n{{"Text": "{SECOND}"}}',
+        DOCUMENTS,
+    ),
+    "a.json": (json.dumps([{"body": FIRST}, {"body": SECOND}], indent=1), DOCUMENTS),
+    "a.csv": ('Export\n\nid;text\n1;"The café\nsells ""tea"", & cake."\n\n2;Mice ran.', DOCUMENTS),
+    "a.tsv": (f"text\tlabel\n{FIRST}\tx\n{SECOND}\ty\n", DOCUMENTS),
+}
+PACKERS = {"": bytes, ".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
+
+
+def read(path, column=None):
+    return "".join(read_blocks(path, Corpus(path, column=column)))
+
+
+def save(folder, name, content):
+    path = folder / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_every_format_in_every_encoding_and_compression(tmp_path, name):
+    text, expected = SAMPLES[name]
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "latin-1"):
+        for suffix, pack in PACKERS.items():
+            assert read(save(tmp_path, name + suffix, pack(text.encode(encoding)))) == expected
+
+
+def test_parquet_and_workbooks(tmp_path):
+    pq.write_table(
+        pa.table({"n": [1, 2, 3], "review": [FIRST, None, SECOND]}), tmp_path / "a.parquet"
+    )
+    book = openpyxl.Workbook()
+    for row in (["n", "review"], [1, FIRST], [2, SECOND]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    for name in ("a.parquet", "a.xlsx"):
+        assert read(tmp_path / name, "review") == DOCUMENTS
+        with pytest.raises(NSCError, match=r"no column named 'text'.*review.*corpus\.column"):
+            read(tmp_path / name)
+
+
+def test_latin_1_may_first_show_late_in_a_file(tmp_path):
+    path = save(tmp_path, "a.txt", b"word " * 100_000 + b"caf\xe9")
+    assert read(path).endswith("word café\n\n\n")
+
+
+def book(body):
+    return (
+        "The Project Gutenberg EBook of X\r\n\r\nThis eBook is for anyone.\r\n\r\n"
+        "*** START OF THIS PROJECT GUTENBERG EBOOK A LONG\r\nTITLE ***\r\n\r\n"
+        f"{body}\r\n\r\nEnd of Project Gutenberg's X\r\n\r\n"
+        "*** END OF THIS PROJECT GUTENBERG EBOOK X ***\r\n\r\n" + "The licence.\r\n\r\n" * 99
+    )
+
+
+@pytest.mark.parametrize("block", [600, cleaning.BLOCK])
+def test_boilerplate_goes_from_both_ends_of_each_book(tmp_path, monkeypatch, block):
+    monkeypatch.setattr(cleaning, "BLOCK", block)
+    assert read(save(tmp_path, "two.txt", book(FIRST) + book(SECOND))) == DOCUMENTS
+    credited = book("Produced by a\r\nvolunteer\r\n\r\n" + FIRST)
+    lines = [json.dumps({"text": text}) for text in (credited, SECOND)]
+    assert read(save(tmp_path, "two.jsonl", "\n".join(lines))) == DOCUMENTS
+
+
+@pytest.mark.parametrize("name", ["moby-dick", "jane-eyre", "barchester-towers", "martin-eden"])
+def test_real_books_lose_their_licence_and_keep_their_text(shared_data, name):
+    path = shared_data / "gutenberg" / f"{name}.txt.gz"
+    text = read(path)
+    assert not re.search("(?i)gutenberg-tm|gutenberg literary|small print!|\r", text)
+    assert len(text.split()) > 0.97 * len(gzip.decompress(path.read_bytes()).split())
+
+
+def test_a_folder_or_glob_gives_its_documents_in_order(tmp_path, caplog):
+    folder = tmp_path / "mes livres [é]"
+    for name in ("b.txt", "sub/a.jsonl.gz", ".git/c.txt", ".d.txt", "cover.jpg", "e.log"):
+        save(folder, name, "x")
+    (folder / "sub" / "up").symlink_to(folder)
+
+    def names(path):
+        return [file.name for file in corpus_files(Corpus(path))]
+
+    assert names(folder) == ["b.txt", "a.jsonl.gz"]
+    assert "'cover.jpg', 'e.log'" in caplog.text
+    assert names(tmp_path / "*" / "*.log") == ["e.log"]
+    for path, message in ((folder / "absent", "does not exist"), (tmp_path / "*/c*", "holds only")):
+        with pytest.raises(NSCError, match=message):
+            names(path)
+
+
+def test_the_fingerprint_follows_content_and_not_names(tmp_path):
+    first, moved, edited = (save(tmp_path, f"{n}.txt", t) for n, t in enumerate(("a", "a", "b")))
+    assert fingerprint(Corpus(first)) == fingerprint(Corpus(moved)) != fingerprint(Corpus(edited))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt.gz", gzip.compress(b"word " * 999)[:-9], "Cannot read"),
+        ("a.txt.xz", b"plain text, and not xz", "Cannot read"),
+        ("a.docx", b"PK\3\4\0\0", "not plain text"),
+        ("a.parquet", b"word", "not a readable Parquet"),
+        ("a.jsonl", '{"text": "a"}\n{"text": \n', "not JSON at line 2"),
+        ("a.jsonl", '{"id": 1, "story": "a"}', "'id', 'story'"),
+        ("a.jsonl", '{"text": ["a"]}', "holds no text in 'text' at line 1"),
+        ("a.csv", "id,text\n1,fine\n2,one, two\n", "more cells at line 3"),
+        ("a.csv", 'id,text\n1,"open\n2,lost\n', "opens a quote at line 2"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_file_is_named_with_its_fault(tmp_path, name, content, message):
+    with pytest.raises(NSCError, match=message) as error:
+        read(save(tmp_path, name, content))
+    assert name in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.jsonl", '{"text": "'), ("a.csv", "text\n"), ("a.html", '<a href="')]
+)
+def test_a_record_past_the_limit_is_refused_before_its_end(tmp_path, monkeypatch, name, start):
+    for module in (records, markup):
+        monkeypatch.setattr(module, "MAX_RECORD", 100_000)
+    cut_short = gzip.compress((start + "word " * 200_000).encode())[:-9]
+    with pytest.raises(NSCError, match="above the limit of 100,000"):
+        read(save(tmp_path, name + ".gz", cut_short))
+
+
+def test_one_long_line_streams(tmp_path):
+    path = save(tmp_path, "a.txt.gz", gzip.compress(b"word " * 6_000_000, 1))
+    read(save(tmp_path, "imports.txt", "a"))
+    tracemalloc.start()
+    size = sum(map(len, read_blocks(path, Corpus(path))))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert size == 30_000_002
+    assert peak < 5_000_000
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    st.lists(
+        st.tuples(
+            st.text("aé語😀.", min_size=1, max_size=5), st.text(" \t\n\f", min_size=1, max_size=4)
+        )
+    ),
+    st.sampled_from(["utf-8", "utf-16"]),
+    st.integers(4, 20),
+)
+def test_streamed_text_equals_plain_cleaning(tmp_path_factory, parts, encoding, chunk):
+    def gap(space):
+        return "\n\n\n" if "\f" in space else "\n\n" if space.count("\n") > 1 else " "
+
+    raw = "".join(word + space for word, space in parts).replace("\n", "\r\n")
+    expected = "".join(word + gap(space) for word, space in parts)
+    path = save(tmp_path_factory.getbasetemp(), "streamed.txt", raw.encode(encoding))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(decoding, "CHUNK", chunk)
+        patch.setattr(cleaning, "BLOCK", 40)
+        assert read(path) == expected.rstrip() + "\n\n\n"
+
+
+PIECES = b'text { } [ ] " : , ; < > <p> <![ & &# \\ud800 ``` \xe9 \xff\xfe *END*'.split()
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(
+    st.lists(st.sampled_from([*PIECES, b"\n", b"\r", b" ", b'{"text": "', b'"}']), max_size=20),
+    st.sampled_from(["txt", "md", "html", "jsonl", "csv", "txt.gz"]),
+)
+def test_any_bytes_give_clean_text_or_a_message(tmp_path_factory, pieces, suffix):
+    with suppress(NSCError):
+        text = read(save(tmp_path_factory.getbasetemp(), f"fuzz.{suffix}", b"".join(pieces)))
+        assert not re.search(r"  |\r|^\s|\n{4}", text)

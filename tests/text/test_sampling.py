@@ -1,0 +1,164 @@
+import re
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nsc.errors import NSCError
+from nsc.text import scanner
+from nsc.text.cleaning import clean_blocks
+from nsc.text.corpus import corpus_files
+from nsc.text.options import Contexts, Corpus
+from nsc.text.sampling import merge, sample_contexts, sample_files
+
+ALL = Contexts(max=None)
+PUBLISHED = Contexts(max=None, unit="characters", window=300, match="verbatim")
+
+
+@pytest.fixture
+def sample(tmp_path):
+    def sample(text, terms, contexts=ALL, seed=0):
+        path = tmp_path / "corpus.txt"
+        path.write_bytes(text.encode())
+        return sample_files([path], Corpus(path), terms, contexts, seed)
+
+    return sample
+
+
+def marked(sample):
+    return sorted(
+        f"{p.text[:start]}[{p.text[start:end]}]{p.text[end:]}"
+        for p in sample.passages
+        for start, end in p.spans
+    )
+
+
+def scan(blocks, terms, contexts):
+    reader = scanner.Scanner(terms, contexts, 0)
+    reader.scan(blocks)
+    return {term: (reader.occurrences(term), reader.contexts(term)) for term in terms}
+
+
+def test_the_second_occurrence_is_not_the_first(sample):
+    found = sample("Educate the cat, said the cat.", ["cat"])["cat"]
+    assert marked(found) == ["Educate the [cat], said the cat.", "Educate the cat, said the [cat]."]
+
+
+@pytest.mark.parametrize(
+    "written", ["hot  dog", "hot\r\ndog", "hot-dog", "hot-\ndog", "hot\xa0dog"]
+)
+def test_a_phrase_may_be_wrapped_or_hyphenated_and_keeps_its_words(sample, written):
+    found = sample(f"A {written} fell. The dog ate it.", ["hot dog", "dog"])
+    assert found["hot dog"].occurrences == 1
+    assert marked(found["dog"]) == ["The [dog] ate it."]
+
+
+def test_a_phrase_does_not_cross_a_paragraph_or_a_dash(sample):
+    found = sample("It was hot\n\nDog days. So hot--dog days. Hot, dog.", ["hot dog", "dog"])
+    assert (found["hot dog"].occurrences, found["dog"].occurrences) == (0, 3)
+
+
+@pytest.mark.parametrize("term", ["caf\xe9", "cafe\u0301"])
+def test_accents_and_invisible_marks_do_not_shift_a_span(sample, term):
+    found = sample("E\u0301le\u0300ve İ 😀 \u200bCAFE\u0301\u200b ca\xadf\xe9s", [term, "cafe"])
+    assert marked(found[term]) == ["Élève İ 😀 CAFÉ [cafés]", "Élève İ 😀 [CAFÉ] cafés"]
+    assert found["cafe"].occurrences == 0
+
+
+def test_a_word_window_has_its_width_and_stays_in_its_sentence(sample):
+    text = 'He said "no." Then Mr. Hill saw e.g. a cat run off to the far hills. A cat! Gone.'
+    assert marked(sample(text, ["cat"], Contexts(window=5))["cat"]) == [
+        "A [cat]!",
+        "Mr. Hill saw e.g. a [cat] run off to the far",
+    ]
+
+
+def test_a_character_window_keeps_the_whole_sentences_in_reach(sample):
+    sentences = [f"Sentence {n:02} runs on for fifty characters in all." for n in range(20)]
+    text = " ".join(sentences[:10]) + "\n\nThe cat sat.\n\n" + " ".join(sentences[10:])
+    expected = " ".join([*sentences[4:10], "The [cat] sat.", *sentences[10:16]])
+    assert marked(sample(text, ["cat"], PUBLISHED)["cat"]) == [expected]
+
+
+def test_a_character_window_in_an_endless_sentence_keeps_whole_words(sample):
+    [context] = marked(sample("abcdef " * 99 + "cat" + " abcdef" * 99, ["cat"], PUBLISHED)["cat"])
+    assert context == "abcdef " * 42 + "[cat]" + " abcdef" * 42
+
+
+def test_a_context_stays_inside_its_document(sample):
+    text = (
+        '<doc id="1">\nOne.\n</doc>\n<doc id="2">\nA cat.\n</doc>\n<doc id="3">\nThree.\n</doc>\n'
+    )
+    assert marked(sample(text, ["cat"], PUBLISHED)["cat"]) == ["A [cat]."]
+
+
+def test_a_repeated_sentence_counts_once_whatever_its_neighbours(sample):
+    text = "".join(f"Line {n} ends here. The cat sat.\n" for n in range(9000)) + "A cat ran."
+    found = sample(text, ["cat"], Contexts())["cat"]
+    assert (found.occurrences, marked(found)) == (9001, ["A [cat] ran.", "The [cat] sat."])
+
+
+def test_every_context_is_equally_likely(tmp_path):
+    blocks = ["".join(f"A cat is number {n:03}. " for n in range(200))]
+    drawn = Counter()
+    for seed in range(300):
+        reader = scanner.Scanner(["cat"], Contexts(max=20), seed)
+        reader.scan(blocks)
+        drawn.update(passage.text for passage in reader.contexts("cat").values())
+    assert len(drawn) == 200
+    chi_square = sum((count - 30) ** 2 / 27 for count in drawn.values())
+    assert 140 < chi_square < 270  # 199 degrees of freedom
+
+
+def test_a_sample_is_the_start_of_a_larger_one_and_depends_on_the_seed_alone(sample):
+    text = "".join(f"A cat and {n} dogs met. " for n in range(20_000))
+    few = sample(text, ["cat"], Contexts(max=10))["cat"]
+    assert few.passages == sample(text, ["dog", "cat"])["cat"].passages[:10]
+    assert few.passages != sample(text, ["cat"], Contexts(max=10), seed=1)["cat"].passages
+
+
+def test_shards_merge_to_the_sample_of_one_pass(tmp_path):
+    for part in range(3):
+        lines = (f"The cat saw {n} mice. " for n in range(50 * part, 50 * part + 80))
+        (tmp_path / f"{part}.txt").write_text("".join(lines))
+    corpus, terms, contexts = Corpus(tmp_path), ["cat", "mouse", "absent"], Contexts(max=30)
+    shards = [sample_files([file], corpus, terms, contexts, 0) for file in corpus_files(corpus)]
+    whole = sample_contexts(corpus, terms, contexts, 0)
+    assert merge(shards, contexts) == merge(shards[::-1], contexts) == whole
+    assert (whole["mouse"].occurrences, len(whole["mouse"].passages)) == (240, 30)
+
+
+def test_an_empty_corpus_is_refused(tmp_path):
+    (tmp_path / "empty.txt").write_text(" \n")
+    with pytest.raises(NSCError, match="holds no text"):
+        sample_contexts(Corpus(tmp_path), ["cat"], ALL, 0)
+
+
+@pytest.mark.parametrize("unit", ["hot dog ", "hot-dog,"])
+def test_one_endless_line_loses_no_occurrence_between_blocks(sample, unit):
+    found = sample(unit * 50_000, ["hot dog", "dog"], Contexts())
+    assert (found["hot dog"].occurrences, found["dog"].occurrences) == (50_000, 0)
+    assert max(len(passage.text) for passage in found["hot dog"].passages) < 300
+
+
+WORDS = ["cat", "Cats", "hot dog", "dog", "Mr.", "end.", '"so!"', "\n", "\n\n", "\f", "é", "x" * 90]
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    st.lists(st.sampled_from(WORDS), min_size=1, max_size=40),
+    st.integers(1, 500),
+    st.sampled_from([Contexts(window=2, max=9), Contexts(unit="characters", window=40, max=None)]),
+)
+def test_the_cuts_between_blocks_change_nothing(words, size, contexts):
+    text = "".join(clean_blocks([" ".join(f"{' '.join(words)} {n}" for n in range(30))]))
+    terms = ["cat", "dog", "hot dog"]
+    whole = scan([text], terms, contexts)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(scanner, "_BATCH", 0)
+        patch.setattr(scanner, "_LEAST_ROOM", 3)
+        assert scan(re.findall(f"(?s).{{1,{size}}}", text), terms, contexts) == whole
+    for passage in whole["cat"][1].values():
+        assert passage.text[slice(*passage.spans[0])] in ("cat", "Cats")
+        assert "\n" not in passage.text

@@ -1,0 +1,144 @@
+import zipfile
+from contextlib import suppress
+
+import networkx as nx
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nsc.errors import NSCError
+from nsc.evaluation.gold import builtin_gold, read_gold
+from nsc.files import write_table
+from nsc.text.frame_files import load_frames
+from nsc.text.terms import BUILT_IN, builtin_terms, check_terms, read_terms
+
+ODD = ["NA", "null", "1984", "C++", "C#", "café", "children's book"]
+
+
+def save(folder, name, text, encoding="utf-8"):
+    path = folder / name
+    path.write_bytes(text.encode(encoding))
+    return path
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_odd_terms_stay_text_however_the_list_was_saved(tmp_path, encoding, end):
+    lines = ["# my list", "", *(f" {term}\xa0" for term in ODD), "", "null"]
+    assert read_terms(save(tmp_path, "mes données.txt", end.join(lines), encoding)) == ODD
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t", "|"])
+def test_a_table_may_have_a_title_and_other_columns(tmp_path, delimiter):
+    rows = [["My terms", ""], ["", ""], ["#", " Term "], *([str(n), t] for n, t in enumerate(ODD))]
+    text = "\n".join(delimiter.join(row) for row in rows)
+    assert read_terms(save(tmp_path, "terms.csv", text)) == ODD
+
+
+def test_a_workbook_with_a_year_stored_as_a_number(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Survey"], [], ["note", "term"], ["x", "fruit"], [None, 1984], [None, "a, b"]]:
+        book.active.append(row)
+    book.save(tmp_path / "terms.xlsx")
+    assert read_terms(tmp_path / "terms.xlsx") == ["fruit", "1984", "a, b"]
+
+
+def test_a_plain_list_keeps_commas_quotes_and_the_word_term(tmp_path):
+    terms = ["semester", "term", "bread, white", '12" pizza', '"open']
+    assert read_terms(save(tmp_path, "terms.txt", "\n".join(terms))) == terms
+
+
+def test_a_table_that_nsc_wrote_reads_back(tmp_path):
+    terms = ["=SUM(A1)", "-ism", 'say "hi"', "'tis", "<b>"]
+    write_table(tmp_path / "coverage.tsv", ["term", "used"], [[term, 1] for term in terms])
+    assert read_terms(tmp_path / "coverage.tsv") == terms
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("t.txt", "", "no terms"),
+        ("t.txt", "fruit\nFruit\n", "only 'fruit'"),
+        ("t.csv", "word,count\nfruit,1\n", "line 1: several columns"),
+        ("t.csv", 'term,n\nfruit,1\n"apple,2\npear,3\n', "line 3: a quote is never closed"),
+        ("t.csv", "n,term\n1,bread, white\n", "line 2: more cells"),
+        ("t.csv", "term,term\na,b\n", "two columns"),
+        ("t.txt", "a\0b\nc", "not a text file"),
+        ("t.xlsx", "a\nb", "not a readable workbook"),
+        ("t.txt", "a\n" + "b" * 201, "limit of 200 characters"),
+        ("t.txt", "a\n" + "b" * 10_001, "line 2: above the limit of 10,000"),
+        ("t.txt", "\n".join(map(str, range(100_001))), "limit of 100,000 terms"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_list_is_refused_with_its_cause(tmp_path, name, text, message):
+    with pytest.raises(NSCError, match=f"^terms.file=.*{message}"):
+        read_terms(save(tmp_path, name, text))
+
+
+def test_a_workbook_that_unpacks_to_too_much_is_refused_unread(tmp_path):
+    with zipfile.ZipFile(
+        tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(130 * 2**20))
+    with pytest.raises(NSCError, match="limit of 32 MB"):
+        read_terms(tmp_path / "t.xlsx")
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(NSCError, match=r"absent\.txt: No such file"):
+        read_terms(tmp_path / "absent.txt")
+
+
+def test_duplicates_are_dropped_with_a_warning(caplog):
+    terms = [" caf\xe9", "hot dog", "Cafe\u0301", "hot  dog", "a\tb"]
+    assert check_terms(terms) == ["caf\xe9", "hot dog", "a\tb"]
+    assert "'hot  dog'" in caplog.text
+
+
+@pytest.mark.parametrize(("terms", "message"), [("fruit", "single value"), (["a", 1], "not text")])
+def test_terms_are_a_list_of_strings(terms, message):
+    with pytest.raises(NSCError, match=message):
+        check_terms(terms)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_list_is_a_forest_in_an_order_that_gives_nothing_away(name):
+    terms, graph = builtin_terms(name), nx.DiGraph(builtin_gold(name).arcs)
+    assert terms == sorted(terms)
+    assert set(graph) <= set(terms)
+    assert nx.is_branching(graph)
+
+
+PIECES = [*b"term parent child kind frame up {term} [MASK] a b > , ; # ' \" \xe9 \xff\xfe".split()]
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(
+    st.lists(st.sampled_from([*PIECES, b"\t", b"\n", b"\r", b" ", b"\0"]), max_size=25),
+    st.sampled_from(["fuzz.txt", "fuzz.csv"]),
+)
+def test_any_bytes_give_a_result_or_a_message(tmp_path_factory, pieces, name):
+    path = tmp_path_factory.getbasetemp() / name
+    path.write_bytes(b"".join(pieces))
+    with suppress(NSCError):
+        assert all(term and term == term.strip() for term in read_terms(path))
+    with suppress(NSCError):
+        assert set(read_gold(path, ["a", "b"]).arcs) <= {("a", "b"), ("b", "a")}
+    with suppress(NSCError):
+        assert all(len(frame.fill("x").spans) == 1 for frame in load_frames(path))
+
+
+WORDS = st.text("abé'\",;|=+-<> ", min_size=1, max_size=6).map(lambda text: " ".join(text.split()))
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.lists(WORDS.filter(lambda w: w and w[0] != "'"), min_size=2, max_size=5, unique=True))
+def test_written_terms_and_graphs_read_back(tmp_path_factory, terms):
+    path = tmp_path_factory.getbasetemp() / "written.tsv"
+    write_table(path, ["term"], [[term] for term in terms])
+    assert read_terms(path) == terms
+    arcs = tuple((terms[0], child) for child in terms[1:])
+    write_table(path, ["parent", "child", "score"], [[*arc, -0.5] for arc in arcs])
+    assert read_gold(path, terms).arcs == arcs
