@@ -1,0 +1,80 @@
+"""See what a model's layers encode: cluster every word of a text, and browse the clusters.
+
+Examples:
+    python -m nsc.explore
+    python -m nsc.explore corpus.path=book.txt
+    python -m nsc.explore corpus.path=book.txt layer=[3,6,9] k=30 port=8000
+    python -m nsc.explore corpus.path=book.txt layer=9 serve=false output_dir=out
+    python -m nsc.explore index.path=out
+"""
+
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+from omegaconf import DictConfig, OmegaConf
+
+from nsc.cli.compose import compose
+from nsc.cli.config import as_dict, to_settings
+from nsc.cli.launch import launch, output_dir, tracked
+from nsc.errors import NSCError, require_flag
+from nsc.explorer.build import SAMPLE_TEXT, build_index
+from nsc.explorer.index import Index, read_index
+from nsc.explorer.options import Indexing
+from nsc.explorer.saving import index_metrics, save_index
+from nsc.explorer.server import address, listen, make_server
+from nsc.files import write_text
+from nsc.settings import Settings
+from nsc.text.corpus import fingerprint
+
+
+def main(cfg: DictConfig) -> None:
+    require_flag("serve", cfg.serve)
+    if cfg.index.path is not None and (cfg.corpus.path is not None or not cfg.serve):
+        raise NSCError("index.path opens a finished index; give it without corpus.path or serve.")
+    # The port is taken first, so that a busy one is reported before the long work.
+    with listen(cfg.port) if cfg.serve else nullcontext() as listener:
+        saved = cfg.index.path
+        index = _build(cfg) if saved is None else read_index(Path(str(saved)).expanduser())
+        if listener:
+            server = make_server(index)
+            with suppress(KeyboardInterrupt):
+                print(f"The explorer is at {address(listener)} (Ctrl-C stops it).", flush=True)
+                server.run([listener])
+
+
+def _build(cfg: DictConfig) -> Index:
+    folder = output_dir(cfg)
+    with tracked(cfg, "explore") as run:
+        settings = _settings(cfg)
+        indexing = Indexing(layer=as_dict(cfg)["layer"], k=cfg.k, restarts=cfg.restarts)
+        index, seconds = build_index(settings, indexing)
+        save_index(index, folder)
+        write_text(folder / "config.yaml", OmegaConf.to_yaml(cfg))
+        print(
+            f"{index.title}: {len(index.text):,} words and marks, clustered at layer "
+            f"{', '.join(map(str, index.layers))} of {index.model}.\nThe index is in {folder}"
+        )
+        assert settings.corpus
+        run.log_tags(
+            {
+                "model": index.model,
+                "model_revision": index.revision,
+                "corpus_fingerprint": fingerprint(settings.corpus),
+            }
+        )
+        run.log_metrics(index_metrics(index) | {f"seconds/{s}": t for s, t in seconds.items()})
+        run.log_files(folder)
+    return index
+
+
+def _settings(cfg: DictConfig) -> Settings:
+    """A run's settings, with the defaults of nsc.run for the keys that mean nothing here."""
+    whole = compose("config", ["contexts=corpus"])
+    whole.merge_with({key: cfg[key] for key in cfg if key in whole and key != "layer"})
+    if not whole.corpus.path:
+        whole.corpus.path = str(SAMPLE_TEXT)
+    return to_settings(whole)
+
+
+if __name__ == "__main__":
+    launch("explore", main)

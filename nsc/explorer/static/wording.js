@@ -1,0 +1,23 @@
+// How numbers and clusters are put into words.
+
+export const number = d3.format(",");
+export const percent = (share) => d3.format(share > 0 && share < 0.01 ? ".1~%" : ".0%")(share);
+export const count = (amount, one, many = `${one}s`) => `${number(amount)} ${amount === 1 ? one : many}`;
+
+export const join = (words) => words.join(" · ");
+
+/** A cluster's most telling words. */
+export const label = (overview, cluster, most = 4) =>
+  join(overview.clusters[cluster].words.slice(0, most).map((word) => word.text));
+
+export const named = (overview, cluster) => `Cluster ${cluster}: ${label(overview, cluster)}`;
+
+export function size(overview, cluster) {
+  const { distinct, occurrences } = overview.clusters[cluster];
+  return `${count(distinct, "distinct word")}, ${count(occurrences, "occurrence")}`;
+}
+
+export const apart = (spacing) => (spacing ? `with ${count(spacing, "span")} between` : "directly");
+
+/** Tell a screen reader what the keyboard has reached. */
+export const speak = (text) => d3.select("#spoken").text(text);

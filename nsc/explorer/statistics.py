@@ -1,0 +1,112 @@
+"""The statistics of a labelled text: membership, spans and their co-occurrence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+SPACINGS = 5
+"""Pairs of spans are counted with 0 to 4 other spans between them."""
+
+LENGTHS = 8
+"""The last length stands for every span of that many words or more."""
+
+DENSITY_GRID = np.linspace(0, 1, 51)
+BANDWIDTH = 0.04
+
+
+@dataclass(frozen=True)
+class Membership:
+    """The m pairs (w, l) with c(w, l) above zero, sorted by word."""
+
+    words: np.ndarray  # [m]
+    clusters: np.ndarray  # [m]
+    counts: np.ndarray  # [m], c(w, l)
+    shares: np.ndarray  # [m], p(w, l)
+
+
+@dataclass(frozen=True)
+class Spans:
+    """The s maximal runs of one label within a sentence, in reading order."""
+
+    starts: np.ndarray  # [s], positions
+    stops: np.ndarray  # [s]
+    clusters: np.ndarray  # [s]
+    following: np.ndarray  # [s], how many more spans its sentence holds
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.minimum(self.stops - self.starts, LENGTHS)
+
+    def holding(self, marked: np.ndarray) -> np.ndarray:
+        """[s], whether a span holds one of the marked [n] positions."""
+        return np.logical_or.reduceat(marked, self.starts)
+
+
+def membership(words: np.ndarray, labels: np.ndarray, k: int) -> Membership:
+    keys, counts = np.unique(words.astype(np.int64) * k + labels, return_counts=True)
+    return Membership(keys // k, keys % k, counts, counts / np.bincount(words)[keys // k])
+
+
+def density(clusters: np.ndarray, shares: np.ndarray, k: int) -> np.ndarray:
+    """[k, grid]: Gaussian kernel sums, whose area over [0, 1] is each cluster's count of words."""
+    distinct, which = np.unique(shares, return_inverse=True)
+    counts = np.bincount(clusters * len(distinct) + which, minlength=k * len(distinct))
+    # Mirroring at both ends keeps the mass that most words have at exactly 1 inside the range.
+    centres = np.stack([distinct, -distinct, 2 - distinct])[..., None]
+    kernels = np.exp(-0.5 * ((DENSITY_GRID - centres) / BANDWIDTH) ** 2).sum(axis=0)
+    return counts.reshape(k, len(distinct)) @ kernels / (BANDWIDTH * np.sqrt(2 * np.pi))
+
+
+def find_spans(labels: np.ndarray, sentence_of: np.ndarray) -> Spans:
+    changes = (labels[1:] != labels[:-1]) | (sentence_of[1:] != sentence_of[:-1])
+    starts = np.flatnonzero(np.r_[True, changes])
+    sentences = sentence_of[starts]
+    following = np.searchsorted(sentences, sentences, side="right") - np.arange(len(starts)) - 1
+    return Spans(starts, np.r_[starts[1:], len(labels)], labels[starts].astype(int), following)
+
+
+def span_lengths(spans: Spans, k: int) -> np.ndarray:
+    """[k, LENGTHS]: each cluster's number of spans of 1, 2, ... words."""
+    keys = spans.clusters * LENGTHS + spans.lengths - 1
+    return np.bincount(keys, minlength=k * LENGTHS).reshape(k, LENGTHS)
+
+
+def cooccurrence(spans: Spans, lefts: np.ndarray, k: int) -> np.ndarray:
+    """[left, right, spacing] counts, over the left spans that the mask `lefts` [s] keeps."""
+    counts = np.empty((k, k, SPACINGS), dtype=int)
+    kept = np.flatnonzero(lefts)
+    for spacing in range(SPACINGS):
+        kept = kept[spans.following[kept] > spacing]
+        keys = spans.clusters[kept] * k + spans.clusters[kept + spacing + 1]
+        counts[..., spacing] = np.bincount(keys, minlength=k * k).reshape(k, k)
+    return counts
+
+
+def paired(spans: Spans, lefts: np.ndarray, right: int, spacing: int) -> np.ndarray:
+    """Those of the left spans [s] that a span of cluster `right` follows at the spacing."""
+    kept = np.flatnonzero(lefts & (spans.following > spacing))
+    return kept[spans.clusters[kept + spacing + 1] == right]
+
+
+def telling(members: Membership, cluster: int) -> np.ndarray:
+    """A cluster's rows of the membership table, the most telling word first.
+
+    A word's weight is its part in the divergence of the cluster's words from the text's, so it
+    must be both frequent in the cluster and more at home there than other words are.
+    """
+    rows = np.flatnonzero(members.clusters == cluster)
+    chance = members.counts[rows].sum() / members.counts.sum()
+    weights = members.counts[rows] * np.log(members.shares[rows] / chance)
+    return rows[np.argsort(-weights, kind="stable")]
+
+
+def normalised_mutual_information(first: np.ndarray, second: np.ndarray) -> float:
+    """How alike two labellings are: 1 when they agree, 0 when they are independent."""
+
+    def entropy(labels: np.ndarray) -> float:
+        shares = np.bincount(labels) / len(labels)
+        return float(-np.sum(shares[shares > 0] * np.log(shares[shares > 0])))
+
+    apart = entropy(first) + entropy(second)
+    together = entropy(first.astype(int) * (int(second.max()) + 1) + second)
+    return 2 * (apart - together) / apart if apart else 1.0
