@@ -1,28 +1,41 @@
 """Naming runs by the settings in which they differ."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePath
 from typing import Any
 
-from nsc.files import digest
 from nsc.findings import Findings
+from nsc.text.terms import term_key
 
 _RESOLVED = ("model", "heuristic", "layer", "source")
-# The provenance gives these resolved, or they do not change a result.
-_SKIPPED = ("model.name", "heuristic.name", "contexts.name", "layer", "terms", "gold")
-_SKIPPED_TOO = ("output_dir", "cache_dir", "tracking", "engine", "trainer.devices")
+_FINGERPRINTS = ("model_revision", "corpus_fingerprint", "version")
+_IN_OTHER_WORDS = ("model.name", "heuristic.name", "contexts.name", "layer", "terms", "gold")
+_WITHOUT_EFFECT = ("output_dir", "cache_dir", "tracking", "engine", "trainer.devices")
+# A difference in one of these explains every difference in the keys that start as given.
+_BRINGS = {
+    "objective.name": "objective.",
+    "solver.name": "solver.",
+    "model": "model_revision",
+    "corpus.path": "corpus_fingerprint",
+}
 
 
 def differences(runs: Sequence[Findings]) -> list[dict[str, str]]:
     """Each run's values of the settings that are not the same in all."""
     settings = [_settings(run) for run in runs]
+    models = {values["model"] for values in settings if "model" in values}
+    short_names_differ = len({PurePath(model).name for model in models}) == len(models)
+    lists: dict[frozenset[str], int] = {}
+    for run, values in zip(runs, settings, strict=True):
+        terms = frozenset(term_key(row.term).partition("#")[0] for row in run.coverage)
+        values["terms"] = f"list{lists.setdefault(terms, len(lists) + 1)}"
+        if short_names_differ and "model" in values:
+            values["model"] = PurePath(values["model"]).name
+
     keys = dict.fromkeys(key for values in settings for key in values)
     differing = [key for key in keys if len({s[key] for s in settings if key in s}) > 1]
-    # Another objective brings other weights, and another model another revision.
-    brought = ("objective.", "solver.", "model_revision")
-    causes = ("objective.name", "solver.name", "model")
-    for effect, cause in zip(brought, causes, strict=True):
-        if cause in differing:
-            differing = [key for key in differing if key == cause or not key.startswith(effect)]
+    brought = tuple(start for cause, start in _BRINGS.items() if cause in differing)
+    differing = [key for key in differing if key in _BRINGS or not key.startswith(brought)]
     return [{key: values[key] for key in differing if key in values} for values in settings]
 
 
@@ -33,19 +46,19 @@ def spell(settings: Mapping[str, str]) -> str:
 def _settings(run: Findings) -> dict[str, str]:
     facts = run.provenance
     settings = {key: facts[key] for key in _RESOLVED if key in facts}
-    terms = sorted({term for _, term in run.graph.nodes(data="term", default="")})
-    settings["terms"] = f"{len(terms)}:{digest(terms)[:4]}"
-    for key, value in _leaves(run.config):
-        if not any(f"{key}.".startswith(f"{skipped}.") for skipped in _SKIPPED + _SKIPPED_TOO):
-            settings.setdefault(key, "null" if value is None else str(value))
-    settings |= {key: facts[key][:8] for key in ("model_revision", "version") if key in facts}
-    return settings
+    skipped = tuple(f"{key}." for key in _IN_OTHER_WORDS + _WITHOUT_EFFECT)
+    settings |= {
+        key: text for key, text in _leaves(run.config) if not f"{key}.".startswith(skipped)
+    }
+    return settings | {key: facts[key][:8] for key in _FINGERPRINTS if key in facts}
 
 
-def _leaves(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _leaves(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in config.items():
         if isinstance(value, Mapping):
             yield from _leaves(value, f"{prefix}{key}.")
+        elif value is None or isinstance(value, bool):
+            yield f"{prefix}{key}", {None: "null", True: "true", False: "false"}[value]
         else:
             # 1 and 1.0 are one setting.
-            yield f"{prefix}{key}", f"{value:g}" if isinstance(value, float) else value
+            yield f"{prefix}{key}", f"{value:g}" if isinstance(value, float) else str(value)

@@ -2,19 +2,20 @@
 
 import base64
 import io
+from pathlib import Path
 
 SIDE = 64
 
 
 def thumbnail(path: str) -> str | None:
     """A data URL, or None if the file has gone or changed since it was encoded."""
-    from PIL import Image, ImageOps
+    from nsc.encoding.media_files import UnreadableFile, read_image
 
-    buffer = io.BytesIO()
     try:
-        with Image.open(path) as image:
-            image.thumbnail((SIDE, SIDE))
-            ImageOps.exif_transpose(image).convert("RGB").save(buffer, "JPEG", quality=80)
-    except (OSError, ValueError, Image.DecompressionBombError):
+        image = read_image(Path(path))
+    except UnreadableFile:
         return None
+    image.thumbnail((SIDE, SIDE))
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=80)
     return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()

@@ -187,12 +187,13 @@
       svg.call(zoom.translateBy, x - node.x, y - node.y);
     }
 
-    /** Centre the drawing, or show its start if it would be smaller than `least`. */
+    /** Centre the drawing, or its first root if it would be smaller than `least`. */
     function fit(least = 0) {
       const { width, height } = size();
       const scale = Math.max(least, Math.min(LARGEST, drawing.scale));
       const [x, y] = [(width - drawing.width * scale) / 2, (height - drawing.height * scale) / 2];
-      svg.call(zoom.transform, d3.zoomIdentity.translate(Math.max(MARGIN, x), Math.max(MARGIN, y)).scale(scale));
+      const top = scale > drawing.scale && y < MARGIN ? Math.min(MARGIN, height / 2 - drawing.nodes[0].y * scale) : y;
+      svg.call(zoom.transform, d3.zoomIdentity.translate(Math.max(MARGIN, x), top).scale(scale));
     }
 
     function foldFrom(depth) {
@@ -221,7 +222,9 @@
       const [view, now] = [size(), d3.zoomTransform(svg.node())];
       const [x, y] = now.apply([node.x, node.y]);
       if (now.k >= LEGIBLE && x > 0 && x + node.width * now.k < view.width && y > MARGIN && y < view.height - MARGIN) return;
-      svg.call(zoom.scaleTo, Math.max(now.k, 1)).call(zoom.translateTo, node.x + node.width / 2, node.y);
+      // A deep node goes to the right, which leaves room for its ancestors.
+      const place = [view.width * (0.2 + (0.65 * node.x) / drawing.width), view.height / 2];
+      svg.call(zoom.scaleTo, Math.max(now.k, 1)).call(zoom.translateTo, node.x + node.width / 2, node.y, place);
     }
 
     function select(target) {

@@ -106,8 +106,8 @@ def test_the_page_shows_changes_between_any_two_runs(show):
     page.locator("#first").select_option("1")
     expect(page.locator('[data-part="lost"] button')).to_have_text(["fruit > food", "fruit > pear"])
     page.get_by_label("overlay all runs").check()
-    expect(page.locator(".arc.all")).to_have_count(1)
-    expect(page.locator(".arc.some")).to_have_count(5)
+    for kind, count in {"all": 1, "most": 3, "few": 2}.items():
+        expect(page.locator(f".arc.{kind}")).to_have_count(count)
     expect(page.locator("#layers .panel").first.locator(".point")).to_have_count(3)
     expect(page.locator("i, u")).to_have_count(0)
 

@@ -4,7 +4,7 @@
 /** A table of colours. value(i, j) is at most 1, or null where it is undefined. */
 NSC.agreementGrid = (parent, labels, value, onCell) => {
   const n = labels.length;
-  const names = labels.map((label, i) => `${NSC.shorten(label, 28)}  ${i + 1}`);
+  const names = labels.map((label, i) => `${NSC.shorten(label, 36)}  ${i + 1}`);
   const left = d3.max(names, (name) => NSC.textWidth(name, 11)) + 10;
   const cell = Math.max(13, Math.min(56, (440 - left) / n));
   const svg = NSC.canvas(parent, Math.max(440, left + n * cell + 2), n * cell + 22, "Agreement between every two runs");
@@ -28,8 +28,8 @@ NSC.scoreScatter = (parent, points, labels) => {
   const svg = NSC.canvas(parent, width, height, "Each pair's score in one run against the other");
   const x = d3.scaleLinear(d3.extent(points, (point) => point.x), [62, width - 14]).nice();
   const y = d3.scaleLinear(d3.extent(points, (point) => point.y), [height - 40, 10]).nice();
-  svg.append("g").attr("class", "axis").attr("transform", `translate(0,${height - 40})`).call(d3.axisBottom(x).ticks(5, "~g").tickSize(3));
-  svg.append("g").attr("class", "axis").attr("transform", "translate(62,0)").call(d3.axisLeft(y).ticks(5, "~g").tickSize(3));
+  svg.append("g").attr("class", "axis").attr("transform", `translate(0,${height - 40})`).call(d3.axisBottom(x).ticks(5).tickFormat(d3.format("~g")).tickSize(3));
+  svg.append("g").attr("class", "axis").attr("transform", "translate(62,0)").call(d3.axisLeft(y).ticks(5).tickFormat(d3.format("~g")).tickSize(3));
   svg.append("text").attr("x", (width + 48) / 2).attr("y", height - 6).attr("text-anchor", "middle").text(NSC.shorten(labels[0], 56));
   svg.append("text").attr("transform", `translate(12,${height / 2 - 15}) rotate(-90)`).attr("text-anchor", "middle").text(NSC.shorten(labels[1], 44));
   svg.append("g").attr("fill", NSC.token("series-1")).attr("fill-opacity", points.length > 300 ? 0.3 : 0.6).selectAll("circle").data(points).join("circle")

@@ -19,7 +19,7 @@
     svg.append("g").attr("class", "axis").attr("transform", `translate(0,${y.range()[0]})`)
       .call(d3.axisBottom(x).tickValues(ticks).tickFormat(d3.format("~s")).tickSize(3).tickSizeOuter(0));
     svg.append("g").attr("class", "axis").attr("transform", `translate(${left},0)`)
-      .call(d3.axisLeft(y).ticks(4, "~g").tickSize(3).tickSizeOuter(0));
+      .call(d3.axisLeft(y).ticks(4).tickFormat(d3.format("~g")).tickSize(3).tickSizeOuter(0));
   }
 
   /** Draw a legend from the top left, and give its height. */

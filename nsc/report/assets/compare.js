@@ -7,10 +7,11 @@
   const KINDS = {
     kept: { label: "in both", colour: "ink-soft" },
     gained: { label: "gained", colour: "series-1", mark: "plus" },
-    lost: { label: "lost", colour: "series-2", dash: "6 3", mark: "minus" },
+    lost: { label: "lost", colour: "series-2", dash: "6 3", mark: "minus", ghost: true },
     apart: { label: "to a term that one run lacks", colour: "line-strong", dash: "1 4" },
     all: { label: "in every run", colour: "ink-soft" },
-    some: { label: "in some runs", colour: "series-1", dash: "6 3" },
+    most: { label: "in half or more", colour: "series-1", dash: "7 3" },
+    few: { label: "in fewer", colour: "series-2", dash: "1 4", mark: "ring", ghost: true },
   };
   const runs = DATA.runs.map((run, i) => ({
     ...run,
@@ -40,7 +41,8 @@
   function consensus() {
     return arcs.map((arc, index) => {
       const count = d3.sum(runs, (run) => run.drawn.has(index));
-      return { ...arc, index, kind: count === runs.length ? "all" : "some", confidence: count / runs.length, title: `${spell(arc)}\nin ${count} of ${runs.length} runs` };
+      const kind = count === runs.length ? "all" : 2 * count >= runs.length ? "most" : "few";
+      return { ...arc, index, kind, confidence: count / runs.length, title: `${spell(arc)}\nin ${count} of ${runs.length} runs` };
     });
   }
 
@@ -75,7 +77,7 @@
     if (everything.property("checked")) {
       open("All runs");
       hint(panel, `${ofKind("all").length} arcs are in every run.`);
-      list("some", "In some runs", d3.sort(ofKind("some"), (arc) => -arc.confidence), (arc) => `${Math.round(arc.confidence * runs.length)} of ${runs.length}`);
+      list("some", "In some runs", d3.sort([...ofKind("most"), ...ofKind("few")], (arc) => -arc.confidence), (arc) => `${Math.round(arc.confidence * runs.length)} of ${runs.length}`);
       return;
     }
     const [first, second] = chosen();

@@ -1,0 +1,127 @@
+"""How much of a hierarchy each layer of six models holds, with random weights as the control.
+
+Every measure reads one layer alone, so the output head and the relatedness factor are left out.
+Each model runs once for all its layers.
+
+    python -m experiments.models
+    python -m experiments.models terms=seed "+models=[openai-community/gpt2]"
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from omegaconf import DictConfig
+
+from experiments.study import BLUE, GREEN, GREY, ORANGE, PINK, arguments, save_figure, save_rows
+from nsc import pipeline
+from nsc.cli.config import terms_and_gold, to_settings
+from nsc.cli.launch import launch, output_dir, tracked
+from nsc.encoding.hub import describe
+from nsc.errors import NSCError
+from nsc.evaluation.gold import Gold
+from nsc.order.options import Heuristic
+from nsc.order.scores import Scores
+from nsc.settings import Settings
+from nsc.stages.judging import judge
+
+MODELS = (
+    "google-bert/bert-base-uncased",
+    "distilbert/distilbert-base-uncased",
+    "FacebookAI/roberta-base",
+    "openai-community/gpt2",
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "google-t5/t5-small",
+)
+PANELS = {
+    "best_parent": "Containment: the top candidate is the parent",
+    "direction_accuracy": "Containment: direction",
+    "edge_f1": "Containment: edge F1 of the graph",
+    "cosine_best_parent": "Cosine: the nearest term is the parent",
+}
+_STYLES = list(zip((BLUE, ORANGE, GREEN, PINK, "#c98a00", "#6b4fa0"), "osD^vP", strict=True))
+
+
+def best_parent(scores: Scores, terms: Sequence[str], gold: Gold) -> float:
+    """The share of the gold's children whose top candidate is a parent. A tie is wrong."""
+    matrix = scores.dense()
+    np.fill_diagonal(matrix, -np.inf)
+    true = np.zeros(matrix.shape, dtype=bool)
+    for parent, child in gold.arcs:
+        true[terms.index(parent), terms.index(child)] = True
+    right, wrong = (np.where(side, matrix, -np.inf).max(axis=0) for side in (true, ~true))
+    return float((right > wrong)[true.any(axis=0)].mean())
+
+
+def measure_layers(terms: list[str], gold: Gold, settings: Settings) -> Iterator[dict[str, Any]]:
+    depth = describe(settings.model).depth
+    containment = replace(settings, heuristic=Heuristic("containment", evidence="conceptor"))
+    cosine = replace(settings, heuristic=Heuristic("cosine"))
+    for layer, clouds in pipeline.gather_layers(terms, settings, range(depth + 1)).items():
+        scores = pipeline.score(clouds, containment)
+        arcs = pipeline.solve(clouds, scores, containment).arcs
+        metrics = judge(clouds, scores, arcs, gold, containment)
+        yield {
+            "layer": layer,
+            "best_parent": best_parent(scores, clouds.terms, gold),
+            "direction_accuracy": metrics["direction_accuracy"],
+            "edge_f1": metrics["edge_f1"],
+            "cosine_best_parent": best_parent(pipeline.score(clouds, cosine), clouds.terms, gold),
+        }
+
+
+def plot(series: dict[str, list[dict[str, Any]]]) -> Figure:
+    """The last series is the control."""
+    figure = Figure(figsize=(10, 7), layout="constrained")
+    panels = figure.subplots(2, 2, sharex=True, sharey=True)
+    for axes, (key, title) in zip(panels.flat, PANELS.items(), strict=True):
+        for place, (name, rows) in enumerate(series.items()):
+            is_control = place == len(series) - 1
+            colour, marker = (GREY, "x") if is_control else _STYLES[place % len(_STYLES)]
+            axes.plot(
+                np.linspace(0, 1, len(rows)),
+                [row[key] for row in rows],
+                color=colour,
+                marker=marker,
+                markersize=4,
+                linewidth=1.3,
+                linestyle="dashed" if is_control else "solid",
+                label=name,
+            )
+        axes.set_title(title, loc="left", fontsize=11)
+        axes.set_ylim(-0.02, 1.02)
+        axes.grid(axis="y", alpha=0.25)
+    for axes in panels[1]:
+        axes.set_xlabel("Depth, from the embeddings (0) to the last layer (1)")
+    handles = panels[0, 0].get_lines()
+    figure.legend(handles=handles, loc="outside upper center", ncols=4, frameon=False)
+    return figure
+
+
+def main(cfg: DictConfig) -> None:
+    folder = output_dir(cfg)
+    with tracked(cfg, "models") as run:
+        settings = replace(to_settings(cfg), relatedness=False)
+        terms, gold = terms_and_gold(cfg, settings)
+        if not gold:
+            raise NSCError("This study judges each layer on known relations; give gold.file.")
+        models = [replace(settings.model, name=name) for name in cfg.get("models", MODELS)]
+        series: dict[str, list[dict[str, Any]]] = {}
+        for model in [*models, replace(models[0], weights="random")]:
+            name = PurePath(model.name).name + (", random" if model.weights == "random" else "")
+            for row in measure_layers(terms, gold, replace(settings, model=model)):
+                run.log_metrics({f"{name}/{key}": row[key] for key in PANELS}, step=row["layer"])
+                series.setdefault(name, []).append({"model": name} | row)
+        save_rows(folder / "layers.tsv", [r for rows in series.values() for r in rows], show=False)
+        best = [max(rows, key=lambda row: row["best_parent"]) for rows in series.values()]
+        save_rows(folder / "best_layers.tsv", best)
+        save_figure(folder / "models.png", plot(series))
+        run.log_files(folder)
+        print(f"Files: {folder}")
+
+
+if __name__ == "__main__":
+    launch("config", main, arguments("terms=everyday"))
