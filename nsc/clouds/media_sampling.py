@@ -33,7 +33,7 @@ def draw_files(classes: Mapping[str, Folder], modality: str, most: int | None, s
         for path in sorted(folder.files, key=lambda path: digest(seed, name, path.name)):
             try:
                 if modality == "image":
-                    read_image(path)
+                    read_image(path, least=64)
                 elif read_sound(path)[2]:
                     draw.cut_short.append(str(path))
             except UnreadableFile as error:

@@ -12,7 +12,7 @@ WEIGHT_FILES = (
     "pytorch_model.bin",
     "pytorch_model.bin.index.json",
 )
-_READER_FILES = ("tokenizer.json", "vocab.*", "*.model", "preprocessor_config.json")
+_TOKENIZER_FILES = ("tokenizer.json", "vocab.*", "*.model")
 _SMALL_FILES = ("*.json", "*.txt", "*.model")
 
 
@@ -37,6 +37,19 @@ def locate(model: Model) -> Path:
     return _downloaded(model) or _download(model)
 
 
+def require_tokenizer(model: Model, folder: Path) -> None:
+    """Given no files, transformers makes a tokenizer that reads every word as unknown."""
+    if not _holds(folder, *_TOKENIZER_FILES):
+        raise NSCError(
+            f"model.name={model.name} has no tokenizer.json or vocabulary; "
+            "save its tokenizer into the same folder with save_pretrained."
+        )
+
+
+def _holds(folder: Path, *patterns: str) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in patterns)
+
+
 def _downloaded(model: Model) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
     from huggingface_hub.errors import HFValidationError
@@ -48,7 +61,7 @@ def _downloaded(model: Model) -> Path | None:
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
-    has_reader = any(any(folder.glob(pattern)) for pattern in _READER_FILES)
+    has_reader = _holds(folder, *_TOKENIZER_FILES, "preprocessor_config.json")
     has_code = not model.trust_remote_code or any(folder.glob("*.py"))
     return folder if has_reader and has_code and _has_every_shard(folder) else None
 

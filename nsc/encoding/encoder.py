@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from nsc.encoding.batches import Batch, batches
 from nsc.encoding.calibration import to_int8
-from nsc.encoding.download import locate
+from nsc.encoding.download import locate, require_tokenizer
 from nsc.encoding.extraction import devices, finite
 from nsc.encoding.groups import Regrouper, chunks
 from nsc.encoding.hub import describe, resolve_layer
@@ -49,6 +49,7 @@ class Encoder:
         folder = locate(model)
         config = load_config(model, folder)
         require_modality(model, config, "text")
+        require_tokenizer(model, folder)
         tokenizer = load_part(transformers.AutoTokenizer, model, folder)
         self.tokens = Tokens(tokenizer, self.info, model.pooling, _limit(config, tokenizer))
         network = load_network(_auto_class(self.info), model, folder, config)

@@ -1,6 +1,8 @@
 """Running a network over chunks of work with Lightning, on one device."""
 
 import logging
+import signal
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -36,6 +38,7 @@ def predict(
     job: Job, chunks: Sequence[Any], options: Trainer, deliver: Callable[[Any], None]
 ) -> None:
     """Call `deliver` with each chunk's result, in order."""
+    module = _Module(job, deliver)
     with _quiet(), ThreadPoolExecutor(1) as pool:
 
         def prepared() -> Iterator[Any]:
@@ -47,7 +50,7 @@ def predict(
             yield coming.result()
 
         try:
-            _trainer(options).predict(_Module(job, deliver), prepared(), return_predictions=False)
+            _trainer(options).predict(module, prepared(), return_predictions=False)
         except SystemExit as error:
             # Lightning answers Ctrl-C by exiting, which is not a library's choice to make.
             if isinstance(error.__context__, KeyboardInterrupt):
@@ -58,6 +61,8 @@ def predict(
                 "The device ran out of memory; try trainer.precision=bf16-true, "
                 "trainer.accelerator=cpu or a smaller model."
             ) from error
+        finally:
+            module.restore_signals()
 
 
 def finite(states: torch.Tensor, info: ModelInfo) -> np.ndarray:
@@ -80,6 +85,17 @@ class _Module(lightning.LightningModule):
     def __init__(self, job: Job, deliver: Callable[[Any], None]) -> None:
         super().__init__()
         self.network, self.job, self.deliver = job.network, job, deliver
+        self._handlers = {n: signal.getsignal(n) for n in (signal.SIGINT, signal.SIGTERM)}
+
+    def restore_signals(self) -> None:
+        """Lightning swallows SIGTERM while it predicts, and ignores Ctrl-C after the first."""
+        if threading.current_thread() is threading.main_thread():
+            for number, handler in self._handlers.items():
+                if handler is not None:
+                    signal.signal(number, handler)
+
+    def on_predict_start(self) -> None:
+        self.restore_signals()
 
     def predict_step(self, batch: Any) -> None:
         self.deliver(self.job.read(batch))

@@ -28,10 +28,15 @@ class UnreadableFile(NSCError):
         return f"Cannot read {self.path} ({self.reason}); repair or remove it."
 
 
-def read_image(path: Path) -> Image.Image:
-    """The picture as a viewer shows it: upright, in RGB, and on white where it is transparent."""
+def read_image(path: Path, least: int | None = None) -> Image.Image:
+    """The picture as a viewer shows it: upright, in RGB, and on white where it is transparent.
+
+    With `least`, a JPEG may come back smaller, and sooner, with sides of at least that many pixels.
+    """
     try:
         with Image.open(path, formats=_IMAGE_FORMATS) as stored:
+            if least:
+                stored.draft(None, (least, least))
             image = ImageOps.exif_transpose(stored)
         if max(image.size) > _LONGEST_ASPECT * min(image.size):
             raise ValueError(f"more than {_LONGEST_ASPECT} times as long as it is wide")

@@ -12,7 +12,7 @@ def thumbnail(path: str) -> str | None:
     from nsc.encoding.media_files import UnreadableFile, read_image
 
     try:
-        image = read_image(Path(path))
+        image = read_image(Path(path), least=SIDE)
     except UnreadableFile:
         return None
     image.thumbnail((SIDE, SIDE))
