@@ -22,6 +22,7 @@ from nsc.text.corpus import corpus_files
 from nsc.text.frame_files import load_frames, load_reference
 from nsc.text.frames import Frame
 from nsc.text.passage import Passage
+from nsc.text.sampling import Sample
 
 
 def gather(terms: Sequence[str], settings: Settings) -> CloudSet:
@@ -60,9 +61,12 @@ def choose_layer(settings: Settings, info: ModelInfo) -> int:
 
 def count(terms: Sequence[str], settings: Settings) -> np.ndarray:
     """Each term's matches in the corpus, without encoding them."""
+    return np.array([sample.occurrences for sample in contexts_of(terms, settings)])
+
+
+def contexts_of(terms: Sequence[str], settings: Settings) -> list[Sample]:
     assert settings.corpus
-    samples = scan(terms, settings.corpus, settings.contexts, settings.seed, _extraction(settings))
-    return np.array([sample.occurrences for sample in samples])
+    return scan(terms, settings.corpus, settings.contexts, settings.seed, _extraction(settings))
 
 
 def _extraction(settings: Settings) -> Extraction:

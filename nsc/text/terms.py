@@ -31,7 +31,7 @@ def check_terms(terms: Iterable[str]) -> list[str]:
     kept: dict[str, str] = {}
     repeated = []
     for term in given:
-        _check_term(term)
+        check_term(term)
         key = term_key(term)
         if key in kept:
             repeated.append(term)
@@ -79,7 +79,7 @@ def name_some(terms: Iterable[str], count: int = 5) -> str:
     return ", ".join(repr(term[:MAX_TERM_LENGTH]) for term in listed[:count]) + rest
 
 
-def _check_term(term: object) -> None:
+def check_term(term: object) -> None:
     if not isinstance(term, str):
         raise NSCError(f"The term {term!r} is not text; give every term as a string.")
     if len(term) > MAX_TERM_LENGTH:

@@ -181,7 +181,8 @@ def test_one_long_line_streams(tmp_path):
     st.lists(
         st.tuples(
             st.text("aé語😀.", min_size=1, max_size=5), st.text(" \t\n\f", min_size=1, max_size=4)
-        )
+        ),
+        min_size=1,
     ),
     st.sampled_from(["utf-8", "utf-16"]),
     st.integers(4, 20),

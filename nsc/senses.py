@@ -1,0 +1,59 @@
+"""Split a word's contexts into its senses, and list the most typical contexts of each.
+
+Examples:
+    python -m nsc.senses term=plant corpus.path=books/
+    python -m nsc.senses term=plant corpus.path=books/ k=3 output_dir=out
+    python -m nsc.senses 'term="hot dog"' corpus.path=books/ layer=8
+"""
+
+from pathlib import Path
+
+from omegaconf import DictConfig, OmegaConf
+from rich.console import Console
+from rich.text import Text
+
+from nsc.cli.compose import compose
+from nsc.cli.config import to_settings
+from nsc.cli.launch import launch, output_dir, tracked
+from nsc.clouds.word_senses import WordSenses
+from nsc.errors import NSCError
+from nsc.files import write_text
+from nsc.saving.senses import save_senses
+from nsc.stages.word_senses import find_senses
+
+
+def main(cfg: DictConfig) -> None:
+    folder = output_dir(cfg)
+    with tracked(cfg, "senses") as run:
+        term = "" if cfg.term is None else str(cfg.term).strip()
+        if not term or not cfg.corpus.path:
+            raise NSCError("Give a word and a corpus, as in term=plant corpus.path=books/.")
+        whole = compose("config", ["contexts=corpus"])
+        whole.merge_with({key: cfg[key] for key in cfg if key in whole})
+        senses = find_senses(term, cfg.k, to_settings(whole))
+        save_senses(senses, folder)
+        write_text(folder / "config.yaml", OmegaConf.to_yaml(cfg))
+        _show(senses, folder)
+        run.log_tags(senses.provenance)
+        run.log_metrics(
+            {
+                "senses": len(senses.members),
+                "contexts": len(senses.cloud.states),
+                "occurrences": senses.occurrences,
+            }
+        )
+        run.log_files(folder)
+
+
+def _show(senses: WordSenses, folder: Path) -> None:
+    console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+    for name, rows, words in zip(senses.names, senses.members, senses.telling_words(), strict=True):
+        size = f"  {len(rows)} of {len(senses.cloud.states)} contexts  "
+        console.print(Text.assemble("\n", (name, "bold"), size, (", ".join(words), "dim")))
+        for before, word, after in map(senses.context, rows[:3]):
+            console.print(Text.assemble("  ", before, (word, "bold"), after))
+    console.print(f"\nFiles: {folder}\nPage:  {folder / 'senses.html'}")
+
+
+if __name__ == "__main__":
+    launch("senses", main)
