@@ -29,8 +29,7 @@ def connect(address: str | None) -> Any:
         return ray
     address = address or os.environ.get("RAY_ADDRESS") or "local"
     if address == "local":
-        with private():
-            ray.init(address="local", include_dashboard=False, **_QUIET)
+        _start(ray)
         return ray
     try:
         if address != "auto":
@@ -62,7 +61,18 @@ def private() -> Iterator[None]:
 
 
 def summary(error: BaseException) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+    return (str(error).strip() or type(error).__name__).splitlines()[0].split(". ")[0][:200]
+
+
+def _start(ray: Any) -> None:
+    try:
+        with private():
+            ray.init(address="local", include_dashboard=False, **_QUIET)
+    except Exception as error:  # Ray raises the bare class when a node is slow to start.
+        raise NSCError(
+            f"Ray did not start on this machine ({summary(error)}); "
+            "try again when the machine is less busy, or use engine=local."
+        ) from error
 
 
 def _knock(address: str) -> None:

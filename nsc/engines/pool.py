@@ -39,15 +39,15 @@ class Pool(Generic[Item, Value]):
         options = {"num_gpus": int(self.on_gpu), "max_calls": 0, "max_retries": _RETRIES}
         self._task = self._ray.remote(num_cpus=1, **options)(_call)
         self._shared = __version__, uuid.uuid4().hex, self._ray.put(function)
-        self._pending: set[Any] = set()
         self._warned: set[str] = set()
 
     def __enter__(self) -> "Pool[Item, Value]":
         return self
 
     def __exit__(self, *_: object) -> None:
-        while self._pending:
-            self._ray.cancel(self._pending.pop())
+        """Let the cluster free its copy of the function."""
+        # Calls under way are left to end: cancelling a task as it ends can abort this process.
+        del self._shared
 
     @property
     def size(self) -> int:
@@ -56,9 +56,7 @@ class Pool(Generic[Item, Value]):
 
     def submit(self, item: Item) -> Callable[[], Value]:
         """Start a call, and return the function that waits for its value."""
-        reference = self._task.remote(*self._shared, item)
-        self._pending.add(reference)
-        return partial(self._wait, reference)
+        return partial(self._wait, self._task.remote(*self._shared, item))
 
     def map(self, items: Iterable[Item]) -> Iterator[Value]:
         """The values in order. Only a few calls a slot are under way, so memory stays flat."""
@@ -81,7 +79,6 @@ class Pool(Generic[Item, Value]):
                 f"A Ray task failed ({summary(cause)}); check that every node has this release of "
                 "NSC and enough memory, then run the same command to resume."
             ) from error
-        self._pending.discard(reference)
         for name, message in warnings:
             if message not in self._warned:
                 self._warned.add(message)
