@@ -27,7 +27,7 @@ from nsc.text.options import Corpus
 from nsc.text.records import BadFile
 from nsc.text.tables import MAX_BYTES
 from nsc.text.terms import name_some
-from nsc.text.workbooks import sheet_as_text
+from nsc.text.workbooks import sheets_as_text
 
 READER_VERSION = 2
 """Part of the fingerprint: raise it when the same files would give other contexts."""
@@ -42,6 +42,7 @@ _FORMATS = {
     ".xlsx": "workbook",
     ".parquet": "parquet",
 }
+_STRAY_NULS = 3
 _SUPPORTED = "text, Markdown, HTML, JSON Lines, CSV, TSV, .xlsx or Parquet"
 
 logger = logging.getLogger(__name__)
@@ -132,8 +133,8 @@ def _raw_text(file: Path, data: IO[bytes], column: str | None) -> Iterator[str]:
         case "csv":
             documents = records.csv_records(_characters(data), column)
         case "workbook":
-            sheet = sheet_as_text(data.read(MAX_BYTES), f"The corpus file {file}", MAX_BYTES)
-            documents = records.csv_records([sheet], column)
+            sheets = sheets_as_text(data.read(MAX_BYTES), f"The corpus file {file}", MAX_BYTES)
+            documents = records.sheet_records(sheets, column)
         case "parquet":
             documents = records.parquet_records(data, column)
         case _:
@@ -144,7 +145,7 @@ def _raw_text(file: Path, data: IO[bytes], column: str | None) -> Iterator[str]:
 def _characters(data: IO[bytes]) -> Iterator[str]:
     pieces = decode_stream(data)
     first = next(pieces, "")
-    if "\0" in first or first.startswith(("%PDF", "{\\rtf")):
+    if first.count("\0") > _STRAY_NULS or first.startswith(("%PDF", "{\\rtf")):
         raise BadFile(f"is not plain text; convert it to UTF-8 {_SUPPORTED}.")
     return chain([first], pieces)
 

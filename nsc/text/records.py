@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import IO
@@ -12,7 +13,10 @@ from nsc.text.tables import HEADER_DEPTH, MAX_LINE, find_header, heading, overfl
 MAX_RECORD = 32_000_000
 """Characters in one record, after decompression."""
 
+_LAST_LINE = "\0end"
 TEXT_COLUMNS = ("text", "content", "body", "document", "article", "sentence", "abstract")
+
+logger = logging.getLogger(__name__)
 
 
 class BadFile(Exception):
@@ -22,7 +26,7 @@ class BadFile(Exception):
 def json_records(pieces: Iterable[str], column: str | None) -> Iterator[str]:
     """One record a line, or one array of records."""
     lines = ((number, line) for number, line in enumerate(_lines(pieces), 1) if line.strip())
-    found, lacking = False, None
+    found, lacking, skipped = False, None, 0
     for number, line in lines:
         try:
             value = _parse_json(line, None if found else lines, number)
@@ -31,8 +35,8 @@ def json_records(pieces: Iterable[str], column: str | None) -> Iterator[str]:
         for record in value if isinstance(value, list) else [value]:
             fields = record if isinstance(record, dict) else {column or "text": record}
             name = _text_column(list(fields), column)
-            if name is None:
-                lacking = _no_column(list(fields), column)
+            if name is None or (name != column and isinstance(fields[name], int | float)):
+                lacking, skipped = _no_column(list(fields), column), skipped + 1
             elif isinstance(fields[name], str):
                 # The first record settles the column, so that a corpus never mixes two.
                 found, column = True, name
@@ -41,6 +45,8 @@ def json_records(pieces: Iterable[str], column: str | None) -> Iterator[str]:
                 raise BadFile(f"holds no text in {name!r} at line {number}; set corpus.column.")
     if lacking and not found:
         raise lacking
+    if skipped:
+        logger.warning("%d records of the corpus have no %r, and are skipped.", skipped, column)
 
 
 def csv_records(pieces: Iterable[str], column: str | None) -> Iterator[str]:
@@ -51,18 +57,18 @@ def csv_records(pieces: Iterable[str], column: str | None) -> Iterator[str]:
         top.append(text)
         if (length := length + len(text)) > MAX_LINE:
             break
-    for name in [heading(column)] if column else TEXT_COLUMNS:
+    for name in _wanted(column):
         if header := find_header("".join(top), [name]):
             break
     else:
         raise _no_column([line.strip()[:100] for line in top[:1]], column)
     index = header.names.index(name)
-    body = chain(top[header.line :], lines, ["\0"])  # an open quote swallows this last line
+    body = chain(top[header.line :], lines, [_LAST_LINE])  # an open quote swallows this last line
     reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True)
     start = line = header.line + 1
     try:
         for cells in reader:
-            if cells == ["\0"]:
+            if cells == [_LAST_LINE]:
                 return
             if overflows(cells, header):
                 raise BadFile(f"has more cells at line {line} than its header; quote the text.")
@@ -71,6 +77,12 @@ def csv_records(pieces: Iterable[str], column: str | None) -> Iterator[str]:
     except csv.Error:
         raise _too_long(line) from None
     raise BadFile(f"opens a quote at line {start} and never closes it; close or remove it.")
+
+
+def sheet_records(sheets: Sequence[str], column: str | None) -> Iterator[str]:
+    """The records of every sheet that has a column of text."""
+    chosen = [s for s in sheets if any(find_header(s, [name]) for name in _wanted(column))]
+    return (text for sheet in chosen or sheets for text in csv_records([sheet], column))
 
 
 def parquet_records(file: IO[bytes], column: str | None) -> Iterator[str]:
@@ -132,13 +144,16 @@ def _bounded(lines: Iterable[str], number: int) -> Iterator[str]:
         yield line
 
 
+def _wanted(column: str | None) -> Sequence[str]:
+    return [heading(column)] if column else TEXT_COLUMNS
+
+
 def _text_column(names: Sequence[str], column: str | None) -> str | None:
     if column in names:
         return column
     spelt = {heading(name): name for name in names}
-    wanted = [heading(column)] if column else TEXT_COLUMNS
     only = names[0] if len(names) == 1 and not column else None
-    return next((spelt[name] for name in wanted if name in spelt), only)
+    return next((spelt[name] for name in _wanted(column) if name in spelt), only)
 
 
 def _no_column(names: Sequence[str], column: str | None) -> BadFile:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from nsc.errors import NSCError
 from nsc.text.decoding import decode
+from nsc.text.workbooks import sheets_as_text
 
 MAX_BYTES = 32 * 2**20
 MAX_ROWS = 1_000_000
@@ -22,7 +23,7 @@ HEADER_DEPTH = 30
 DELIMITERS = "\t,;|"
 _WORKBOOKS = (".xlsx", ".xlsm")
 _TABLES = (".csv", ".tsv", *_WORKBOOKS)
-_COMMENT = re.compile(r"#(\s|#|$)")
+_COMMENT = re.compile(r"#(\s|#|$)|```")
 _INVISIBLE = re.compile("[\u200b\ufeff\u00ad\x1a]")
 # The apostrophe that keeps a spreadsheet from running a cell as a formula.
 _FORMULA_GUARD = re.compile(r"^'(?=[=+\-@\t\r])")
@@ -82,15 +83,17 @@ class Table:
     def __init__(self, path: str | Path, key: str) -> None:
         self.path = Path(path).expanduser()
         self.name = f"{key}={path}"
-        self._text = self._read()
+        self._sheets = [self._checked(text) for text in self._read()]
 
     def error(self, line: int, problem: str) -> NSCError:
         return NSCError(f"{self.name}, line {line}: {problem}")
 
     def columns(self, *names: str) -> list[Row] | None:
         """These columns of the rows under their header; None if there is no such header."""
-        header = find_header(self._text, names)
-        if header is None:
+        for text in self._sheets:
+            if header := find_header(text, names):
+                break
+        else:
             return None
         if header.above and len(header.names) == 1:
             # In a plain list, a line that reads "term" further down is one of the terms.
@@ -100,7 +103,7 @@ class Table:
         if repeated := [name for name in names if header.names.count(name) > 1]:
             raise NSCError(f"{self.name} has two columns named {repeated[0]}; rename one.")
         rows = []
-        for row in self._rows(header.delimiter, header.line):
+        for row in self._rows(text, header.delimiter, header.line):
             if overflows(row.cells, header):
                 raise self.error(row.line, "more cells than the header has; quote the text.")
             cells = dict(zip(header.names, row.cells, strict=False))
@@ -111,19 +114,21 @@ class Table:
 
     def lines(self) -> list[Row]:
         """The filled cells of each line of a file that has no header."""
-        suffix = self.path.suffix.lower()
+        if len(self._sheets) > 1:
+            raise NSCError(f"{self.name} has several sheets, and none has the header; add it.")
+        text, suffix = self._sheets[0], self.path.suffix.lower()
         if suffix in _TABLES:
-            delimiter = max(",;\t", key=self._text.count) if suffix == ".csv" else "\t"
-            rows = self._rows(delimiter, 0)
+            delimiter = max(",;\t", key=text.count) if suffix == ".csv" else "\t"
+            rows = self._rows(text, delimiter, 0)
         else:
-            lines = enumerate(self._text.split("\n"), 1)
+            lines = enumerate(text.split("\n"), 1)
             rows = (Row(number, tuple(line.split("\t"))) for number, line in lines)
         filled = (row for row in rows if _is_filled(row.cells))
         return [Row(row.line, tuple(filter(None, map(tidy, row.cells)))) for row in filled]
 
-    def _rows(self, delimiter: str, skipped: int) -> Iterator[Row]:
+    def _rows(self, text: str, delimiter: str, skipped: int) -> Iterator[Row]:
         # A quote that is left open swallows the last line, which is one of our own.
-        lines = chain(islice(io.StringIO(self._text), skipped, None), ["\0"])
+        lines = chain(islice(io.StringIO(text), skipped, None), ["\0"])
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         line = skipped + 1
         with suppress(csv.Error):
@@ -137,7 +142,7 @@ class Table:
                 line = skipped + reader.line_num + 1
         raise self.error(line, "a quote is never closed; close or remove it.")
 
-    def _read(self) -> str:
+    def _read(self) -> list[str]:
         try:
             with self.path.open("rb") as file:
                 data = file.read(MAX_BYTES + 1)
@@ -146,11 +151,10 @@ class Table:
         if len(data) > MAX_BYTES:
             raise NSCError(f"{self.name} is above the limit of {MAX_BYTES >> 20} MB; shorten it.")
         if self.path.suffix.lower() in _WORKBOOKS:
-            from nsc.text.workbooks import sheet_as_text
+            return sheets_as_text(data, self.name, MAX_BYTES)
+        return [decode(data)]
 
-            text = sheet_as_text(data, self.name, MAX_BYTES)
-        else:
-            text = decode(data)
+    def _checked(self, text: str) -> str:
         if "\0" in text:
             raise NSCError(f"{self.name} is not a text file; save it as UTF-8 text, CSV or .xlsx.")
         text = text.replace("\r\n", "\n").replace("\r", "\n")

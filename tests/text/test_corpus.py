@@ -80,6 +80,12 @@ def test_parquet_and_workbooks(tmp_path):
             read(tmp_path / name)
 
 
+def test_records_without_the_text_are_counted(tmp_path, caplog):
+    path = save(tmp_path, "a.jsonl", '{"id": 1}\n{"text": "A\\u0000cat."}\n{"body": "No."}')
+    assert read(path) == "A cat.\n\n\n"
+    assert "2 records of the corpus have no 'text'" in caplog.text
+
+
 def test_latin_1_may_first_show_late_in_a_file(tmp_path):
     path = save(tmp_path, "a.txt", b"word " * 100_000 + b"caf\xe9")
     assert read(path).endswith("word café\n\n\n")
@@ -138,7 +144,7 @@ def test_the_fingerprint_follows_content_and_not_names(tmp_path):
     [
         ("a.txt.gz", gzip.compress(b"word " * 999)[:-9], "Cannot read"),
         ("a.txt.xz", b"plain text, and not xz", "Cannot read"),
-        ("a.docx", b"PK\3\4\0\0", "not plain text"),
+        ("a.docx", b"PK\3\4\0\0\0\0", "not plain text"),
         ("a.parquet", b"word", "not a readable Parquet"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "not JSON at line 2"),
         ("a.jsonl", '{"id": 1, "story": "a"}', "'id', 'story'"),

@@ -40,6 +40,7 @@ def test_a_workbook_with_a_year_stored_as_a_number(tmp_path):
     book = openpyxl.Workbook()
     for row in [["Survey"], [], ["note", "term"], ["x", "fruit"], [None, 1984], [None, "a, b"]]:
         book.active.append(row)
+    book.create_sheet("Cover", 0).append(["Exported on Monday"])
     book.save(tmp_path / "terms.xlsx")
     assert read_terms(tmp_path / "terms.xlsx") == ["fruit", "1984", "a, b"]
 
