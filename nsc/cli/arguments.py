@@ -8,7 +8,8 @@ from typing import NoReturn
 
 from omegaconf import OmegaConf
 
-from nsc.cli.compose import CONF_DIR, compose, group_options
+from nsc.cli.compose import compose
+from nsc.cli.keys import group_options
 from nsc.errors import NSCError
 from nsc.version import __version__
 
@@ -81,7 +82,7 @@ def help_text(verb: str, config_name: str, description: str) -> str:
         f"usage: nsc {verb} [flags] [key=value ...]    (or: python -m nsc.{verb})",
         description.strip(),
         "\n".join(["groups:", *groups]) if groups else "",
-        f"keys and their defaults (nested keys are dotted; {CONF_DIR} explains them):\n{keys}",
+        f"keys and their defaults (dot the nested ones; docs/configuration.md explains them):\n{keys}",
         _FLAGS,
     ]
     return "\n\n".join(section.rstrip() for section in sections if section)

@@ -18,8 +18,9 @@ from typing import Any, NamedTuple
 from omegaconf import DictConfig, OmegaConf
 
 from nsc.cli.arguments import Arguments, help_text, parse_arguments
-from nsc.cli.compose import CONF_DIR, compose
+from nsc.cli.compose import compose
 from nsc.cli.failures import debugging, plain_failures, show_error
+from nsc.cli.keys import CONF_DIR
 from nsc.cli.overrides import expand, key_of
 from nsc.errors import NSCError
 from nsc.tracking.runs import Run, start_run

@@ -29,7 +29,7 @@ def expand(overrides: Sequence[str], *, multirun: bool) -> list[list[str]]:
             choices.append([text])
         elif not multirun:
             raise NSCError(
-                f"{text} lists several values; add -m to run each, "
+                f"{text} lists several values; add -m to run each, put a list in [brackets], "
                 f"or quote it as one value: {_quoted(text)}"
             )
         elif not override.is_discrete_sweep():

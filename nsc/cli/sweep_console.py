@@ -24,7 +24,7 @@ def show_sweep(summary: Summary, folder: Path, verb: str) -> None:
         table.add_column(f"{part.replace('_', ' ')}\n{size}", justify="right")
     titles = {"best": "best trial", "untuned": "before tuning"}
     for row, parts in summary.scores.items():
-        title = titles.get(row, f"{row.removeprefix('baseline/')} (baseline)")
+        title = titles.get(row, f"{row.removeprefix('baseline_')} (baseline)")
         table.add_row(title, *(f"{score:.3f}" for score in parts.values()))
     console.print(table)
     again = f"python -m nsc.{verb} --config {shlex.quote(str(folder / 'best.yaml'))}"

@@ -72,6 +72,7 @@ def _k_means(states: np.ndarray, centres: np.ndarray) -> tuple[Clustering, np.nd
     with warnings.catch_warnings():
         # Equal states can leave a cluster empty, and `_ranked` drops it.
         warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", message=".*single cluster")
         model.fit(states)
     return Clustering(model.labels_, float(model.inertia_)), model.cluster_centers_
 

@@ -17,7 +17,7 @@ _POLISH_ROUNDS = 8
 def anneal(problem: Problem, solver: Anneal, seed: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The arcs found, and the curve. Its last row describes those arcs."""
     published = solver.schedule == "published"
-    steps = solver.steps or (_PUBLISHED_STEPS if published else default_steps(problem))
+    steps = solver.steps or (_PUBLISHED_STEPS if published else _default_steps(problem))
     search = _Search(problem, _first_graph(problem, published), seed)
     if published:
         rows, cold = search.run(kernel.PUBLISHED, steps, 1.0, 0.0, _CURVE_POINTS), 0.0
@@ -37,9 +37,9 @@ def anneal(problem: Problem, solver: Anneal, seed: int) -> tuple[np.ndarray, dic
     return arcs, curve | dict(zip(COMPONENTS, rows[:, 2:].T, strict=True))
 
 
-def default_steps(problem: Problem) -> int:
+def _default_steps(problem: Problem) -> int:
     """A hierarchy starts from the best forest, and so has less far to go."""
-    return max(problem.size, 20) * (1_000 if problem.hierarchy else 10_000)
+    return 20_000 + problem.size * (400 if problem.hierarchy else 10_000)
 
 
 def _first_graph(problem: Problem, published: bool) -> np.ndarray:

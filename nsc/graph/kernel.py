@@ -101,7 +101,8 @@ def search(
         elif schedule == SWEEP:
             arc, kind = state.ranked[IN, step % arcs], step // arcs % SWEPT_KINDS
         else:
-            arc, kind = _promising_arc(state, bits), _MIX[_field(bits, 0, 16)]
+            # Runs of one kind of move let the processor predict its branches.
+            arc, kind = _promising_arc(state, bits), _MIX[step >> 6 & 15]
         bits = _scramble(bits)
         count = _propose(state, arc, kind, bits) if arc >= 0 else 0
         change = _difference(state, count)

@@ -1,20 +1,26 @@
 """Applying a measure to a list of pairs, in little memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
+PairMeasure = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""(parents [m], children [m]), as term indices, to one number a pair."""
 
-def by_first(firsts: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """Each distinct value, with the positions where it stands."""
-    order = np.argsort(firsts, kind="stable")
-    values, starts = np.unique(firsts[order], return_index=True)
+# A matrix product makes about this many dot products in the time that gathering makes one.
+_DENSE_SPEEDUP = 30
+
+
+def by_first(indices: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Each distinct index, with the positions where it stands."""
+    order = np.argsort(indices, kind="stable")
+    values, starts = np.unique(indices[order], return_index=True)
     return zip(values.tolist(), np.split(order, starts[1:]), strict=False)
 
 
 def dots(left: np.ndarray, right: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """[m]: `left[rows[k]] @ right[columns[k]]`."""
-    if len(left) * len(right) <= 30 * len(rows):
+    if len(left) * len(right) <= _DENSE_SPEEDUP * len(rows):
         return (left @ right.T)[rows, columns].astype(float)
     values = np.empty(len(rows))
     for row, where in by_first(rows):

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nsc.errors import NSCError
+from nsc.errors import NSCError, require_version
+from nsc.tracking.runs import FORMAT_VERSION
 from nsc.tracking.store import Store, connect
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def fetch_run(store: Store, wanted: str, names: Sequence[str], folder: Path) -> 
         run = _find(client, wanted)
         if run is None:
             raise unknown
+        require_version(f"The run {wanted}", run.data.tags.get("nsc.format", 1), FORMAT_VERSION)
         run_id = run.info.run_id
         if not {file.path for file in client.list_artifacts(run_id)}.issuperset(names):
             raise NSCError(

@@ -73,8 +73,12 @@ class Run:
                 self.client.log_artifact(self.id, str(Path(folder) / name))
 
     def log_findings(self, findings: "Findings") -> None:
-        timings = {"seconds": findings.timings}
-        self.log_metrics(flatten({**findings.metrics, "baseline": findings.baselines, **timings}))
+        baselines = {
+            f"baseline_{name}_{metric}": value
+            for name, metrics in findings.baselines.items()
+            for metric, value in metrics.items()
+        }
+        self.log_metrics(findings.metrics | baselines | flatten(findings.timings, "seconds/"))
         self.log_tags(findings.provenance)
         if findings.notes:
             self.log_tags({"mlflow.note.content": "\n\n".join(findings.notes)})
@@ -101,7 +105,7 @@ class Run:
             metrics=[
                 Metric(entry_name(name), float(value), now, int(step))
                 for name, value, step in points
-                if value is not None and not isinstance(value, Mapping)
+                if value is not None
             ]
         )
 

@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Summary:
-    """`scores` holds the task's metric by row (`best`, `untuned`, `baseline/<name>`) and part."""
+    """`scores` holds the task's metric by row (`best`, `untuned`, `baseline_<name>`) and part."""
 
     task: Task
     trials: Sequence[FrozenTrial]
@@ -41,7 +41,7 @@ class Summary:
         for row, parts in self.scores.items():
             for part, score in parts.items():
                 path = [name for name in (row, part) if name not in ("best", "all")]
-                flat["/".join([*path, self.task.metric])] = score
+                flat["_".join([*path, self.task.metric])] = score
         return flat
 
     def save(self, folder: Path) -> None:
@@ -74,7 +74,7 @@ def summarise(study: Study, judge: Judge) -> Summary:
     layer = "auto" if clouds.layer is None else clouds.layer
     for name in BASELINES:
         if name != "frequency" or clouds.occurrences is not None:
-            rivals[f"baseline/{name}"] = replace(settings, layer=layer, heuristic=Heuristic(name))
+            rivals[f"baseline_{name}"] = replace(settings, layer=layer, heuristic=Heuristic(name))
     held = len(task.members("held_out"))
     parts: list[Part] = ["tuned", "held_out", "all"] if held else ["tuned", "all"]
     scores = {row: {p: judge.measure(rival, p) for p in parts} for row, rival in rivals.items()}

@@ -10,7 +10,7 @@ from nsc.tuning.fitting import own_params
 from nsc.tuning.judge import Judge
 from nsc.tuning.proposals import Proposer
 from nsc.tuning.search import search
-from nsc.tuning.space import Space
+from nsc.tuning.space import Range, Space
 from nsc.tuning.study import Study
 from nsc.tuning.workers import start_workers
 
@@ -27,6 +27,9 @@ def run_trials(
         return
     settings = judge.settings
     start = own_params(settings, judge.clouds_for(settings).model)
+    if start.get("solver.steps") is None and isinstance(steps := space.get("solver.steps"), Range):
+        # The annealer's own choice is "enough", and the nearest to that is the most.
+        start["solver.steps"] = int(steps.high)
     proposer = Proposer(space, settings.seed, start)
     errors: set[str] = set()
     with start_workers(judge, jobs) as workers, progress("Trials", total - stored) as advance:
@@ -42,7 +45,7 @@ def run_trials(
 
 def _record(run: Run, trial: FrozenTrial, metric: str) -> None:
     seconds = trial.duration.total_seconds() if trial.duration else 0.0
-    metrics = {f"tuned/{metric}": trial.value, "seconds/trial": seconds}
+    metrics = {f"tuned_{metric}": trial.value, "seconds/trial": seconds}
     # The heuristic gets the name that it has in a run, so that both share a column in the UI.
     params = {"heuristic.name" if k == "heuristic" else k: v for k, v in trial.params.items()}
     run.log_trial(f"trial {trial.number}", params, metrics, trial.user_attrs.get("error"))

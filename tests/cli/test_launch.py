@@ -58,6 +58,9 @@ def test_hydra_leaves_nothing_behind_and_stays_in_the_folder(tmp_path):
         (["-m", "heuristic=mean,medain"], "heuristic=medain is unknown"),
         (["apperture=2"], "did you mean aperture?"),
         (["pooling=last"], "did you mean model.pooling?"),
+        (["model=org/bert"], "model.name=org/bert"),
+        (["corpus=books"], "corpus.path=books"),
+        (["~layer"], "layer=null"),
         (["layer=4,8"], "add -m"),
         (["corpus.path=café"], "\"corpus.path='café'\""),
         (["corpus.path=my", "books"], "quote a value that holds a space"),
@@ -77,6 +80,10 @@ def test_bad_arguments_get_one_line_with_the_fix(capsys, argv, advice):
 def test_the_advised_quoting_gives_the_value_back(value):
     (argument,) = shlex.split(_quoted(f"corpus.path={value}"))
     assert _parse(argument).value() == value
+
+
+def test_a_group_takes_a_needless_plus():
+    assert configs("+experiment=thesis")[0].aperture == 20
 
 
 def test_each_run_gets_a_new_folder(tmp_path):

@@ -1,5 +1,8 @@
+import json
+import multiprocessing
 import os
 import socket
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +13,7 @@ from hypothesis import strategies as st
 from nsc.cli.launch import launch, tracked
 from nsc.errors import NSCError
 from nsc.tracking.entries import entry_name
+from nsc.tracking.lookup import fetch_run
 from nsc.tracking.runs import start_run
 from nsc.tracking.store import connect, find_store
 
@@ -50,7 +54,7 @@ def test_files_go_beside_the_store_and_the_users_own_stay_out(start, store, tmp_
         Path("graph.tsv").write_text("parent\tchild\n")
         run.log_files(tmp_path)
     assert [path.name for path in (store.artifacts / run.id).rglob("*.*")] == ["graph.tsv"]
-    assert sorted(os.listdir()) == ["diary.txt", "graph.tsv"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["diary.txt", "graph.tsv"]
     assert stored(run).info.status == "FINISHED"
 
 
@@ -141,6 +145,17 @@ def test_a_run_is_named_by_what_differs(store, tmp_path):
     assert runs[1].data.params["heuristic.name"] == "median"
 
 
+def test_a_run_of_the_first_format_opens_and_a_newer_is_refused(start, store, tmp_path):
+    tags = json.loads((Path(__file__).parents[1] / "fixtures" / "run-tags-1.json").read_text())
+    with start() as run:
+        assert tags.keys() <= stored(run).data.tags.keys()
+        run.log_tags(tags)
+    assert fetch_run(store, run.id, [], tmp_path) == run.id
+    run.log_tags({"nsc.format": 2})
+    with pytest.raises(NSCError, match="upgrade NSC"):
+        fetch_run(store, run.id, [], tmp_path)
+
+
 def test_a_server_that_is_down_is_named():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -154,3 +169,26 @@ def test_a_damaged_store_is_named_and_left_alone(tmp_path):
     with pytest.raises(NSCError, match=r"mlflow\.db.*not a database"):
         connect(find_store(tmp_path))
     assert (tmp_path / "mlflow.db").read_text().endswith("somebody's file")
+
+
+def test_a_store_that_fails_at_the_end_leaves_the_results_and_says_where(start, store, tmp_path):
+    (tmp_path / "graph.tsv").write_text("parent\tchild\n")
+    with pytest.raises(NSCError, match=f"kept in {tmp_path}"), start() as run:
+        store.artifacts.mkdir(exist_ok=True)
+        (store.artifacts / run.id).write_text("in the way")
+        run.log_files(tmp_path)
+    assert stored(run).info.status == "FAILED"
+
+
+def record_one(uri):
+    with start_run(uri, "new", "one of four", {}) as run:
+        return run.experiment_id
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks, to import MLflow only once")
+def test_four_processes_create_one_store_at_once(store, tmp_path):
+    connect(store)
+    with multiprocessing.get_context("fork").Pool(4) as pool:
+        (experiment,) = set(pool.map(record_one, [str(tmp_path)] * 4, chunksize=1))
+    runs = connect(find_store(tmp_path)).search_runs([experiment])
+    assert [run.info.status for run in runs] == ["FINISHED"] * 4

@@ -1,0 +1,154 @@
+"""Extraction from bert-base, beside minicons and a length-sorted transformers loop.
+
+All read the same book contexts, run without gradients, and take turns, so that a slow spell of the
+machine falls on each alike. Each keeps its best round. Loading the model is not timed.
+Needs the benchmark extra.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from nsc.encoding.download import locate
+from nsc.encoding.encoder import Encoder
+from nsc.encoding.options import Model, Trainer
+from nsc.errors import NSCError
+from nsc.text.corpus import corpus_files
+from nsc.text.options import Contexts, Corpus
+from nsc.text.passage import Passage
+from nsc.text.sampling import sample_files
+from nsc.text.terms import builtin_terms
+
+BOOKS = Path("../shared/data/gutenberg")
+LAYERS = (8, 12)
+CONTEXTS = 192
+BATCH = 32
+ROUNDS = 3
+
+
+def measure(folder: Path = BOOKS) -> dict[str, float]:
+    baseline = _minicons()
+    passages = _passages(folder)
+    cpu = Trainer(accelerator="cpu")
+    ways: dict[str, Callable[[Sequence[Passage], int], np.ndarray]] = {
+        "minicons": partial(_with_minicons, baseline),
+        "sorted": partial(_sorted_loop, baseline.tokenizer, baseline.model),
+        "fp32": partial(_with_nsc, Encoder(Model(), cpu)),
+        "int8": partial(_with_nsc, Encoder(Model(quantize="int8"), cpu)),
+    }
+    states: dict[tuple[str, int], np.ndarray] = {}
+    seconds: dict[tuple[str, int], float] = {}
+    product_rate = 0.0
+    for _ in range(ROUNDS):
+        product_rate = max(product_rate, _product_rate())
+        for name, way in ways.items():
+            for layer in LAYERS:
+                start = time.perf_counter()
+                states[name, layer] = way(passages, layer)
+                taken = time.perf_counter() - start
+                seconds[name, layer] = min(taken, seconds.get((name, layer), taken))
+
+    encoded = baseline.tokenizer([passage.text for passage in passages])
+    lengths = np.array([len(ids) for ids in encoded["input_ids"]])
+    targets = sum(len(_tokens(encoded, row, passage)) for row, passage in enumerate(passages))
+    found = {"tokens": float(lengths.sum()), "matmul_gflops": product_rate / 1e9}
+    for layer in LAYERS:
+        ours, rounded = states["fp32", layer], states["int8", layer]
+        figures = {f"{name}_tokens_per_s": lengths.sum() / seconds[name, layer] for name in ways}
+        figures |= {
+            "fp32_over_minicons": seconds["minicons", layer] / seconds["fp32", layer],
+            "fp32_over_sorted": seconds["sorted", layer] / seconds["fp32", layer],
+            "int8_over_minicons": seconds["minicons", layer] / seconds["int8", layer],
+            "share_of_matmul": _flops(lengths, targets, layer)
+            / seconds["fp32", layer]
+            / product_rate,
+            "gap_to_minicons": np.abs(ours - states["minicons", layer]).max(),
+            "gap_to_sorted": np.abs(ours - states["sorted", layer]).max(),
+            "int8_cosine": torch.cosine_similarity(
+                torch.tensor(ours), torch.tensor(rounded)
+            ).mean(),
+        }
+        found |= {f"layer{layer}_{name}": float(value) for name, value in figures.items()}
+    return found
+
+
+def _passages(folder: Path) -> list[Passage]:
+    corpus = Corpus(folder)
+    samples = sample_files(
+        corpus_files(corpus)[::8], corpus, builtin_terms("everyday"), Contexts(), seed=0
+    )
+    # minicons finds a word by its tokens, so it cannot tell two of its occurrences apart.
+    passages = [
+        passage
+        for sample in samples.values()
+        for passage in sample.passages
+        if passage.text.lower().count(passage.text[slice(*passage.spans[0])].lower()) == 1
+    ]
+    return [passages[n] for n in np.random.default_rng(0).permutation(len(passages))[:CONTEXTS]]
+
+
+def _minicons() -> Any:
+    try:
+        from minicons.cwe import CWE
+    except ImportError as error:
+        raise NSCError('This benchmark needs minicons; run pip install ".[benchmark]".') from error
+    return CWE(str(locate(Model())))
+
+
+@torch.inference_mode()
+def _with_minicons(model: Any, passages: Sequence[Passage], layer: int) -> np.ndarray:
+    pairs = [(passage.text, passage.spans[0]) for passage in passages]
+    batches = [pairs[start : start + BATCH] for start in range(0, len(pairs), BATCH)]
+    return torch.cat([model.extract_representation(batch, layer) for batch in batches]).numpy()
+
+
+@torch.inference_mode()
+def _sorted_loop(tokenizer: Any, model: Any, passages: Sequence[Passage], layer: int) -> np.ndarray:
+    order = np.argsort([len(ids) for ids in tokenizer([p.text for p in passages])["input_ids"]])
+    states = np.empty((len(passages), model.config.hidden_size), np.float32)
+    for start in range(0, len(order), BATCH):
+        chosen = order[start : start + BATCH]
+        inputs = tokenizer([passages[n].text for n in chosen], padding=True, return_tensors="pt")
+        hidden = model(**inputs, output_hidden_states=True).hidden_states[layer]
+        for row, number in enumerate(chosen):
+            states[number] = hidden[row, _tokens(inputs, row, passages[number])].mean(dim=0)
+    return states
+
+
+def _with_nsc(encoder: Encoder, passages: Sequence[Passage], layer: int) -> np.ndarray:
+    found: list[np.ndarray] = []
+    encoder.encode([passages], lambda _, states: found.append(states.spans[layer]), layers=[layer])
+    return found[0]
+
+
+def _tokens(encoded: Any, row: int, passage: Passage) -> list[int]:
+    start, end = passage.spans[0]
+    return list(range(encoded.char_to_token(row, start), encoded.char_to_token(row, end - 1) + 1))
+
+
+def _flops(lengths: np.ndarray, targets: int, layer: int, width: int = 768) -> float:
+    """The products that the states need: no padding, and the last layer only at the targets."""
+    whole = 12 * width**2 * lengths.sum() + 2 * width * (lengths**2).sum()
+    last = 2 * width**2 * lengths.sum() + 10 * width**2 * targets
+    return 2.0 * ((layer - 1) * whole + last)
+
+
+def _product_rate(size: int = 2048) -> float:
+    """The best FLOP/s of a large float32 matrix product."""
+    left, right, out = torch.rand(3, size, size)
+    times = []
+    for _ in range(4):
+        start = time.perf_counter()
+        torch.mm(left, right, out=out)
+        times.append(time.perf_counter() - start)
+    return 2 * size**3 / min(times)
+
+
+if __name__ == "__main__":
+    print(measure(*map(Path, sys.argv[1:])))

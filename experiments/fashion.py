@@ -1,0 +1,88 @@
+"""Does an image model's geometry recover the groups of Fashion-MNIST (Xiao et al. 2017, MIT)?
+
+The ten classes come with the data; the three groups above them are model-labelled. The data is
+where Debian's dataset-fashion-mnist puts it, unless +data= names another folder of the same files.
+
+Example:
+    python -m experiments.fashion +split=t10k
+"""
+
+import gzip
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from omegaconf import DictConfig
+from PIL import Image
+
+from experiments.study import arguments, save_rows
+from nsc import pipeline
+from nsc.cli.config import terms_and_gold, to_settings
+from nsc.cli.launch import launch, output_dir, tracked
+from nsc.encoding.hub import describe
+from nsc.errors import NSCError
+from nsc.order.options import SPECTRAL
+from nsc.stages.judging import judge
+from nsc.text.options import Corpus
+
+# In the order of the data's labels.
+FOLDERS = (
+    "clothing/tops/t-shirt",
+    "clothing/trousers",
+    "clothing/tops/pullover",
+    "clothing/dress",
+    "clothing/tops/coat",
+    "footwear/sandal",
+    "clothing/tops/shirt",
+    "footwear/sneaker",
+    "bag",
+    "footwear/ankle boot",
+)
+IMAGES_A_CLASS = 128
+
+
+def write_folders(data: Path, split: str, target: Path, count: int = IMAGES_A_CLASS) -> None:
+    def read(name: str, header: int) -> np.ndarray:
+        file = data / f"{split}-{name}-ubyte.gz"
+        if not file.is_file():
+            raise NSCError(f"{file} is missing; install dataset-fashion-mnist, or give +data=.")
+        return np.frombuffer(gzip.decompress(file.read_bytes()), np.uint8, offset=header)
+
+    images, labels = read("images-idx3", 16).reshape(-1, 28, 28), read("labels-idx1", 8)
+    for label, folder in enumerate(FOLDERS):
+        (target / folder).mkdir(parents=True, exist_ok=True)
+        for number in np.flatnonzero(labels == label)[:count]:
+            Image.fromarray(images[number]).save(target / folder / f"{number}.png")
+
+
+def main(cfg: DictConfig) -> None:
+    folder = output_dir(cfg)
+    with tracked(cfg, "fashion") as run:
+        data = Path(cfg.get("data", "/usr/share/datasets/fashion-mnist"))
+        write_folders(data, cfg.get("split", "t10k"), folder / "images")
+        settings = replace(to_settings(cfg), corpus=Corpus(folder / "images"), modality="image")
+        terms, gold = terms_and_gold(cfg, settings)
+        assert gold
+        depth = describe(settings.model).depth
+        by_layer = pipeline.gather_layers(
+            terms, settings, [round(depth * k / 3) for k in (1, 2, 3)]
+        )
+        rows = []
+        for layer, clouds in by_layer.items():
+            for heuristic in ("auto", *SPECTRAL, "cosine", "random"):
+                options: dict[str, Any] = {"heuristic": heuristic, "layer": layer}
+                chosen = replace(settings, **options)
+                scores = pipeline.score(clouds, chosen)
+                arcs = pipeline.solve(clouds, scores, chosen).arcs
+                metrics = judge(clouds, scores, arcs, gold, chosen)
+                run.log_metrics({f"{heuristic}/{layer}/{k}": v for k, v in metrics.items()})
+                rows.append(options | metrics)
+        save_rows(folder / "fashion.tsv", rows)
+        pipeline.run(terms, gold, settings).save(folder)
+        run.log_files(folder)
+        print(f"Files: {folder}")
+
+
+if __name__ == "__main__":
+    launch("config", main, arguments())

@@ -1,0 +1,85 @@
+"""The thesis's two lists of terms, and the graphs that its weights give them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nsc import pipeline
+from nsc.clouds.cloud import Cloud
+from nsc.clouds.cloud_set import CloudSet
+from nsc.clouds.conceptor import Conceptor, from_moments
+from nsc.errors import NSCError
+from nsc.evaluation.gold import Gold, builtin_gold
+from nsc.evaluation.metrics import Arc
+from nsc.graph.options import Objective
+from nsc.graph.solve import Solution
+from nsc.order.scores import Scores
+from nsc.settings import Settings
+
+LISTS = {
+    "fruit": ("fruit", "juice", "apple", "banana", "orange juice"),
+    "food": ("food", "vegetable", "onion", "carrot", "potato"),
+}
+TERMS = [term for terms in LISTS.values() for term in terms]
+WEIGHTS = {
+    "text": Objective("published"),
+    "code": Objective("published_code"),
+    "code, no children error": Objective("published_code", children_error=0.0),
+    "code, no arc density": Objective("published_code", arc_density=0.0),
+    "code, neither": Objective("published_code", children_error=0.0, arc_density=0.0),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    """One list, scored."""
+
+    clouds: CloudSet
+    scores: Scores
+    gold: Gold
+    settings: Settings
+
+    def solve(self, **changes: Any) -> tuple[list[Arc], Solution]:
+        solution = pipeline.solve(self.clouds, self.scores, replace(self.settings, **changes))
+        terms, scores = self.clouds.terms, self.scores
+        arcs = [(terms[scores.parents[arc]], terms[scores.children[arc]]) for arc in solution.arcs]
+        return arcs, solution
+
+
+@dataclass(frozen=True)
+class SetUp:
+    name: str
+    clouds: CloudSet
+    settings: Settings
+
+    @classmethod
+    def gather(cls, name: str, settings: Settings) -> "SetUp":
+        clouds = pipeline.gather(TERMS, settings)
+        if lacking := [term for term in TERMS if term not in clouds.terms]:
+            raise NSCError(f"The corpus is short of {', '.join(lacking)}; lower contexts.min.")
+        return cls(name, clouds, settings)
+
+    @cached_property
+    def cases(self) -> dict[str, Case]:
+        cases = {}
+        for name, terms in LISTS.items():
+            clouds = self.clouds.take(np.array([TERMS.index(term) for term in terms]))
+            scores = pipeline.score(clouds, self.settings)
+            cases[name] = Case(clouds, scores, gold_among(terms), self.settings)
+        return cases
+
+    def cloud(self, term: str) -> Cloud:
+        cloud = self.clouds.sampled[TERMS.index(term)]
+        assert cloud is not None
+        return cloud
+
+    def conceptor(self, term: str) -> Conceptor:
+        settings = self.settings
+        return from_moments(self.cloud(term).moments, settings.aperture, settings.correlation)
+
+
+def gold_among(terms: tuple[str, ...] | list[str]) -> Gold:
+    """The seed list's model-labelled relations."""
+    return Gold(tuple(arc for arc in builtin_gold("seed").arcs if set(arc) <= set(terms)), True)

@@ -1,0 +1,37 @@
+"""The network that turns features into three logits a pair: parent, ancestor and sibling."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Weights = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The features of n terms and of m pairs of them, as NumPy arrays or torch tensors."""
+
+    terms: Any  # [n, j]
+    pairs: Any  # [m, k]
+    parents: Any  # [m]
+    children: Any  # [m]
+
+
+def forward(w: Weights, inputs: Inputs, dropout: Callable[[Any], Any] = lambda x: x) -> Any:
+    """[m, 3]. It uses only what NumPy and torch share, so fitting and scoring run the same code."""
+    terms = dropout((inputs.terms - w["term_mean"]) * w["term_scale"])
+    pairs = (inputs.pairs - w["pair_mean"]) * w["pair_scale"]
+    parents, children = inputs.parents, inputs.children
+    hidden = (
+        pairs @ w["pair"]
+        + (terms @ w["parent"] + w["bias"])[parents]
+        + (terms @ w["child"])[children]
+    ).clip(min=0)
+    hidden = hidden + (hidden @ w["hidden"] + w["hidden_bias"]).clip(min=0)
+    return hidden @ w["out"] + w["out_bias"]
+
+
+def ensemble(networks: list[Weights], inputs: Inputs) -> np.ndarray:
+    return np.mean([forward(weights, inputs) for weights in networks], axis=0)
