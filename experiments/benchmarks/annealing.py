@@ -3,7 +3,6 @@
 Times are the processor seconds of one thread.
 """
 
-import json
 import math
 import time
 
@@ -118,7 +117,3 @@ def _shortlisted(size: int, random: np.random.Generator) -> Scores:
     gains = shared + random.normal(0, 0.1, len(shared))
     parents, children = np.concatenate([first, second]), np.concatenate([second, first])
     return Scores(size, parents, children, "custom", gains, gains=gains)
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(), indent=1))

@@ -5,7 +5,6 @@ machine falls on each alike. Each keeps its best round. Loading the model is not
 Needs the benchmark extra.
 """
 
-import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -148,7 +147,3 @@ def _product_rate(size: int = 2048) -> float:
         torch.mm(left, right, out=out)
         times.append(time.perf_counter() - start)
     return 2 * size**3 / min(times)
-
-
-if __name__ == "__main__":
-    print(measure(*map(Path, sys.argv[1:])))

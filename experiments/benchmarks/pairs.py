@@ -38,7 +38,3 @@ def _dense_seconds_a_pair(clouds: list[np.ndarray]) -> float:
     for other in others:
         np.median(np.linalg.eigvalsh(first - other))
     return (time.perf_counter() - start) / DENSE_PAIRS
-
-
-if __name__ == "__main__":
-    print(measure())

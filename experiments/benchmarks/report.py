@@ -64,7 +64,3 @@ def measure() -> dict[str, float]:
         figures[f"seconds_{size}_terms"] = time.process_time() - start
         figures[f"megabytes_{size}_terms"] = len(page.encode()) / 1e6
     return figures
-
-
-if __name__ == "__main__":
-    print(measure())

@@ -9,7 +9,6 @@ import csv
 import gzip
 import random
 import re
-import sys
 import time
 import tracemalloc
 from collections import Counter
@@ -44,7 +43,9 @@ def measure(data: Path = DATA) -> dict[str, float]:
         seconds, matches = _timed(partial(scan, terms))
         figures[f"{name}_seconds"], figures[f"{name}_matches"] = seconds, matches
         figures[f"{name}_over_read"] = seconds / figures["read_seconds"]
-    for name, part in (("fifth", files[::5]), ("whole", files)):
+    for name, part in (("tenth", files[::10]), ("whole", files)):
+        figures[f"seconds_{name}_corpus"] = _timed(partial(scan, lists["common"], part))[0]
+        figures[f"gzipped_mb_{name}_corpus"] = sum(file.stat().st_size for file in part) / 2**20
         tracemalloc.start()
         scan(lists["common"], part)
         figures[f"peak_mb_{name}_corpus"] = tracemalloc.get_traced_memory()[1] / 2**20
@@ -76,7 +77,3 @@ def _timed(job: Callable[[], int]) -> tuple[float, int]:
         result = job()
         runs.append((time.process_time() - start, result))
     return min(runs)
-
-
-if __name__ == "__main__":
-    print(measure(*map(Path, sys.argv[1:])))

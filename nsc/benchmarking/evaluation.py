@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nsc import pipeline
-from nsc.stages.accounting import coverage_of, notes_on, provenance_of
 from nsc.benchmarking import systems
 from nsc.benchmarking.scorecard import Scorecard
 from nsc.evaluation.benchmark import Benchmark
@@ -12,6 +11,7 @@ from nsc.evaluation.intervals import estimate
 from nsc.evaluation.outcomes import Outcome
 from nsc.files import write_table
 from nsc.settings import Settings
+from nsc.stages.accounting import coverage_of, notes_on, provenance_of
 
 
 def evaluate(

@@ -82,7 +82,7 @@ def help_text(verb: str, config_name: str, description: str) -> str:
         f"usage: nsc {verb} [flags] [key=value ...]    (or: python -m nsc.{verb})",
         description.strip(),
         "\n".join(["groups:", *groups]) if groups else "",
-        f"keys and their defaults (dot the nested ones; docs/configuration.md explains them):\n{keys}",
+        f"keys and their defaults (dot the nested ones; see docs/configuration.md):\n{keys}",
         _FLAGS,
     ]
     return "\n\n".join(section.rstrip() for section in sections if section)

@@ -9,7 +9,7 @@ import numpy as np
 
 from nsc.clouds.frame_clouds import FrameClouds, Head
 from nsc.order.frame_views import slot_shares
-from nsc.order.pairwise import dots, by_first
+from nsc.order.pairwise import by_first, dots
 
 
 class HeadEvidence:

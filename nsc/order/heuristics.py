@@ -32,9 +32,9 @@ def make_scorer(heuristic: Heuristic | UserHeuristic, clouds: CloudSet, scoring:
     if name in BASELINES:
         return BASELINES[name](clouds, scoring)
     if name == "learned":
-        from nsc.order.learned.scorer import learned
+        from nsc.order.learned.scorer import Learned
 
-        return learned(clouds, scoring, heuristic.weights)
+        return Learned(clouds, heuristic.weights)
     from nsc.order.containment import containment
 
     return containment(clouds, scoring, heuristic.evidence)

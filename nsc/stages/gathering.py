@@ -12,11 +12,13 @@ from nsc.clouds.extraction import Extraction
 from nsc.clouds.gather_corpus import gather_corpus, scan
 from nsc.clouds.gather_frames import gather_frames
 from nsc.clouds.kernel import lift_clouds
+from nsc.clouds.sense_nodes import split_terms
 from nsc.encoding.hub import describe, resolve_layer
 from nsc.encoding.states import ModelInfo
 from nsc.engines.choose import choose_engine
 from nsc.errors import NSCError
-from nsc.order.options import FROM_FRAMES
+from nsc.order.learned.fitted import load_fitted
+from nsc.order.options import FROM_FRAMES, Heuristic
 from nsc.settings import Settings
 from nsc.text.corpus import corpus_files
 from nsc.text.frame_files import load_frames, load_reference
@@ -31,6 +33,8 @@ def gather(terms: Sequence[str], settings: Settings) -> CloudSet:
         clouds = activation_clouds(terms, settings.states.arrays, settings.seed)
         return lift_clouds(clouds, settings.kernel, settings.seed)
     info = describe(settings.model)
+    if isinstance(settings.heuristic, Heuristic) and settings.heuristic.name == "learned":
+        load_fitted(settings.heuristic.weights).check_model(info)
     layer = choose_layer(settings, info)
     # Gathering both automatic layers lets the next run change its heuristic without the model.
     layers = [middle_layer(info.depth), info.depth] if settings.layer == "auto" else [layer]
@@ -112,9 +116,13 @@ def _gather_text(
     framed = None
     if settings.has_frames or not all(groups):
         framed = gather_frames(terms, frames, reference, layers, extraction)
-    sampled = gather_corpus(groups, layers, extraction)
+    read = sorted({*layers, extraction.info.depth}) if settings.senses else layers
+    sampled = gather_corpus(groups, read, extraction)
     base = CloudSet(tuple(terms), (), frames=framed, occurrences=occurrences, model=extraction.info)
-    return {layer: replace(base, sampled=sampled[layer], layer=layer) for layer in layers}
+    by_layer = {layer: replace(base, sampled=sampled[layer], layer=layer) for layer in read}
+    if settings.senses:
+        by_layer = split_terms(by_layer, extraction, contexts.min, settings.seed)
+    return {layer: by_layer[layer] for layer in layers}
 
 
 def _frames(settings: Settings, info: ModelInfo) -> tuple[Frame, ...]:

@@ -22,7 +22,10 @@ def score(clouds: CloudSet, settings: Settings) -> Scores:
     keys = np.concatenate([parents, above, below]).astype(np.int64) * size
     keys += np.concatenate([children, below, above]).astype(np.int64)
     parents, children = np.divmod(np.unique(keys), size)
-    return rescore(clouds, parents, children, settings)
+    # One sense of a word is no kind of another.
+    words = np.unique_inverse(clouds.words).inverse_indices
+    apart = words[parents] != words[children]
+    return rescore(clouds, parents[apart], children[apart], settings)
 
 
 def rescore(

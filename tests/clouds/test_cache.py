@@ -96,7 +96,10 @@ def test_list_and_prune(tmp_path, capsys):
     os.utime(cache.path("states/a", digest(1)), (0, time.time() - 40 * 86_400))
 
     assert prune(cache, "all", 30) > 800
-    assert {part: use.entries for part, use in usage(cache).items()} == {"states/a": 1, "states/b": 1}
+    assert {part: use.entries for part, use in usage(cache).items()} == {
+        "states/a": 1,
+        "states/b": 1,
+    }
     launch("cache", command.main, [f"cache_dir={tmp_path}", "prune=states/b"])
     printed = capsys.readouterr().out
     assert "states/a" in printed

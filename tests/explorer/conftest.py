@@ -1,4 +1,3 @@
-import shutil
 import threading
 from contextlib import contextmanager
 
@@ -53,16 +52,3 @@ def serve():
                 thread.join()
 
     return serving
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium")
-    if not chromium:
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium)
-        yield launched
-        launched.close()

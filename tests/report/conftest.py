@@ -1,22 +1,11 @@
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        yield browser
-        browser.close()
 
 
 @pytest.fixture
-def show(chromium, tmp_path):
+def show(browser, tmp_path):
     """Open a page from a file. It must raise no error and ask the network for nothing."""
     problems = []
-    page = chromium.new_page(viewport={"width": 1280, "height": 800})
+    page = browser.new_page(viewport={"width": 1280, "height": 800})
     page.set_default_timeout(20_000)
     page.on("pageerror", lambda error: problems.append(error.stack))
     page.on("console", lambda line: line.type == "error" and problems.append(line.text))

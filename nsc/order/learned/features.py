@@ -4,6 +4,7 @@ import numpy as np
 
 from nsc.clouds.frame_clouds import FrameClouds
 from nsc.encoding.states import Pieces
+from nsc.order.learned.network import Inputs
 from nsc.order.learned.spelling import Spellings
 from nsc.order.learned.views import Basis
 from nsc.order.pairwise import by_first, unit
@@ -27,13 +28,18 @@ class Features:
             (self._views[:, :, :3] @ self._views.mT).reshape(count, -1),
             *([self._head.of_terms()] if self._head else []),
         ]
+        columns.append(projected[:, :, :3, :PROFILE].reshape(count, -1))
         self.terms = np.hstack(columns, dtype=np.float32)
-        self.profiles = projected[:, :, :3, :PROFILE].reshape(count, -1)
 
-    @property
-    def own(self) -> np.ndarray:
-        """[n, 3, k]: the last layer's own, up and down views."""
-        return self._views[:, -1, :3]
+    def inputs(self, parents: np.ndarray, children: np.ndarray) -> Inputs:
+        return Inputs(self.terms, self.of_pairs(parents, children), parents, children)
+
+    def clues(self, inputs: Inputs) -> np.ndarray:
+        """[m, 5]: the features that later rounds see again: three cosines and two of spelling."""
+        _, layers, views, _ = self._views.shape
+        last, spelling = (layers - 1) * views**2, layers * views**2
+        own_own, up_down, up_up = 0, last + views + 2, last + views + 1
+        return inputs.pairs[:, [up_down, own_own, up_up, spelling, spelling + 1]]
 
     def of_pairs(self, parents: np.ndarray, children: np.ndarray) -> np.ndarray:
         """[m, k]"""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 import numpy as np
 
@@ -21,7 +21,9 @@ class Spellings:
         return np.array(
             [
                 (capital, min(len(words), 3), np.log(len(text)))
-                for capital, words, text in zip(self._capital, self._words, self._texts, strict=True)
+                for capital, words, text in zip(
+                    self._capital, self._words, self._texts, strict=True
+                )
             ]
         )
 
@@ -43,8 +45,8 @@ class Spellings:
             len(set(above_words) & set(below_words)) / len(above_words),
             shared / len(self._trigrams[parent]),
             shared / len(self._trigrams[child]),
-            min(len(commonprefix([above, below])), 8) / 8,
-            min(len(commonprefix([above[::-1], below[::-1]])), 8) / 8,
+            _common_start(above, below),
+            _common_start(above[::-1], below[::-1]),
         )
 
     def _inside(self, part: int, whole: int) -> tuple[bool, ...]:
@@ -56,3 +58,8 @@ class Spellings:
             short in long,
             long.endswith(self._heads[part]),
         )
+
+
+def _common_start(first: str, second: str) -> float:
+    """The share of the first eight letters that agree before any differ."""
+    return sum(takewhile(bool, map(str.__eq__, first[:8], second))) / 8

@@ -29,7 +29,9 @@ def views(frames: FrameClouds, layer: int) -> np.ndarray:
     for row, kind in enumerate(("up", "down")):
         slots = frames.slots_of(kind)
         mixes[row, slots] = slot_weights[slots] / max(len(slots), 1)
-    mixes = np.vstack([mixes, np.eye(len(slot_weights), dtype=np.float32)[frames.slots_of("neutral")]])
+    mixes = np.vstack(
+        [mixes, np.eye(len(slot_weights), dtype=np.float32)[frames.slots_of("neutral")]]
+    )
     own_mix = (frames.weights / len(frames.weights)).astype(np.float32)[None]
 
     def mixed(clouds: FrameClouds) -> np.ndarray:

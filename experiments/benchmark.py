@@ -1,0 +1,50 @@
+"""Measure speed and memory, each beside its baseline, and log the figures to MLflow.
+
+Run it from the checkout, with nothing else at work, and with the data in ../shared/data.
+
+Examples:
+    python -m experiments.benchmark
+    python -m experiments.benchmark +only=[scan,pairs]
+"""
+
+import os
+import platform
+from importlib import import_module
+
+from omegaconf import DictConfig
+
+from experiments.study import save_rows
+from nsc.cli.launch import launch, output_dir, tracked
+from nsc.errors import require_choice
+
+NAMES = (
+    "extraction",
+    "job",
+    "scan",
+    "pairs",
+    "annealing",
+    "startup",
+    "scale",
+    "report",
+    "explorer",
+)
+
+
+def main(cfg: DictConfig) -> None:
+    only = cfg.get("only", NAMES)
+    names = [only] if isinstance(only, str) else list(only)
+    for name in names:
+        require_choice("only", name, NAMES)
+    folder = output_dir(cfg)
+    with tracked(cfg, "benchmark") as run:
+        run.log_tags({"platform": platform.platform(), "cores": str(os.cpu_count())})
+        for name in names:
+            figures = import_module(f"experiments.benchmarks.{name}").measure()
+            rows = [{"figure": key, "value": float(value)} for key, value in figures.items()]
+            save_rows(folder / f"{name}.tsv", rows)
+            run.log_metrics({f"{name}/{key}": value for key, value in figures.items()})
+        run.log_files(folder)
+
+
+if __name__ == "__main__":
+    launch("config", main)

@@ -1,0 +1,1 @@
+"""One speed or memory benchmark a module. Each `measure()` returns flat figures."""

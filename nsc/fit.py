@@ -1,0 +1,51 @@
+"""Fit heuristic=learned to your own relations, on any frozen text model.
+
+Examples:
+    python -m nsc.fit train=relations.tsv output_dir=mine
+    python -m nsc.fit train=bansal/train.tsv model=roberta model.quantize=int8
+"""
+
+from dataclasses import replace
+
+from omegaconf import DictConfig, OmegaConf
+
+from nsc import pipeline
+from nsc.cli.compose import compose
+from nsc.cli.config import to_settings
+from nsc.cli.launch import launch, output_dir, tracked
+from nsc.errors import NSCError
+from nsc.evaluation.tree_files import read_training_trees
+from nsc.files import write_text
+from nsc.stages.accounting import provenance_of
+
+
+def main(cfg: DictConfig) -> None:
+    folder = output_dir(cfg)
+    with tracked(cfg, "fit") as run:
+        if cfg.train is None:
+            raise NSCError("Give the relations to fit to, as in train=relations.tsv.")
+        trees = read_training_trees(str(cfg.train))
+        whole = compose("config", ["contexts=frames"])
+        whole.merge_with({key: cfg[key] for key in cfg if key in whole})
+        settings = replace(to_settings(whole), layer=-1)
+        terms = sorted({term for arcs in trees for arc in arcs for term in arc})
+        clouds = pipeline.gather(terms, settings)
+
+        # Imported here, so that --help and bad input do not wait for torch.
+        from nsc.fitting.training import fit
+
+        rows = {term: row for row, term in enumerate(terms)}
+        numbered = [[(rows[parent], rows[child]) for parent, child in arcs] for arcs in trees]
+        weights = folder / "learned.safetensors"
+        fit(clouds, numbered, settings.seed).save(weights)
+        write_text(folder / "config.yaml", OmegaConf.to_yaml(cfg))
+        arcs = sum(map(len, trees))
+        print(f"Fitted to {arcs:,} relations. Use it with:")
+        print(f"  heuristic=learned \"heuristic.weights='{weights}'\"")
+        run.log_tags(provenance_of(clouds, settings) | {"heuristic": "learned"})
+        run.log_metrics({"trees": len(trees), "terms": len(terms), "arcs": arcs})
+        run.log_files(folder)
+
+
+if __name__ == "__main__":
+    launch("fit", main)

@@ -1,0 +1,46 @@
+"""Released names keep working, so this list may grow and never shrink."""
+
+import inspect
+from pathlib import Path
+
+from omegaconf import OmegaConf
+
+import nsc
+from nsc.__main__ import VERBS
+from nsc.api import Options
+from nsc.cli.keys import CONF_DIR
+from nsc.tracking.entries import flatten
+
+PINNED = Path(__file__).parent / "fixtures" / "public-surface.txt"
+RESULT = "terms scores graph conceptors contexts metrics baselines notes save"
+
+
+def surface(config):
+    yield from (f"option {name}" for name in Options.__annotations__)
+    for name in nsc.__all__:
+        yield f"nsc.{name}"
+        value = getattr(nsc, name)
+        if callable(value) and name not in ("NSCError", "Result"):
+            for place, p in enumerate(inspect.signature(value).parameters.values()):
+                position = f" at {place}" if p.kind is p.POSITIONAL_OR_KEYWORD else ""
+                yield f"nsc.{name}({p.name}){position}"
+    run_keys = set(flatten(OmegaConf.to_container(config("config"))))
+    for verb in VERBS:
+        keys = set(flatten(OmegaConf.to_container(config("config" if verb == "run" else verb))))
+        if verb != "run" and keys >= run_keys:
+            keys = (keys - run_keys) | {"and every key of run"}
+        yield from (f"{verb} {key}" for key in keys)
+    yield from (f"group {file.parent.name}={file.stem}" for file in CONF_DIR.glob("*/*.yaml"))
+
+
+def test_the_surface_is_the_pinned_one(config):
+    assert sorted(surface(config)) == PINNED.read_text().splitlines()
+
+
+def test_a_result_has_its_documented_attributes():
+    result = nsc.load(PINNED.with_name("result-v1"))
+    assert [name for name in RESULT.split() if not hasattr(result, name)] == []
+
+
+def test_no_public_name_shadows_a_command():
+    assert not set(nsc.__all__) & set(VERBS)
