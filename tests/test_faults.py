@@ -91,5 +91,5 @@ def test_a_write_that_fails_is_explained_and_leaves_no_half_file(unbroken, tmp_p
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert all(path.stat().st_size < 100_000 for path in tmp_path.iterdir())
     assert not list(tmp_path.glob(".*"))
-    with pytest.raises(nsc.NSCError, match="result.json"):
+    with pytest.raises(nsc.NSCError, match="holds no result"):
         nsc.load(tmp_path)

@@ -1,4 +1,4 @@
-"""What the conceptors of two terms' frame clouds say about their order."""
+"""How much of one term's clouds, the guest's, passes through the conceptors of a host."""
 
 import numpy as np
 
@@ -9,17 +9,6 @@ from nsc.order.pairwise import by_first
 # Directions have unit length, so this is what `aperture=1` means for them.
 _APERTURE = 2.0
 
-# name: (the cloud that gives the conceptor, the other term's cloud that is put through it)
-_READINGS = {
-    "up_in_down": ("down", "up"),
-    "up_in_own": ("own", "up"),
-    "up_in_up": ("up", "up"),
-    "own_in_down": ("down", "own"),
-    "own_in_up": ("up", "own"),
-    "down_in_own": ("own", "down"),
-    "down_in_up": ("up", "down"),
-}
-
 
 class Conceptors:
     """The conceptors of one view of n terms, each held as an F with C = Fᵀ F."""
@@ -28,7 +17,7 @@ class Conceptors:
         self._states = clouds.directions
         root = np.sqrt(clouds.shares).astype(float)
         # With fewer states than dimensions, the Gram matrix holds all of R's eigenvalues.
-        gram = (self._states @ self._states.transpose(0, 2, 1)) * np.outer(root, root)
+        gram = (self._states @ self._states.mT) * np.outer(root, root)
         variances, mixes = np.linalg.eigh(gram)
         variances = variances.clip(min=0)
         damped = variances + (_APERTURE * aperture) ** -2
@@ -41,22 +30,26 @@ class Conceptors:
 
 
 class ConceptorEvidence:
-    """Named measures of (parent, child) pairs. One that lacks its kind of frame is left out."""
+    """Named readings of (host, guest) pairs. One that lacks its kind of slot is left out.
+
+    `up_in_down` puts the guest's mean up state through the conceptor of the host's down cloud.
+    """
 
     def __init__(self, frames: FrameClouds, layer: int, aperture: float) -> None:
-        views = {kind: view(frames, kind, layer) for kind in ("own", "up", "down")}
-        self._centres = {kind: clouds.centres for kind, clouds in views.items() if clouds}
-        self._conceptors = {k: Conceptors(v, aperture) for k, v in views.items() if v}
+        kinds = ("own", "up", "down", "neutral")
+        views = {kind: found for kind in kinds if (found := view(frames, kind, layer))}
+        self._centres = np.stack([clouds.centres for clouds in views.values()], axis=1)
+        self._conceptors = {kind: Conceptors(clouds, aperture) for kind, clouds in views.items()}
 
-    def __call__(self, parents: np.ndarray, children: np.ndarray) -> dict[str, np.ndarray]:
-        groups = list(by_first(parents))
-        found = {}
-        for name, (outer, inner) in _READINGS.items():
-            if outer in self._conceptors and inner in self._centres:
-                found[name] = np.empty(len(parents))
-                for parent, where in groups:
-                    directions = self._centres[inner][children[where]]
-                    found[name][where] = self._conceptors[outer].passed(parent, directions)
-        for kind, conceptors in self._conceptors.items():
-            found[f"{kind}_trace"] = conceptors.traces[parents]
-        return found
+    def __call__(self, hosts: np.ndarray, guests: np.ndarray) -> dict[str, np.ndarray]:
+        kinds = list(self._conceptors)
+        passed = np.empty((len(kinds), len(hosts), len(kinds)), np.float32)
+        for host, where in by_first(hosts):
+            directions = self._centres[guests[where]].reshape(len(where) * len(kinds), -1)
+            for outer, conceptors in enumerate(self._conceptors.values()):
+                passed[outer, where] = conceptors.passed(host, directions).reshape(len(where), -1)
+        return {f"{kind}_trace": c.traces[hosts] for kind, c in self._conceptors.items()} | {
+            f"{inner}_in_{outer}": passed[i, :, j]
+            for i, outer in enumerate(kinds)
+            for j, inner in enumerate(kinds)
+        }

@@ -1,35 +1,51 @@
-"""Containment: whether the child's broader terms lie where the parent does."""
+"""Containment: whether the child's broader terms lie where the parent does, and not the reverse."""
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+from scipy.special import expit
 
 from nsc.clouds.cloud_set import CloudSet
-from nsc.clouds.conceptor import Conceptor
-from nsc.order.pairwise import by_first, dots, unit
-from nsc.order.scores import PairScores, Scorer, Scoring
+from nsc.order.chances import gains_of, with_family
+from nsc.order.conceptor_evidence import ConceptorEvidence
+from nsc.order.containment_weights import ODDS, WEIGHTS
+from nsc.order.head_evidence import HeadEvidence
+from nsc.order.readings import Readings
+from nsc.order.scores import PairScores, Scores, Scoring
+
+Source = Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
 
 
-def containment(clouds: CloudSet, scoring: Scoring, evidence: str = "combined") -> Scorer:
-    frames, layer = clouds.frames, clouds.layer
-    assert frames and frames.reference and layer is not None
-    up = frames.slots_of("up")
-    weights = frames.weights[frames.slot_frames[up]] / len(up)
-    own = unit(frames.own[layer] - frames.reference.own[layer].mean(axis=0))
-    ups = unit(frames.slots[layer] - frames.reference.slots[layer].mean(axis=0))[:, up]
-    head = frames.head if evidence != "conceptor" else None
+class Containment:
+    """The logistic function of a weighted sum of readings. Its parts are those of that sum."""
 
-    def score(parents: np.ndarray, children: np.ndarray) -> PairScores:
-        parts = {}
-        if evidence != "head":
-            parts["conceptor"] = np.empty(len(parents))
-            for parent, where in by_first(parents):
-                conceptor = Conceptor.fit(own[parent], aperture=8 * scoring.aperture)
-                inside = (ups[children[where]] @ conceptor.basis) ** 2 @ conceptor.values
-                parts["conceptor"][where] = 10 * inside @ weights
-        if head:
-            rows = np.array([pieces.rows.mean(axis=0) for pieces in head.pieces])
-            biases = np.array([pieces.biases.mean() for pieces in head.pieces])
-            logits = dots(rows, weights @ head.states[:, up], parents, children) + biases[parents]
-            parts["head"] = logits - (head.log_normaliser[:, up] @ weights)[children] + 11
-        return PairScores(np.sum(list(parts.values()), axis=0), parts)
+    def __init__(self, clouds: CloudSet, scoring: Scoring, evidence: str = "combined") -> None:
+        assert clouds.frames
+        self._evidence = evidence if clouds.frames.head else "conceptor"
+        self._sources = sources(clouds, scoring, self._evidence)
 
-    return score
+    def __call__(self, parents: np.ndarray, children: np.ndarray) -> PairScores:
+        weights, parts = WEIGHTS[self._evidence], {}
+        for part, source in self._sources.items():
+            found = source(parents, children)
+            weighted = (weights[name] * found[name] for name in found if name in weights)
+            parts[part] = sum(weighted, np.zeros(len(parents)))
+        return PairScores(expit(sum(parts.values()) + weights["bias"]), parts)
+
+    def gains(self, scores: Scores) -> np.ndarray:
+        slope, level = ODDS[self._evidence]
+        odds = slope * sum(scores.parts.values()) + level
+        return gains_of(with_family(odds, scores), scores.children, scores.size)
+
+
+def sources(clouds: CloudSet, scoring: Scoring, evidence: str) -> dict[str, Source]:
+    """The readings that a choice of evidence draws on, by the part that they make up."""
+    assert clouds.frames and clouds.layer is not None
+    found: dict[str, Source] = {}
+    if evidence != "head":
+        conceptors = partial(ConceptorEvidence, layer=clouds.layer, aperture=scoring.aperture)
+        found["conceptor"] = Readings(clouds.frames, conceptors)
+    if evidence != "conceptor":
+        found["head"] = Readings(clouds.frames, HeadEvidence)
+    return found

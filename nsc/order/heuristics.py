@@ -2,6 +2,7 @@
 
 from nsc.clouds.cloud_set import CloudSet
 from nsc.order import baselines, measures, spectral
+from nsc.order.containment import Containment
 from nsc.order.like_for_like import like_for_like
 from nsc.order.options import Heuristic
 from nsc.order.scores import Scorer, Scoring
@@ -35,6 +36,4 @@ def make_scorer(heuristic: Heuristic | UserHeuristic, clouds: CloudSet, scoring:
         from nsc.order.learned.scorer import Learned
 
         return Learned(clouds, heuristic.weights)
-    from nsc.order.containment import containment
-
-    return containment(clouds, scoring, heuristic.evidence)
+    return Containment(clouds, scoring, heuristic.evidence)

@@ -27,7 +27,7 @@ class Scoring:
 
 @dataclass(frozen=True)
 class PairScores:
-    """One value a pair, high when the first term is the broader, and the parts that sum to it."""
+    """One value a pair, high when the first term is the broader, and the evidence behind it."""
 
     values: np.ndarray  # [m]
     parts: dict[str, np.ndarray] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class Scores:
         heuristic: its name, or `custom`.
         order: the heuristic's value.
         relatedness: the symmetric factor in [0, 1]; None when it is switched off.
-        parts: named parts that sum to `order`.
+        parts: named parts of the evidence, whose sum gives `order`.
         gains: each arc's worth to the hierarchy objective, from a heuristic that is calibrated
             to give it. Otherwise the objective derives it from the scores.
     """

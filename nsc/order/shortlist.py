@@ -36,7 +36,7 @@ def _rankings(clouds: CloudSet) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     yield affinity_factors(frames)
     # In a large family the nearest terms are all siblings, and would crowd the parent out.
     if frames.head and len(frames.slots_of("up")):
-        yield mean_slots(frames, "up"), word_rows(frames.head)
+        yield mean_slots(frames, "up"), word_rows(frames.head).mean(axis=1)
 
 
 def _best(terms: np.ndarray, candidates: np.ndarray) -> np.ndarray:

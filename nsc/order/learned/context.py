@@ -1,19 +1,10 @@
 """What the rest of a list says about an arc: rivals, siblings, levels skipped and depth."""
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 
+from nsc.order.chances import as_matrix, parent_chances
 from nsc.order.learned.network import Inputs
-
-# Dropping chances below this keeps the products sparse on a long list.
-_NEGLIGIBLE = 0.02
-
-
-def parent_chances(logits: np.ndarray, children: np.ndarray, size: int) -> np.ndarray:
-    """[m]: a softmax over each child's candidate parents, and over having none, at logit 0."""
-    odds = np.exp(logits.astype(float).clip(max=50))
-    return odds / (1 + np.bincount(children, odds, size))[children]
 
 
 def context_inputs(
@@ -26,10 +17,6 @@ def context_inputs(
     chance = parent_chances(logits[:, 0], children, size)
     above, beside = expit(logits[:, 1]), expit((logits[:, 2] + logits[reverse, 2]) / 2)
 
-    def matrix(values: np.ndarray) -> sparse.csr_array:
-        kept = values > _NEGLIGIBLE
-        return sparse.csr_array((values[kept], (parents[kept], children[kept])), (size, size))
-
     def total(values: np.ndarray, ends: np.ndarray) -> np.ndarray:
         return np.bincount(ends, values, size)
 
@@ -38,7 +25,9 @@ def context_inputs(
         np.maximum.at(highest, ends, values)
         return highest
 
-    arc, ancestor, sibling = matrix(chance), matrix(above), matrix(beside)
+    arc, ancestor, sibling = (
+        as_matrix(v, parents, children, size) for v in (chance, above, beside)
+    )
     paths = [arc @ arc, arc @ sibling, ancestor @ arc, arc @ ancestor, arc.T @ arc, sibling @ arc]
     through = np.stack([path.tocsr()[parents, children] for path in paths], axis=1)
     siblings, degree = total(beside, children), np.bincount(parents, minlength=size).clip(min=1)

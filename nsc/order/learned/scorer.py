@@ -6,15 +6,14 @@ import numpy as np
 from scipy.special import expit
 
 from nsc.clouds.cloud_set import CloudSet
-from nsc.order.learned.context import context_inputs, parent_chances
+from nsc.order.chances import gains_of
+from nsc.order.learned.context import context_inputs
 from nsc.order.learned.features import Features
 from nsc.order.learned.fitted import load_fitted
 from nsc.order.learned.network import ensemble
 from nsc.order.scores import PairScores, Scores
 
 _PAIRS_AT_ONCE = 50_000
-# An arc is drawn when it is at least this likely.
-_LEAST_CHANCE = 0.1
 
 
 class Learned:
@@ -45,4 +44,4 @@ class Learned:
         for networks in self._fitted.rounds[1:]:
             inputs = context_inputs(logits, clues, scores.parents, scores.children, scores.size)
             logits = ensemble(networks, inputs)
-        return parent_chances(logits[:, 0], scores.children, scores.size) - _LEAST_CHANCE
+        return gains_of(logits[:, 0], scores.children, scores.size)

@@ -1,0 +1,53 @@
+"""Evidence about (parent, child) pairs, on a scale that every model shares."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nsc.clouds.frame_clouds import FrameClouds
+
+Evidence = Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
+"""(hosts [m], guests [m]) to named readings [m]."""
+
+_PARTNERS = 8
+_LEAST_SPREAD = 1e-4
+
+
+class Readings:
+    """Each reading in standard deviations from its mean over pairs of reference nouns.
+
+    `parent.up` is the reading `up` with the parent as the host, and `child.up` with the child.
+    """
+
+    def __init__(self, frames: FrameClouds, make: Callable[[FrameClouds], Evidence]) -> None:
+        assert frames.reference
+        self._evidence, self._size = make(frames), len(frames.terms)
+        count = len(frames.reference.terms)
+        hosts, steps = np.divmod(np.arange(count * _PARTNERS), _PARTNERS)
+        guests = (hosts + 1 + steps * (count - 1) // _PARTNERS) % count
+        self._usual = {
+            name: (float(values.mean()), float(values.std()))
+            for name, values in make(frames.reference)(hosts, guests).items()
+            if values.std() > _LEAST_SPREAD
+        }
+
+    def __call__(self, parents: np.ndarray, children: np.ndarray) -> dict[str, np.ndarray]:
+        found = both_ways(self._evidence, parents, children, self._size)
+        return {
+            name: (values - usual[0]) / usual[1]
+            for name, values in found.items()
+            if (usual := self._usual.get(name.partition(".")[2]))
+        }
+
+
+def both_ways(
+    evidence: Evidence, parents: np.ndarray, children: np.ndarray, size: int
+) -> dict[str, np.ndarray]:
+    """A list mostly holds each pair's reverse too, so each (host, guest) is read once."""
+    ends = np.array([parents, children], dtype=np.int64)
+    keys, where = np.unique((ends * size + ends[::-1]).ravel(), return_inverse=True)
+    return {
+        f"{host}.{name}": values[places]
+        for name, values in evidence(*np.divmod(keys, size)).items()
+        for host, places in zip(("parent", "child"), where.reshape(2, -1), strict=True)
+    }
