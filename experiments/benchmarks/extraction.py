@@ -17,6 +17,7 @@ import torch
 from nsc.encoding.download import locate
 from nsc.encoding.encoder import Encoder
 from nsc.encoding.options import Model, Trainer
+from nsc.encoding.prepacked import PrepackedLinear
 from nsc.errors import NSCError
 from nsc.text.corpus import corpus_files
 from nsc.text.options import Contexts, Corpus
@@ -139,11 +140,11 @@ def _flops(lengths: np.ndarray, targets: int, layer: int, width: int = 768) -> f
 
 
 def _product_rate(size: int = 2048) -> float:
-    """The best FLOP/s of a large float32 matrix product."""
-    left, right, out = torch.rand(3, size, size)
+    """The best FLOP/s of a large float32 matrix product, by either of torch's two libraries."""
+    left, layer = torch.rand(size, size), torch.nn.Linear(size, size).requires_grad_(False)
     times = []
-    for _ in range(4):
+    for product in [layer, PrepackedLinear(layer)] * 4:
         start = time.perf_counter()
-        torch.mm(left, right, out=out)
+        product(left)
         times.append(time.perf_counter() - start)
     return 2 * size**3 / min(times)

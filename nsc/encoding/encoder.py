@@ -21,6 +21,7 @@ from nsc.encoding.loading import load_config, load_network, load_part, require_m
 from nsc.encoding.options import Model, Trainer
 from nsc.encoding.packed import PackedNetwork, can_pack
 from nsc.encoding.plain import PlainNetwork
+from nsc.encoding.prepacked import prepack
 from nsc.encoding.states import ModelInfo, Pieces, States
 from nsc.encoding.taps import Taps
 from nsc.encoding.tokens import Tokens
@@ -40,7 +41,8 @@ class Encoder:
         self.info = describe(model)
         self._model, self._trainer = model, trainer
         on_cpu = devices(trainer)[0].type == "cpu"
-        if model.quantize and not (on_cpu and str(trainer.precision) in ("32", "32-true")):
+        plain_floats = on_cpu and str(trainer.precision) in ("32", "32-true")
+        if model.quantize and not plain_floats:
             raise NSCError(
                 "model.quantize=int8 needs trainer.accelerator=cpu and trainer.precision=32-true; "
                 "set those, or model.quantize=null."
@@ -63,6 +65,8 @@ class Encoder:
             self.network = PlainNetwork(network, Taps(network, self.info, model.module))
         if model.quantize:
             to_int8(self.network, self.tokens, self.info)
+        elif plain_floats and isinstance(self.network, PackedNetwork):
+            prepack(self.network.blocks)
 
     def __reduce__(self) -> tuple[type, tuple[Model, Trainer]]:
         return Encoder, (self._model, self._trainer)
