@@ -23,7 +23,7 @@ def gather_frames(
     extraction: Extraction,
 ) -> FrameClouds:
     depth = extraction.info.depth
-    # With the two layers that `layer=auto` picks from, a change of heuristic needs no model.
+    # Relatedness and the learned heuristic read these two layers, whatever `layer` is.
     kept = sorted({*layers, middle_layer(depth), depth})
 
     def read(words: Sequence[str], description: str) -> FrameClouds:

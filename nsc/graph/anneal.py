@@ -104,9 +104,9 @@ class _Search:
         losses = losses[losses > self.state.tolerance]
         if not len(losses):
             return self.state.tolerance, self.state.tolerance
+        median, tenth, mildest = np.quantile(losses, [0.5, 0.1, 0.02]).tolist()
         # Most moves on a published objective change a degree, whose cost dwarfs any arc's worth.
-        hot, mildest = np.quantile(losses, [0.5 if self.state.hierarchy else 0.1, 0.02])
-        return float(hot), float(mildest) / 20
+        return (median, mildest / 20) if self.state.hierarchy else (tenth / 2, mildest / 80)
 
 
 def _lay_out(problem: Problem, arcs: np.ndarray) -> kernel.State:

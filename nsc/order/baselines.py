@@ -4,7 +4,6 @@ import numpy as np
 
 from nsc.clouds.cloud_set import CloudSet
 from nsc.files import digest
-from nsc.order.own_clouds import FrameCloudReader
 from nsc.order.scores import PairScores, Scorer, Scoring
 
 _CHUNK = 4096
@@ -21,8 +20,9 @@ def cosine(clouds: CloudSet, scoring: Scoring) -> Scorer:
     """The cosine of two terms' mean states. It is symmetric, so it knows no direction."""
     sampled = [cloud.moments.mean for cloud in clouds.sampled if cloud]
     if clouds.frames and (len(sampled) < len(clouds.terms) or not scoring.frames_as_fallback):
-        reader, own = FrameCloudReader(clouds), len(clouds.frames.frames)
-        means = np.array([reader.states(i)[:own].mean(axis=0) for i in range(len(clouds.terms))])
+        assert clouds.frames.reference and clouds.layer is not None
+        own, usual = (f.own[clouds.layer] for f in (clouds.frames, clouds.frames.reference))
+        means = clouds.frames.weights @ own - clouds.frames.weights @ usual.mean(axis=0)
     else:
         means = np.array(sampled)
     means /= np.linalg.norm(means, axis=1, keepdims=True).clip(min=1e-30)

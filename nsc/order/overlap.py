@@ -37,7 +37,8 @@ def overlap(clouds: CloudSet) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
 
     def factor(parents: np.ndarray, children: np.ndarray) -> np.ndarray:
         low, high = np.minimum(parents, children), np.maximum(parents, children)
-        return np.array(list(map(pair, low.tolist(), high.tolist())), dtype=float)
+        # R is a square of the states, so the root is on the scale of a cosine between states.
+        return np.sqrt(list(map(pair, low.tolist(), high.tolist())), dtype=float)
 
     return factor
 

@@ -7,39 +7,73 @@ import numpy as np
 
 from nsc.clouds.cloud import Cloud
 from nsc.clouds.cloud_set import CloudSet
+from nsc.clouds.frame_clouds import FrameClouds
+from nsc.order.frame_views import slot_shares
 
 # The root-mean-square length of a reference noun's centred state. Fixing it lets one aperture
 # serve models whose states differ a hundredfold in length.
-FRAME_STATE_LENGTH = 8.0
+FRAME_STATE_LENGTH = 1.0
+_LEAST_DOWN_SLOTS = 3
+_BREADTH_POWER = 1.5
 
 
 class FrameCloudReader:
-    """A term's own states and its down slots' states, each less the mean of its frame."""
+    """The states of a term's down slots, or with too few of those its own, less each frame's mean.
+
+    How far they spread says little by itself, so they are scaled by the term's breadth.
+    """
 
     def __init__(self, clouds: CloudSet) -> None:
         assert clouds.frames and clouds.frames.reference and clouds.layer is not None
-        self._frames, self._layer = clouds.frames, clouds.layer
-        self._down = self._frames.slots_of("down")
-        reference = clouds.frames.reference
-        states = np.hstack(
-            [reference.own[self._layer], reference.slots[self._layer][:, self._down]]
+        frames, reference, layer = clouds.frames, clouds.frames.reference, clouds.layer
+        self._frames, down = frames, frames.slots_of("down")
+        self._in_slots = len(down) >= _LEAST_DOWN_SLOTS
+        self._places = down if self._in_slots else np.arange(len(frames.frames))
+        self._states, usual = (
+            (f.slots if self._in_slots else f.own)[layer] for f in (frames, reference)
         )
-        self._mean = states.mean(axis=0)
-        length = float(np.sqrt(states.var(axis=0).sum(axis=1).mean())) or 1.0
-        weights = self._frames.weights
-        weights = np.concatenate([weights, weights[self._frames.slot_frames[self._down]]])
-        self._scale = (FRAME_STATE_LENGTH / length * np.sqrt(weights)[:, None]).astype(np.float32)
+        self._mean = usual[:, self._places].mean(axis=0)
+        length = float(np.sqrt(usual[:, self._places].var(axis=0).sum(axis=1).mean()))
+        weights = frames.weights[frames.slot_frames[down] if self._in_slots else self._places]
+        scale = FRAME_STATE_LENGTH / max(length, _noise(usual)) * np.sqrt(weights)
+        self._scales = np.outer(_breadths(frames, layer), scale).astype(np.float32)
 
     def states(self, index: int) -> np.ndarray:
-        own, slots = self._frames.own[self._layer], self._frames.slots[self._layer]
-        return (np.vstack([own[index], slots[index, self._down]]) - self._mean) * self._scale
+        return (self._states[index, self._places] - self._mean) * self._scales[index, :, None]
 
     def cloud(self, index: int) -> Cloud:
         filled = [frame.fill(self._frames.terms[index]) for frame in self._frames.frames]
-        slots = [(passage.text, slot) for passage in filled for slot in passage.slots]
-        places = [(p.text, p.spans[0]) for p in filled] + [slots[slot] for slot in self._down]
-        texts, spans = zip(*places, strict=True)
+        places = [(p.text, s) for p in filled for s in (p.slots if self._in_slots else p.spans[:1])]
+        texts, spans = zip(*(places[place] for place in self._places), strict=True)
         return Cloud(self.states(index), texts, spans)
+
+
+def _breadths(frames: FrameClouds, layer: int) -> np.ndarray:
+    """[n]: above 1 for a term whose up slots hold little more than those of the broadest nouns.
+
+    They are the third of the reference whose down slots stand out most beside their up slots.
+    """
+    assert frames.reference
+    own, usual = frames.slots[layer], frames.reference.slots[layer]
+    if not len(frames.slots_of("up")):
+        return np.ones(len(own))
+
+    def distances(states: np.ndarray, kind: str, centre: np.ndarray) -> np.ndarray:
+        slots, shares = slot_shares(frames, kind)
+        squares = np.zeros(len(states))
+        for slot, share in zip(slots, shares, strict=True):
+            squares += share * np.square(states[:, slot] - centre[slot]).sum(axis=1)
+        return np.sqrt(squares).clip(min=_noise(usual))
+
+    up, down = (distances(usual, kind, usual.mean(axis=0)) for kind in ("up", "down"))
+    broadest = usual[np.argsort(up / down, kind="stable")[: len(usual) // 3 + 1]].mean(axis=0)
+    ratios = distances(usual, "up", broadest).mean() / distances(own, "up", broadest)
+    return ratios**_BREADTH_POWER
+
+
+def _noise(states: np.ndarray) -> float:
+    """At the embedding layer a slot has not seen the term, and rounding must not be magnified."""
+    return 1e-3 * float(np.linalg.norm(states[0, 0])) + 1e-12
 
 
 class TermClouds(Mapping[str, Cloud]):

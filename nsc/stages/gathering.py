@@ -18,7 +18,7 @@ from nsc.encoding.states import ModelInfo
 from nsc.engines.choose import choose_engine
 from nsc.errors import NSCError
 from nsc.order.learned.fitted import load_fitted
-from nsc.order.options import FROM_FRAMES, Heuristic
+from nsc.order.options import Heuristic
 from nsc.settings import Settings
 from nsc.text.corpus import corpus_files
 from nsc.text.frame_files import load_frames, load_reference
@@ -36,9 +36,7 @@ def gather(terms: Sequence[str], settings: Settings) -> CloudSet:
     if isinstance(settings.heuristic, Heuristic) and settings.heuristic.name == "learned":
         load_fitted(settings.heuristic.weights).check_model(info)
     layer = choose_layer(settings, info)
-    # Gathering both automatic layers lets the next run change its heuristic without the model.
-    layers = [middle_layer(info.depth), info.depth] if settings.layer == "auto" else [layer]
-    return gather_layers(terms, settings, layers)[layer]
+    return gather_layers(terms, settings, [layer])[layer]
 
 
 def gather_layers(
@@ -60,7 +58,7 @@ def gather_layers(
 def choose_layer(settings: Settings, info: ModelInfo) -> int:
     if settings.layer != "auto":
         return resolve_layer(info, int(settings.layer))
-    return info.depth if settings.heuristic_name in FROM_FRAMES else middle_layer(info.depth)
+    return info.depth if settings.modality == "text" else middle_layer(info.depth)
 
 
 def count(terms: Sequence[str], settings: Settings) -> np.ndarray:

@@ -3,7 +3,6 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from nsc.clouds.cloud_set import middle_layer
 from nsc.encoding.hub import resolve_layer
 from nsc.encoding.states import ModelInfo
 from nsc.errors import NSCError, require_choice, require_integer
@@ -85,8 +84,7 @@ def layers_needed(space: Space, settings: Settings, info: ModelInfo) -> list[int
     searched = space.get("layer", ())
     if isinstance(searched, Range):
         searched = tuple(range(int(searched.low), int(searched.high) + 1))
-    own = [middle_layer(info.depth), info.depth] if settings.layer == "auto" else []
-    return sorted({*searched, *own, choose_layer(settings, info)})
+    return sorted({*searched, choose_layer(settings, info)})
 
 
 def _layers(given: Range | tuple[Any, ...], info: ModelInfo) -> Range | tuple[int, ...]:
