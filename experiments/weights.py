@@ -1,150 +1,135 @@
-"""Fit the fixed weights of `containment` and of the sibling and depth evidence, and print them.
+"""Fit the fixed weights of `containment`, and write them to nsc/order/containment_weights.py.
 
-It reads Bansal's training trees and the validation folds of WBLESS and BLESS, and nothing else.
-Which readings get a weight was settled by forward selection on the same data.
+It reads Bansal's training trees, our own training lists of common words, and the validation folds
+of WBLESS and BLESS, and nothing else. Which readings get a weight was settled by forward selection
+on the same data.
 
     python -m experiments.weights ../shared/data
 """
 
+import subprocess
 import sys
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from nsc import Model, pipeline
-from nsc.clouds.cloud_set import CloudSet
-from nsc.evaluation.benchmark import PairBenchmark, TreeBenchmark
-from nsc.evaluation.benchmark_files import read_benchmark
-from nsc.fitting.lessons import lessons_of, varied
+from experiments.samples import Lists, Sample, read_lists, read_pairs
+from nsc import Model
+from nsc.order import containment_weights
 from nsc.order.chances import family_evidence
-from nsc.order.containment import sources
-from nsc.order.containment_weights import WEIGHTS
-from nsc.order.relatedness import relatedness
-from nsc.order.scores import Scores, Scoring
+from nsc.order.containment import parent_evidence, weighted
 from nsc.settings import Settings
 
+COMMON = Path(__file__).parent / "data" / "common_train.tsv"
 TREES = 250
 # What detection and direction on each file of pairs count for, beside the choice of a parent.
 PAIR_FILES = {"wbless": (0.5, 0.3), "bless": (1.0, 0.3)}
+LIST_SHARES = (2 / 3, 1 / 3)
+HEADER = '''"""The fixed weights of `containment`, by choice of evidence; docs/method.md explains them.
 
+`python -m experiments.weights` writes this file.
+"""
 
-@dataclass(frozen=True)
-class Sample:
-    """Pairs with their readings, the log of their relatedness, and their answers."""
+WEIGHTS: dict[str, dict[str, dict[str, float]]] = '''
 
-    readings: dict[str, np.ndarray]
-    related: Tensor
-    true: Tensor
-
-    @classmethod
-    def of(cls, clouds: CloudSet, ends: np.ndarray, true: np.ndarray) -> "Sample":
-        found = [source(*ends) for source in sources(clouds, Scoring(), "combined").values()]
-        related = np.log(relatedness(clouds)(*ends))
-        return cls(found[0] | found[1], torch.tensor(related), torch.tensor(true, dtype=torch.bool))
-
-    def columns(self, names: Iterable[str]) -> Tensor:
-        return torch.tensor(np.column_stack([self.readings[name] for name in names])).double()
+Weights = dict[str, dict[str, Tensor]]
 
 
 def main(data: str) -> None:
-    sample, lists = _lists(Path(data, "bansal/train.tsv"))
-    pairs = {name: _pairs(Path(data, f"hypernymy/{name}.tsv")) for name in PAIR_FILES}
-    for evidence, known in WEIGHTS.items():
-        names = [name for name in known if name != "bias"]
-        weights, level = _fit_weights(names, sample, lists, pairs)
-        sums = sample.columns(names) @ weights
-        # Scores near 1 would leave the ranking of the best pairs to the relatedness factor.
-        bias = -sums[sample.true].quantile(0.9)
-        print(evidence, _rounded([*names, "bias"], [*weights, bias]))
-        print(_fit_family(sums, level, sample, lists))
+    rounded = Settings(model=Model(quantize="int8"))
+    lists = [
+        read_lists(Path(data, "bansal/train.tsv"), rounded, TREES),
+        read_lists(COMMON, Settings()),
+    ]
+    pairs = {name: read_pairs(Path(data, f"hypernymy/{name}.tsv")) for name in PAIR_FILES}
+    fitted = {}
+    for evidence, known in containment_weights.WEIGHTS.items():
+        weights = _fit_pairs(known, lists, pairs)
+        weights |= _fit_family(weights, lists)
+        fitted[evidence] = {
+            group: {name: round(float(value), 2) for name, value in values.items()}
+            for group, values in weights.items()
+        }
+    file = Path(containment_weights.__file__)
+    file.write_text(f"{HEADER}{fitted!r}\n", encoding="utf-8")
+    subprocess.run([sys.executable, "-m", "ruff", "format", file], check=True)
 
 
-def _fit_weights(
-    names: list[str], sample: Sample, lists: Scores, pairs: dict[str, Sample]
-) -> tuple[Tensor, Tensor]:
-    columns = sample.columns(names)
-    rivals = {name: found.columns(names) for name, found in pairs.items()}
-
-    def loss(values: Tensor) -> Tensor:
-        weights, level, *scales = values.split([len(names), 1, *[2] * len(pairs)])
-        total = _choice_loss(columns @ weights + level, sample, lists) + weights @ weights / 1000
-        for (name, found), (scale, shift) in zip(pairs.items(), scales, strict=True):
-            forward, backward = (rivals[name] @ weights + found.related).view(2, -1)
-            odds, true = scale.exp() * forward + shift, found.true
-            wrong = (
-                functional.softplus(-odds[true]).mean() + functional.softplus(odds[~true]).mean()
-            )
-            turned = functional.softplus(backward - forward)[true].mean()
-            total = total + PAIR_FILES[name][0] * wrong / 2 + PAIR_FILES[name][1] * turned
+def _fit_pairs(
+    known: Mapping[str, Mapping[str, float]], lists: Sequence[Lists], pairs: dict[str, Sample]
+) -> Weights:
+    def loss(weights: Weights) -> Tensor:
+        total = _choice_loss([_odds(weights, one.sample) for one in lists], lists)
+        sizes = [*weights["contains"].values(), *weights["closeness"].values()]
+        total = total + torch.stack(sizes).square().sum() / 1000
+        for name, sample in pairs.items():
+            scores = weighted(sample.readings, weights["contains"]) + sample.related[0]
+            forward, backward = scores.view(2, -1)
+            odds = weights[name]["scale"].exp() * forward + weights[name]["level"]
+            wrong = functional.softplus(-odds[sample.true]).mean()
+            wrong = (wrong + functional.softplus(odds[~sample.true]).mean()) / 2
+            turned = functional.softplus(backward - forward)[sample.true].mean()
+            total = total + PAIR_FILES[name][0] * wrong + PAIR_FILES[name][1] * turned
         return total
 
-    values = _minimise(loss, len(names) + 1 + 2 * len(pairs))
-    return values[: len(names)], values[len(names)]
+    groups = ("contains", "closeness", "parent")
+    start = {group: dict.fromkeys(known[group], 0.0) for group in groups}
+    # From all zeros, nothing would say which of the two sums is the chance of containing.
+    start["contains"] |= {next(iter(known["contains"])): 1.0, "level": -2.0}
+    start["parent"] |= {"contains": 0.5, "nearest": 0.5}
+    weights = _minimise(loss, start | {name: {"scale": 0.0, "level": 0.0} for name in pairs})
+    return {group: weights[group] for group in groups}
 
 
-def _fit_family(sums: Tensor, level: Tensor, sample: Sample, lists: Scores) -> dict[str, float]:
-    evidence = family_evidence((sums + level).numpy(), lists)
-    columns = torch.tensor(np.column_stack([sums.numpy(), np.ones(len(sums)), *evidence.values()]))
-    values = _minimise(lambda v: _choice_loss(columns @ v, sample, lists), columns.shape[1])
-    return _rounded(["alone", "slope", "level", *evidence], [level, *values])
-
-
-def _choice_loss(odds: Tensor, sample: Sample, lists: Scores) -> Tensor:
-    """Each child picks its parent, or none."""
-    children, zeros = torch.tensor(lists.children), torch.zeros(lists.size).double()
-    weights = odds.clip(-50, 50).exp()
-    every, right = (zeros.index_add(0, children, w) for w in (weights, weights * sample.true))
-    return (every.log1p() - (right + (right == 0)).log()).mean()
-
-
-def _minimise(loss: Callable[[Tensor], Tensor], size: int) -> Tensor:
-    values = torch.zeros(size).double().requires_grad_()
-    optimiser = torch.optim.LBFGS([values], max_iter=150, line_search_fn="strong_wolfe")
-
-    def step() -> Tensor:
-        optimiser.zero_grad()
-        (value := loss(values)).backward()
-        return value
-
-    optimiser.step(step)
-    return values.detach()
-
-
-def _lists(path: Path) -> tuple[Sample, Scores]:
-    """The trees, short lists with strangers, and mixed lists, side by side as one sparse list."""
-    benchmark, rng = read_benchmark("trees", path, limit=TREES), np.random.default_rng(0)
-    assert isinstance(benchmark, TreeBenchmark)
-    clouds = pipeline.gather(benchmark.terms, Settings(model=Model(quantize="int8")))
-    rows = {term: row for row, term in enumerate(clouds.terms)}
-    trees = [[(rows[a], rows[b]) for a, b in tree.gold.arcs] for tree in benchmark.trees]
-    lessons = varied([lesson for arcs in trees for lesson in lessons_of(arcs, rng)], rng)
-    starts = np.cumsum([0, *(len(lesson.rows) for lesson in lessons)])
-    ends = np.hstack([np.array(one.pairs) + at for one, at in zip(lessons, starts, strict=False)])
-    places = np.concatenate([lesson.rows for lesson in lessons])
-    sample = Sample.of(clouds, places[ends], np.vstack([one.answers for one in lessons])[:, 0])
-    related = sample.related.exp().numpy()
-    return sample, Scores(int(starts[-1]), ends[0], ends[1], "containment", related, related)
-
-
-def _pairs(path: Path) -> Sample:
-    """The pairs, then their reverses."""
-    benchmark = read_benchmark("pairs", path, fold="val")
-    assert isinstance(benchmark, PairBenchmark)
-    rows = {term: row for row, term in enumerate(benchmark.terms)}
-    ends = np.array([(rows[pair.parent], rows[pair.child]) for pair in benchmark.pairs]).T
-    true = np.array([pair.grade > 0 for pair in benchmark.pairs])
-    return Sample.of(
-        pipeline.gather(benchmark.terms, Settings()), np.hstack([ends, ends[::-1]]), true
+def _fit_family(weights: Weights, lists: Sequence[Lists]) -> Weights:
+    found = []
+    for one in lists:
+        odds = _odds(weights, one.sample)
+        family = family_evidence(odds.numpy(), one.scores)
+        found.append({"odds": odds, "level": 1} | {k: torch.tensor(v) for k, v in family.items()})
+    return _minimise(
+        lambda free: _choice_loss([weighted(f, free["family"]) for f in found], lists),
+        {"family": dict.fromkeys(found[0], 0.0)},
     )
 
 
-def _rounded(names: Iterable[str], values: Iterable[Tensor]) -> dict[str, float]:
-    return {name: round(float(value), 2) for name, value in zip(names, values, strict=True)}
+def _odds(weights: Weights, sample: Sample) -> Tensor:
+    contains = weighted(sample.readings, weights["contains"]) + weights["contains"]["level"]
+    chance = contains.sigmoid()
+    odds = weighted(parent_evidence(contains, chance, *sample.related), weights["parent"])
+    return odds + chance * weighted(sample.readings, weights["closeness"])
+
+
+def _choice_loss(odds: Sequence[Tensor], lists: Sequence[Lists]) -> Tensor:
+    """Each child picks its parent, or none."""
+    total = torch.zeros(())
+    for share, logs, one in zip(LIST_SHARES, odds, lists, strict=True):
+        children, weights = torch.tensor(one.scores.children), logs.clip(-50, 50).exp()
+        zeros = weights.new_zeros(one.scores.size)
+        every, right = (zeros.index_add(0, children, weights * k) for k in (1, one.sample.true))
+        total = total + share * (every.log1p() - (right + (right == 0)).log()).mean()
+    return total
+
+
+def _minimise(loss: Callable[[Weights], Tensor], start: dict[str, dict[str, float]]) -> Weights:
+    flat = [value for group in start.values() for value in group.values()]
+    values = torch.tensor(flat, dtype=torch.float64, requires_grad=True)
+    optimiser = torch.optim.LBFGS([values], max_iter=200, line_search_fn="strong_wolfe")
+
+    def named(vector: Tensor) -> Weights:
+        each = iter(vector)
+        return {group: {name: next(each) for name in names} for group, names in start.items()}
+
+    def step() -> Tensor:
+        optimiser.zero_grad()
+        (value := loss(named(values))).backward()
+        return value
+
+    optimiser.step(step)
+    return named(values.detach())
 
 
 if __name__ == "__main__":

@@ -3,9 +3,8 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from nsc.order.scores import Scores
+from nsc.order.scores import LEAST_RELATEDNESS, Scores
 
-LEAST_RELATEDNESS = 0.35
 _FULL_RELATEDNESS = 0.999
 _DIRECTION_POWER = 0.2
 

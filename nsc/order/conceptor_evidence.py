@@ -4,6 +4,7 @@ import numpy as np
 
 from nsc.clouds.frame_clouds import FrameClouds
 from nsc.order.frame_views import View, view
+from nsc.order.own_clouds import FrameCloudReader
 from nsc.order.pairwise import by_first
 
 # Directions have unit length, so this is what `aperture=1` means for them.
@@ -19,9 +20,7 @@ class Conceptors:
         # With fewer states than dimensions, the Gram matrix holds all of R's eigenvalues.
         gram = (self._states @ self._states.mT) * np.outer(root, root)
         variances, mixes = np.linalg.eigh(gram)
-        variances = variances.clip(min=0)
-        damped = variances + (_APERTURE * aperture) ** -2
-        self.traces = (variances / damped).sum(axis=1)
+        damped = variances.clip(min=0) + (_APERTURE * aperture) ** -2
         self._mixes = (root[:, None] * mixes / np.sqrt(damped)[:, None]).astype(np.float32)
 
     def passed(self, index: int, directions: np.ndarray) -> np.ndarray:
@@ -40,6 +39,7 @@ class ConceptorEvidence:
         views = {kind: found for kind in kinds if (found := view(frames, kind, layer))}
         self._centres = np.stack([clouds.centres for clouds in views.values()], axis=1)
         self._conceptors = {kind: Conceptors(clouds, aperture) for kind, clouds in views.items()}
+        self._quotas = _log_quotas(frames, layer, aperture)
 
     def __call__(self, hosts: np.ndarray, guests: np.ndarray) -> dict[str, np.ndarray]:
         kinds = list(self._conceptors)
@@ -48,8 +48,16 @@ class ConceptorEvidence:
             directions = self._centres[guests[where]].reshape(len(where) * len(kinds), -1)
             for outer, conceptors in enumerate(self._conceptors.values()):
                 passed[outer, where] = conceptors.passed(host, directions).reshape(len(where), -1)
-        return {f"{kind}_trace": c.traces[hosts] for kind, c in self._conceptors.items()} | {
+        return {"quota": self._quotas[hosts]} | {
             f"{inner}_in_{outer}": passed[i, :, j]
             for i, outer in enumerate(kinds)
             for j, inner in enumerate(kinds)
         }
+
+
+def _log_quotas(frames: FrameClouds, layer: int, aperture: float) -> np.ndarray:
+    """[n]: of the conceptor that the spectral heuristics give each term, up to a constant."""
+    reader = FrameCloudReader(frames, layer)
+    grams = np.array([(s := reader.states(i)) @ s.T / len(s) for i in range(len(frames.terms))])
+    variances = np.linalg.eigvalsh(grams).clip(min=1e-6)
+    return np.log((variances / (variances + aperture**-2)).sum(axis=1))

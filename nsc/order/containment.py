@@ -1,42 +1,84 @@
 """Containment: whether the child's broader terms lie where the parent does, and not the reverse."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from nsc.clouds.cloud_set import CloudSet
-from nsc.order.chances import gains_of, with_family
+from nsc.order.chances import family_evidence, gains_of
 from nsc.order.conceptor_evidence import ConceptorEvidence
-from nsc.order.containment_weights import ODDS, WEIGHTS
+from nsc.order.containment_weights import WEIGHTS
 from nsc.order.head_evidence import HeadEvidence
 from nsc.order.readings import Readings
 from nsc.order.scores import PairScores, Scores, Scoring
 
 Source = Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
 
+# What stands in for the relatedness factor when it is switched off: a typical true arc's.
+_USUAL_RELATEDNESS = 0.9
+# The score is one half this far above even odds. Scores near 1 would leave the ranking of the
+# best pairs to the relatedness factor.
+_SCORE_MIDPOINT = 4.0
+
 
 class Containment:
-    """The logistic function of a weighted sum of readings. Its parts are those of that sum."""
+    """Two weighted sums of readings: whether the parent contains the child, and how closely.
+
+    The score is the logistic function of the first, and its parts are those of that sum.
+    """
 
     def __init__(self, clouds: CloudSet, scoring: Scoring, evidence: str = "combined") -> None:
         assert clouds.frames
-        self._evidence = evidence if clouds.frames.head else "conceptor"
-        self._sources = sources(clouds, scoring, self._evidence)
+        evidence = evidence if clouds.frames.head else "conceptor"
+        self._sources, self._weights = sources(clouds, scoring, evidence), WEIGHTS[evidence]
 
     def __call__(self, parents: np.ndarray, children: np.ndarray) -> PairScores:
-        weights, parts = WEIGHTS[self._evidence], {}
+        weights, parts, zeros = self._weights, {}, np.zeros(len(parents))
+        closeness = zeros
         for part, source in self._sources.items():
-            found = source(parents, children)
-            weighted = (weights[name] * found[name] for name in found if name in weights)
-            parts[part] = sum(weighted, np.zeros(len(parents)))
-        return PairScores(expit(sum(parts.values()) + weights["bias"]), parts)
+            readings = source(parents, children)
+            parts[part] = zeros + weighted(readings, weights["contains"])
+            closeness = closeness + weighted(readings, weights["closeness"])
+        contains = sum(parts.values(), zeros + weights["contains"]["level"])
+        clues = np.column_stack([contains, closeness])
+        return PairScores(expit(contains - _SCORE_MIDPOINT), parts, clues)
 
-    def gains(self, scores: Scores) -> np.ndarray:
-        slope, level = ODDS[self._evidence]
-        odds = slope * sum(scores.parts.values()) + level
-        return gains_of(with_family(odds, scores), scores.children, scores.size)
+    def gains(self, scores: Scores, clues: np.ndarray) -> np.ndarray:
+        related = scores.relatedness
+        related = np.full(len(clues), _USUAL_RELATEDNESS) if related is None else related
+        contains, closeness = clues.T
+        found = parent_evidence(contains, expit(contains), *relatedness_logs(related))
+        odds = weighted(found, self._weights["parent"]) + expit(contains) * closeness
+        family = {"odds": odds, "level": 1} | family_evidence(odds, scores)
+        return gains_of(weighted(family, self._weights["family"]), scores)
+
+
+def parent_evidence(contains: Any, chance: Any, related: Any, odds: Any) -> dict[str, Any]:
+    """What tells a parent from other ancestors. Fitting passes tensors through it too.
+
+    Once the one term surely contains the other, more of that says nothing, and the most related
+    of those terms is the parent.
+    """
+    return {
+        "level": 1,
+        "contains": contains,
+        "related": related,
+        "chance": chance,
+        "nearest": chance * odds,
+    }
+
+
+def relatedness_logs(related: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Its log tells the unrelated apart, and its log-odds the closely related."""
+    related = related.clip(0.001, 0.9999)
+    return np.log(related), logit(related)
+
+
+def weighted(values: Mapping[str, Any], weights: Mapping[str, Any]) -> Any:
+    return sum(weight * values[name] for name, weight in weights.items() if name in values)
 
 
 def sources(clouds: CloudSet, scoring: Scoring, evidence: str) -> dict[str, Source]:

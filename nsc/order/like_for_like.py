@@ -30,7 +30,7 @@ def like_for_like(
 ) -> Scorer:
     """Compare sampled clouds with each other and frame clouds with each other, and average."""
     counts = np.array([cloud.count if cloud else 0 for cloud in clouds.sampled])
-    reader = FrameCloudReader(clouds) if clouds.frames else None
+    reader = FrameCloudReader(clouds.frames, clouds.layer) if clouds.frames else None
     workers = min(8, os.cpu_count() or 1) if threads else 1
 
     def fit_sampled(index: int, size: int) -> Conceptor:

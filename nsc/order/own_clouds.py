@@ -23,9 +23,9 @@ class FrameCloudReader:
     How far they spread says little by itself, so they are scaled by the term's breadth.
     """
 
-    def __init__(self, clouds: CloudSet) -> None:
-        assert clouds.frames and clouds.frames.reference and clouds.layer is not None
-        frames, reference, layer = clouds.frames, clouds.frames.reference, clouds.layer
+    def __init__(self, frames: FrameClouds | None, layer: int | None) -> None:
+        assert frames and layer is not None
+        reference = frames.reference or frames
         self._frames, down = frames, frames.slots_of("down")
         self._in_slots = len(down) >= _LEAST_DOWN_SLOTS
         self._places = down if self._in_slots else np.arange(len(frames.frames))
@@ -53,8 +53,7 @@ def _breadths(frames: FrameClouds, layer: int) -> np.ndarray:
 
     They are the third of the reference whose down slots stand out most beside their up slots.
     """
-    assert frames.reference
-    own, usual = frames.slots[layer], frames.reference.slots[layer]
+    own, usual = frames.slots[layer], (frames.reference or frames).slots[layer]
     if not len(frames.slots_of("up")):
         return np.ones(len(own))
 
@@ -85,7 +84,7 @@ class TermClouds(Mapping[str, Cloud]):
 
     @cached_property
     def _reader(self) -> FrameCloudReader:
-        return FrameCloudReader(self._clouds)
+        return FrameCloudReader(self._clouds.frames, self._clouds.layer)
 
     def __getitem__(self, term: str) -> Cloud:
         index = self._index[term]

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+LEAST_RELATEDNESS = 0.35
+"""Below this factor two terms count as unrelated, and a hierarchy draws no arc between them."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Scoring:
@@ -31,6 +34,7 @@ class PairScores:
 
     values: np.ndarray  # [m]
     parts: dict[str, np.ndarray] = field(default_factory=dict)
+    clues: np.ndarray | None = None  # [m, k], which a calibrated heuristic's `gains` reads
 
 
 Scorer = Callable[[np.ndarray, np.ndarray], PairScores]

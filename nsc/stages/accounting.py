@@ -50,7 +50,9 @@ def ranked_parents(clouds: CloudSet, scores: Scores, settings: Settings) -> list
 
 
 def coverage_of(terms: Sequence[str], clouds: CloudSet, settings: Settings) -> list[Coverage]:
-    frame_states = len(FrameCloudReader(clouds).states(0)) if clouds.frames else 0
+    frame_states = (
+        len(FrameCloudReader(clouds.frames, clouds.layer).states(0)) if clouds.frames else 0
+    )
     rows: dict[str, list[Coverage]] = {}
     for index, (word, cloud) in enumerate(zip(clouds.words, clouds.sampled, strict=True)):
         found = 0 if clouds.occurrences is None else int(clouds.occurrences[index])

@@ -9,7 +9,7 @@ from nsc.graph import solve as search
 from nsc.order.heuristics import make_scorer
 from nsc.order.options import Heuristic
 from nsc.order.relatedness import relatedness
-from nsc.order.scores import Scorer, Scores, Scoring
+from nsc.order.scores import PairScores, Scorer, Scores, Scoring
 from nsc.order.shortlist import shortlist
 from nsc.settings import Settings
 
@@ -33,9 +33,10 @@ def rescore(
 ) -> Scores:
     """Score a list's candidate arcs. A calibrated heuristic weighs them against each other too."""
     scorer = scorer_for(clouds, settings)
-    scores = _scores(scorer, clouds, parents, children, settings)
+    scored = scorer(parents, children)
+    scores = _scores(scored, clouds, parents, children, settings)
     if gains := getattr(scorer, "gains", None):
-        return replace(scores, gains=gains(scores))
+        return replace(scores, gains=gains(scores, scored.clues))
     return scores
 
 
@@ -43,7 +44,8 @@ def score_pairs(
     clouds: CloudSet, parents: np.ndarray, children: np.ndarray, settings: Settings
 ) -> np.ndarray:
     """One score a pair, whatever the other pairs are."""
-    return _scores(scorer_for(clouds, settings), clouds, parents, children, settings).values
+    scored = scorer_for(clouds, settings)(parents, children)
+    return _scores(scored, clouds, parents, children, settings).values
 
 
 def solve(clouds: CloudSet, scores: Scores, settings: Settings) -> search.Solution:
@@ -82,9 +84,12 @@ def scoring_for(settings: Settings) -> Scoring:
 
 
 def _scores(
-    scorer: Scorer, clouds: CloudSet, parents: np.ndarray, children: np.ndarray, settings: Settings
+    scored: PairScores,
+    clouds: CloudSet,
+    parents: np.ndarray,
+    children: np.ndarray,
+    settings: Settings,
 ) -> Scores:
-    scored = scorer(parents, children)
     return Scores(
         size=len(clouds.terms),
         parents=parents,

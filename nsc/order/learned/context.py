@@ -1,10 +1,14 @@
 """What the rest of a list says about an arc: rivals, siblings, levels skipped and depth."""
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
 
-from nsc.order.chances import as_matrix, parent_chances
+from nsc.order.chances import parent_chances
 from nsc.order.learned.network import Inputs
+
+# Dropping chances below this keeps the products sparse on a long list.
+_NEGLIGIBLE = 0.02
 
 
 def context_inputs(
@@ -26,7 +30,7 @@ def context_inputs(
         return highest
 
     arc, ancestor, sibling = (
-        as_matrix(v, parents, children, size) for v in (chance, above, beside)
+        _as_matrix(v, parents, children, size) for v in (chance, above, beside)
     )
     paths = [arc @ arc, arc @ sibling, ancestor @ arc, arc @ ancestor, arc.T @ arc, sibling @ arc]
     through = np.stack([path.tocsr()[parents, children] for path in paths], axis=1)
@@ -59,3 +63,10 @@ def context_inputs(
     )
     pairs = np.hstack([pairs, pairs[reverse]], dtype=np.float32)
     return Inputs(terms.astype(np.float32), pairs, parents, children)
+
+
+def _as_matrix(
+    values: np.ndarray, parents: np.ndarray, children: np.ndarray, size: int
+) -> sparse.csr_array:
+    kept = values > _NEGLIGIBLE
+    return sparse.csr_array((values[kept], (parents[kept], children[kept])), (size, size))

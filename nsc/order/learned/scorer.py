@@ -24,24 +24,20 @@ class Learned:
         self._fitted = load_fitted(weights)
         self._fitted.check_states(clouds.frames)
         self._features = Features(clouds.frames, self._fitted.basis)
-        self._last: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
 
     def __call__(self, parents: np.ndarray, children: np.ndarray) -> PairScores:
-        logits, clues = [], []
+        blocks = []
         for start in range(0, len(parents), _PAIRS_AT_ONCE):
             some = slice(start, start + _PAIRS_AT_ONCE)
             inputs = self._features.inputs(parents[some], children[some])
-            logits.append(ensemble(self._fitted.rounds[0], inputs))
-            clues.append(self._features.clues(inputs))
-        self._last = parents, np.concatenate(logits), np.concatenate(clues)
-        return PairScores(expit(self._last[1][:, :2].mean(axis=1, dtype=float)))
+            logits = ensemble(self._fitted.rounds[0], inputs)
+            blocks.append(np.hstack([logits, self._features.clues(inputs)]))
+        clues = np.vstack(blocks)
+        return PairScores(expit(clues[:, :2].mean(axis=1, dtype=float)), clues=clues)
 
-    def gains(self, scores: Scores) -> np.ndarray:
-        if self._last is None or self._last[0] is not scores.parents:
-            self(scores.parents, scores.children)
-        assert self._last
-        _, logits, clues = self._last
+    def gains(self, scores: Scores, clues: np.ndarray) -> np.ndarray:
+        logits, clues = clues[:, :3], clues[:, 3:]
         for networks in self._fitted.rounds[1:]:
             inputs = context_inputs(logits, clues, scores.parents, scores.children, scores.size)
             logits = ensemble(networks, inputs)
-        return gains_of(logits[:, 0], scores.children, scores.size)
+        return gains_of(logits[:, 0], scores)
