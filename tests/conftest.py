@@ -1,10 +1,20 @@
 import shutil
+import signal
 import string
 from pathlib import Path
 
 import pytest
 
 from nsc.cli.compose import compose
+
+
+@pytest.fixture(scope="session", autouse=True)
+def plain_environment():
+    """No test may write to the developer's own store, and a background shell ignores Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        yield
 
 
 @pytest.fixture(scope="session")

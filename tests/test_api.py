@@ -66,7 +66,8 @@ def test_importing_the_library_loads_no_framework():
 
 
 def test_the_library_and_the_config_share_names_and_defaults(config):
-    assert to_settings(config("config")) == Settings()
+    spelt_out = nsc.Objective(**nsc.Objective().weights._asdict())
+    assert to_settings(config("config")) == Settings(objective=spelt_out)
     assert set(Options.__annotations__) == {field.name for field in dataclasses.fields(Settings)}
     composed, written = as_dict(config("config")), to_config(TERMS, None, Settings())
     assert composed.keys() == written.keys()

@@ -23,11 +23,11 @@ def start(tiny_model, tmp_path, monkeypatch):
     (tmp_path / "terms.txt").write_text("\n".join(TERMS))
     common = [f"model.name='{tiny_model}'", "terms.file=terms.txt", "resamples=0", "solver=tree"]
 
-    def started(folder, **options):
+    def started(folder):
         command = [sys.executable, "-m", "nsc.run", *common, "cache_dir=c", f"output_dir={folder}"]
         pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen(
-            command, env=os.environ | {"OMP_NUM_THREADS": "1"}, **pipes, **options
+            command, env=os.environ | {"OMP_NUM_THREADS": "1"}, **pipes
         )
 
     return started
@@ -61,7 +61,7 @@ def statuses(folder):
 def test_a_stopped_run_resumes_to_the_same_result(start, unbroken, tmp_path):
     stop_while_encoding(start("out"), tmp_path, signal.SIGKILL)
     kept = entries(tmp_path)
-    interrupted = start("out", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    interrupted = start("out")
     assert "Traceback" not in stop_while_encoding(interrupted, tmp_path, signal.SIGINT)
     assert interrupted.returncode == 130
     assert not (tmp_path / "out").exists()

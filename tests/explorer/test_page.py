@@ -357,7 +357,7 @@ def test_the_hierarchy_shows_the_graph_over_clusters(explorer, sample_index):
     explorer.click("#views [value=hierarchy]")
     assert explorer.page.locator("#hierarchy .node image").count() == 20
     assert explorer.page.locator("#hierarchy .arc").count() == len(sample_index.layers[9].arcs) > 0
-    explorer.click("#hierarchy .node[data-node='15'] rect")
+    explorer.click("#hierarchy .node[data-node='15'] text")
     assert set(explorer.each("#sentences mark", "e.parentNode.dataset.cluster")) == {"15"}
     explorer.click("#views [value=clusters]")
     assert explorer.rows == [*range(12), 15]

@@ -1,0 +1,70 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+import nsc
+from nsc import senses
+from nsc.cli.launch import launch
+from nsc.clouds.senses import split_senses
+
+LEAFY = product(
+    ["She watered the", "Bees visit the flowering", "He pruned the leafy", "Slugs ate the young"],
+    ["in the garden.", "with its green leaves.", "and its roots.", "grown from seed.", "in a pot."],
+)
+INDUSTRIAL = product(
+    ["Workers closed the steel", "The firm built a chemical", "Engineers run the nuclear power"],
+    ["near the port.", "employing thousands.", "with new machinery.", "last year.", "in Ohio."],
+)
+LINES = [f"{before} plant {after}" for before, after in [*LEAFY, *INDUSTRIAL]]
+
+
+@pytest.fixture
+def book(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    # A file a sentence, so that no context reaches into the next.
+    (tmp_path / "book").mkdir()
+    for number, line in enumerate(LINES):
+        (tmp_path / "book" / f"{number}.txt").write_text(line)
+    return "book"
+
+
+@pytest.mark.parametrize("sizes", [(150,), (140, 12), (100, 150, 100)])
+@pytest.mark.parametrize("seed", range(3))
+def test_planted_senses_are_counted_and_found(sizes, seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    states = rng.normal(size=(len(sizes), 64))[truth] + 0.6 * rng.normal(size=(len(truth), 64))
+    for k in (None, len(sizes)):
+        found = split_senses(states, k)
+        assert adjusted_rand_score(truth, found) == 1
+        assert np.bincount(found).argmax() == 0
+
+
+def test_the_command_lists_each_senses_contexts(book, browser, tmp_path, capsys):
+    launch("senses", senses.main, ["term=plant", "corpus.path=book", "k=2", "output_dir=out"])
+    table = pd.read_csv("out/senses.tsv", sep="\t")
+    assert set(table.context[table.sense == "plant#1"]) == set(LINES[:20])
+    assert set(table.context[table.sense == "plant#2"]) == set(LINES[20:])
+    assert "20 of 35 contexts" in capsys.readouterr().out
+    page = browser.new_page()
+    page.goto((tmp_path / "out/senses.html").as_uri())
+    assert table.context[0] in page.inner_text("body")
+
+
+def test_a_word_that_the_corpus_lacks_gets_one_line(book, capsys):
+    with pytest.raises(SystemExit):
+        launch("senses", senses.main, ["term=zebra", "corpus.path=book"])
+    (line,) = capsys.readouterr().err.strip().splitlines()
+    assert "'zebra' has 0" in line
+
+
+def test_senses_get_different_parents(book):
+    result = nsc.discover(["plant", "organism", "facility"], corpus=book, senses="auto")
+    parents = {}
+    for node in set(result.terms) - {"organism", "facility"}:
+        leafy = result.contexts[node][0] in LINES[:20]
+        parents.setdefault(leafy, set()).update(result.graph.predecessors(node))
+    assert parents == {True: {"organism"}, False: {"facility"}}
