@@ -10,23 +10,27 @@ on the same data.
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from experiments.samples import Lists, Sample, read_lists, read_pairs
-from nsc import Model
+from nsc import Contexts, Model
 from nsc.order import containment_weights
 from nsc.order.chances import family_evidence
 from nsc.order.containment import parent_evidence, weighted
 from nsc.settings import Settings
 
 COMMON = Path(__file__).parent / "data" / "common_train.tsv"
-TREES = 250
+CORPORA = "[gw]*/*.gz"
+TREES, CORPUS_TREES = 250, 100
 # What detection and direction on each file of pairs count for, beside the choice of a parent.
 PAIR_FILES = {"wbless": (0.5, 0.3), "bless": (1.0, 0.3)}
+CORPUS_READINGS = {"contains": ("toward",), "closeness": ("overlap", "present")}
 LIST_SHARES = (2 / 3, 1 / 3)
 HEADER = '''"""The fixed weights of `containment`, by choice of evidence; docs/method.md explains them.
 
@@ -44,11 +48,18 @@ def main(data: str) -> None:
         read_lists(Path(data, "bansal/train.tsv"), rounded, TREES),
         read_lists(COMMON, Settings()),
     ]
+    reading: dict[str, Any] = {"corpus": Path(data, CORPORA), "contexts": Contexts(max=32)}
+    in_corpus = [
+        read_lists(Path(data, "bansal/train.tsv"), replace(rounded, **reading), CORPUS_TREES),
+        read_lists(COMMON, Settings(**reading)),
+    ]
     pairs = {name: read_pairs(Path(data, f"hypernymy/{name}.tsv")) for name in PAIR_FILES}
     fitted = {}
     for evidence, known in containment_weights.WEIGHTS.items():
         weights = _fit_pairs(known, lists, pairs)
         weights |= _fit_family(weights, lists)
+        if evidence != "head":
+            weights = _with_corpus(weights, in_corpus)
         fitted[evidence] = {
             group: {name: round(float(value), 2) for name, value in values.items()}
             for group, values in weights.items()
@@ -76,7 +87,10 @@ def _fit_pairs(
         return total
 
     groups = ("contains", "closeness", "parent")
-    start = {group: dict.fromkeys(known[group], 0.0) for group in groups}
+    start = {
+        group: {name: 0.0 for name in known[group] if name not in CORPUS_READINGS.get(group, ())}
+        for group in groups
+    }
     # From all zeros, nothing would say which of the two sums is the chance of containing.
     start["contains"] |= {next(iter(known["contains"])): 1.0, "level": -2.0}
     start["parent"] |= {"contains": 0.5, "nearest": 0.5}
@@ -93,6 +107,21 @@ def _fit_family(weights: Weights, lists: Sequence[Lists]) -> Weights:
     return _minimise(
         lambda free: _choice_loss([weighted(f, free["family"]) for f in found], lists),
         {"family": dict.fromkeys(found[0], 0.0)},
+    )
+
+
+def _with_corpus(weights: Weights, lists: Sequence[Lists]) -> Weights:
+    """The other weights stay, so that a term which the corpus lacks scores as it does without."""
+
+    def joined(free: Weights) -> Weights:
+        return {group: values | free.get(group, {}) for group, values in weights.items()}
+
+    start = {group: dict.fromkeys(names, 0.0) for group, names in CORPUS_READINGS.items()}
+    return joined(
+        _minimise(
+            lambda free: _choice_loss([_odds(joined(free), one.sample) for one in lists], lists),
+            start,
+        )
     )
 
 

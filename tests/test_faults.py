@@ -26,9 +26,7 @@ def start(tiny_model, tmp_path, monkeypatch):
     def started(folder):
         command = [sys.executable, "-m", "nsc.run", *common, "cache_dir=c", f"output_dir={folder}"]
         pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen(
-            command, env=os.environ | {"OMP_NUM_THREADS": "1"}, **pipes
-        )
+        return subprocess.Popen(command, env=os.environ | {"OMP_NUM_THREADS": "1"}, **pipes)
 
     return started
 

@@ -14,9 +14,9 @@ from nsc.order.learned.network import Inputs, Weights, forward
 from nsc.order.learned.views import fit_basis
 from nsc.progress import progress
 
-FOLDS = 4
+FOLDS = 6
 BASIS_SIZE = 256
-PAIR_ROUND = Recipe(width=128, epochs=6, dropout=0.3, decay=0.5)
+PAIR_ROUND = Recipe(width=128, epochs=8, dropout=0.45, decay=1.2, rate=3e-3)
 LIST_ROUND = Recipe(width=64, epochs=5, dropout=0.1, decay=0.3)
 ROUNDS = (PAIR_ROUND, LIST_ROUND, LIST_ROUND)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from nsc.order.scores import LEAST_RELATEDNESS, Scores
+from nsc.order.scores import Scores
 
 LEAST_CHANCE = 0.1
 """An arc is worth drawing from this chance on."""
@@ -21,10 +21,7 @@ def parent_chances(odds: np.ndarray, children: np.ndarray, size: int) -> np.ndar
 def gains_of(odds: np.ndarray, scores: Scores) -> np.ndarray:
     """[m]: above 0 for an arc worth drawing, and above 1 if worth drawing as a further parent."""
     chances = parent_chances(odds, scores.children, scores.size)
-    gains = expit(odds) * (chances - LEAST_CHANCE) / (FURTHER_CHANCE - LEAST_CHANCE)
-    if scores.relatedness is None:
-        return gains
-    return np.minimum(gains, np.where(scores.relatedness < LEAST_RELATEDNESS, 0, np.inf))
+    return expit(odds) * (chances - LEAST_CHANCE) / (FURTHER_CHANCE - LEAST_CHANCE)
 
 
 def family_evidence(odds: np.ndarray, scores: Scores) -> dict[str, np.ndarray]:

@@ -11,9 +11,10 @@ from nsc.clouds.cloud_set import CloudSet
 from nsc.order.chances import family_evidence, gains_of
 from nsc.order.conceptor_evidence import ConceptorEvidence
 from nsc.order.containment_weights import WEIGHTS
+from nsc.order.corpus_evidence import CorpusEvidence
 from nsc.order.head_evidence import HeadEvidence
 from nsc.order.readings import Readings
-from nsc.order.scores import PairScores, Scores, Scoring
+from nsc.order.scores import LEAST_RELATEDNESS, PairScores, Scores, Scoring
 
 Source = Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
 
@@ -53,7 +54,8 @@ class Containment:
         found = parent_evidence(contains, expit(contains), *relatedness_logs(related))
         odds = weighted(found, self._weights["parent"]) + expit(contains) * closeness
         family = {"odds": odds, "level": 1} | family_evidence(odds, scores)
-        return gains_of(weighted(family, self._weights["family"]), scores)
+        gains = gains_of(weighted(family, self._weights["family"]), scores)
+        return np.where(related < LEAST_RELATEDNESS, gains.clip(max=0), gains)
 
 
 def parent_evidence(contains: Any, chance: Any, related: Any, odds: Any) -> dict[str, Any]:
@@ -88,6 +90,8 @@ def sources(clouds: CloudSet, scoring: Scoring, evidence: str) -> dict[str, Sour
     if evidence != "head":
         conceptors = partial(ConceptorEvidence, layer=clouds.layer, aperture=scoring.aperture)
         found["conceptor"] = Readings(clouds.frames, conceptors)
+    if evidence != "head" and any(clouds.sampled) and not scoring.lifted:
+        found["corpus"] = CorpusEvidence(clouds, scoring.aperture)
     if evidence != "conceptor":
         found["head"] = Readings(clouds.frames, HeadEvidence)
     return found

@@ -19,12 +19,15 @@ WEIGHTS: dict[str, dict[str, dict[str, float]]] = {
             "child.subwords": -0.27,
             "parent.usually_up": -0.42,
             "level": -0.29,
+            "toward": 2.27,
         },
         "closeness": {
             "child.up": 0.17,
             "parent.down": 0.39,
             "parent.itself_down": 0.48,
             "child.neutral": 0.36,
+            "overlap": 1.99,
+            "present": -1.42,
         },
         "parent": {
             "level": -3.91,
@@ -80,8 +83,9 @@ WEIGHTS: dict[str, dict[str, dict[str, float]]] = {
             "child.own_in_up": 0.23,
             "child.own_in_neutral": -0.4,
             "level": 0.03,
+            "toward": 2.31,
         },
-        "closeness": {"child.own_in_up": 0.58},
+        "closeness": {"child.own_in_up": 0.58, "overlap": 2.0, "present": -1.33},
         "parent": {
             "level": -2.18,
             "contains": 0.26,

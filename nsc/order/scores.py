@@ -17,6 +17,7 @@ class Scoring:
         correlation: may be `auto`.
         balance: whether two sampled clouds are cut to one size before they are compared.
         frames_as_fallback: whether frames stand in only for the terms that the corpus lacks.
+        lifted: whether a kernel has put frame clouds and corpus clouds in different spaces.
         eigenvalues: solves a batch of symmetric matrices, on the CPU or a GPU.
     """
 
@@ -24,6 +25,7 @@ class Scoring:
     correlation: str = "auto"
     balance: bool = True
     frames_as_fallback: bool = False
+    lifted: bool = False
     seed: int = 0
     eigenvalues: Callable[[np.ndarray], np.ndarray] = np.linalg.eigvalsh
 

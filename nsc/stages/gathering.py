@@ -7,7 +7,7 @@ import numpy as np
 
 from nsc.clouds.activations import activation_clouds
 from nsc.clouds.cache import Cache
-from nsc.clouds.cloud_set import CloudSet, middle_layer
+from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.extraction import Extraction
 from nsc.clouds.gather_corpus import gather_corpus, scan
 from nsc.clouds.gather_frames import gather_frames
@@ -56,9 +56,7 @@ def gather_layers(
 
 
 def choose_layer(settings: Settings, info: ModelInfo) -> int:
-    if settings.layer != "auto":
-        return resolve_layer(info, int(settings.layer))
-    return info.depth if settings.modality == "text" else middle_layer(info.depth)
+    return info.depth if settings.layer == "auto" else resolve_layer(info, int(settings.layer))
 
 
 def count(terms: Sequence[str], settings: Settings) -> np.ndarray:

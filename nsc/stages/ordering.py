@@ -67,12 +67,14 @@ def scorer_for(clouds: CloudSet, settings: Settings) -> Scorer:
 
 
 def scoring_for(settings: Settings) -> Scoring:
-    lifted = settings.kernel.name != "linear" and settings.correlation == "auto"
+    lifted = settings.kernel.name != "linear"
+    automatic = settings.correlation == "auto"
     scoring = Scoring(
         aperture=settings.aperture,
-        correlation="uncentered" if lifted else settings.correlation,
+        correlation="uncentered" if lifted and automatic else settings.correlation,
         balance=settings.contexts.balance,
         frames_as_fallback=not settings.has_frames,
+        lifted=lifted,
         seed=settings.seed,
     )
     # Finding out what `auto` means would load torch, which a cached run otherwise avoids.

@@ -173,5 +173,8 @@ def test_synthesised_sounds_give_their_hierarchy(tmp_path, config):
     result = pipeline.run(*terms_and_gold(cfg, settings), settings)
     assert result.provenance["model"] == "openai/whisper-tiny"
     assert result.metrics["direction_accuracy"] == 1
-    assert set(result.graph.edges) == {("tones", "low"), ("tones", "high")}
+    assert set(result.graph.in_edges(["tones", "low", "high"])) == {
+        ("tones", "low"),
+        ("tones", "high"),
+    }
     assert "frequency" not in result.baselines

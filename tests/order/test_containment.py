@@ -106,11 +106,9 @@ def test_family_evidence_equals_its_definition(seed):
         assert found["reversed"][arc] == pytest.approx(chances[child, parent])
 
 
-def test_two_equally_sure_parents_both_pay_unless_one_is_unrelated():
+def test_two_equally_sure_parents_both_pay():
     scores = all_pairs(3)
     odds = np.where(scores.children == 2, 6.0, -6.0)
     gains = gains_of(odds, scores)
     assert (gains[scores.children == 2] > 1).all()
     assert (gains[scores.children != 2] < 0).all()
-    apart = replace(scores, relatedness=np.where(scores.parents == 0, 0.2, 0.9))
-    assert list(scores.parents[gains_of(odds, apart) > 0]) == [1]
