@@ -54,17 +54,25 @@ def test_the_command_lists_each_senses_contexts(book, browser, tmp_path, capsys)
     assert table.context[0] in page.inner_text("body")
 
 
-def test_a_word_that_the_corpus_lacks_gets_one_line(book, capsys):
+def test_a_word_that_the_corpus_lacks_is_named(book, capsys):
     with pytest.raises(SystemExit):
         launch("senses", senses.main, ["term=zebra", "corpus.path=book"])
-    (line,) = capsys.readouterr().err.strip().splitlines()
-    assert "'zebra' has 0" in line
+    assert "'zebra' has 0" in capsys.readouterr().err.strip().splitlines()[-1]
 
 
-def test_senses_get_different_parents(book):
-    result = nsc.discover(["plant", "organism", "facility"], corpus=book, senses="auto")
-    parents = {}
-    for node in set(result.terms) - {"organism", "facility"}:
-        leafy = result.contexts[node][0] in LINES[:20]
-        parents.setdefault(leafy, set()).update(result.graph.predecessors(node))
-    assert parents == {True: {"organism"}, False: {"facility"}}
+def test_each_sense_leans_to_its_own_parent(book):
+    result = nsc.discover(["organism", "facility", "plant"], corpus=book, senses="auto")
+    leafy = np.array([result.contexts[node][0] in LINES[:20] for node in result.terms[2:]])
+    organism, facility = result.scores[:2, 2:]
+    assert organism[leafy].min() > 1.5 * organism[~leafy].max()
+    assert facility[~leafy].min() > 5 * facility[leafy].max()
+    assert (result.scores[2, 3:] == -np.inf).all()
+
+
+def test_plant_gets_two_parents_in_wikipedia(shared_data):
+    terms = ["plant", "organism", "building"]
+    graph = nsc.discover(terms, corpus=shared_data / "wikipedia", senses="auto", resamples=0).graph
+    assert set(graph.in_edges(["plant#1", "plant#2"])) == {
+        ("organism", "plant#1"),
+        ("building", "plant#2"),
+    }

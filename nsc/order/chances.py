@@ -3,10 +3,13 @@
 import numpy as np
 from scipy.special import expit
 
-from nsc.order.scores import Scores
+from nsc.order.scores import LEAST_RELATEDNESS, Scores
 
 LEAST_CHANCE = 0.1
 """An arc is worth drawing from this chance on."""
+
+UNRELATED_CHANCE = 0.5
+"""Between unrelated terms, it takes this much."""
 
 FURTHER_CHANCE = 0.4
 """From this chance on it is worth drawing beside another parent, if it is sure in itself too."""
@@ -21,7 +24,9 @@ def parent_chances(odds: np.ndarray, children: np.ndarray, size: int) -> np.ndar
 def gains_of(odds: np.ndarray, scores: Scores) -> np.ndarray:
     """[m]: above 0 for an arc worth drawing, and above 1 if worth drawing as a further parent."""
     chances = parent_chances(odds, scores.children, scores.size)
-    return expit(odds) * (chances - LEAST_CHANCE) / (FURTHER_CHANCE - LEAST_CHANCE)
+    related = True if scores.relatedness is None else scores.relatedness >= LEAST_RELATEDNESS
+    least = np.where(related, LEAST_CHANCE, UNRELATED_CHANCE)
+    return expit(odds) * (chances - least) / (FURTHER_CHANCE - LEAST_CHANCE)
 
 
 def family_evidence(odds: np.ndarray, scores: Scores) -> dict[str, np.ndarray]:

@@ -14,7 +14,7 @@ from nsc.order.containment_weights import WEIGHTS
 from nsc.order.corpus_evidence import CorpusEvidence
 from nsc.order.head_evidence import HeadEvidence
 from nsc.order.readings import Readings
-from nsc.order.scores import LEAST_RELATEDNESS, PairScores, Scores, Scoring
+from nsc.order.scores import PairScores, Scores, Scoring
 
 Source = Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
 
@@ -54,8 +54,7 @@ class Containment:
         found = parent_evidence(contains, expit(contains), *relatedness_logs(related))
         odds = weighted(found, self._weights["parent"]) + expit(contains) * closeness
         family = {"odds": odds, "level": 1} | family_evidence(odds, scores)
-        gains = gains_of(weighted(family, self._weights["family"]), scores)
-        return np.where(related < LEAST_RELATEDNESS, gains.clip(max=0), gains)
+        return gains_of(weighted(family, self._weights["family"]), scores)
 
 
 def parent_evidence(contains: Any, chance: Any, related: Any, odds: Any) -> dict[str, Any]:

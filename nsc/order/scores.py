@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 LEAST_RELATEDNESS = 0.35
-"""Below this factor two terms count as unrelated, and a hierarchy draws no arc between them."""
+"""Below this factor two terms count as unrelated."""
 
 
 @dataclass(frozen=True, kw_only=True)
