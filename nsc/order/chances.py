@@ -14,6 +14,10 @@ UNRELATED_CHANCE = 0.5
 FURTHER_CHANCE = 0.4
 """From this chance on it is worth drawing beside another parent, if it is sure in itself too."""
 
+_FULL_FAMILY = 10
+_CROWDING = 2.0
+_SETTLING_ROUNDS = 8
+
 
 def parent_chances(odds: np.ndarray, children: np.ndarray, size: int) -> np.ndarray:
     """[m]: a softmax over each child's candidate parents, and over having none, at log-odds 0."""
@@ -23,10 +27,23 @@ def parent_chances(odds: np.ndarray, children: np.ndarray, size: int) -> np.ndar
 
 def gains_of(odds: np.ndarray, scores: Scores) -> np.ndarray:
     """[m]: above 0 for an arc worth drawing, and above 1 if worth drawing as a further parent."""
-    chances = parent_chances(odds, scores.children, scores.size)
+    chances = parent_chances(odds - _crowding(odds, scores), scores.children, scores.size)
     related = True if scores.relatedness is None else scores.relatedness >= LEAST_RELATEDNESS
     least = np.where(related, LEAST_CHANCE, UNRELATED_CHANCE)
     return expit(odds) * (chances - least) / (FURTHER_CHANCE - LEAST_CHANCE)
+
+
+def _crowding(odds: np.ndarray, scores: Scores) -> np.ndarray:
+    """[m]: the price of a parent with very many children, at the family size which that price gives.
+
+    In a long list the broadest term is a fair parent of everything, and would flatten the graph.
+    """
+    prices = np.zeros(scores.size)
+    for _ in range(_SETTLING_ROUNDS):
+        chances = parent_chances(odds - prices[scores.parents], scores.children, scores.size)
+        families = np.bincount(scores.parents, chances, scores.size)
+        prices = (prices + _CROWDING * np.log(np.maximum(families / _FULL_FAMILY, 1))) / 2
+    return prices[scores.parents]
 
 
 def family_evidence(odds: np.ndarray, scores: Scores) -> dict[str, np.ndarray]:
