@@ -9,7 +9,6 @@ import numpy as np
 from nsc.clouds.cloud import Cloud
 from nsc.clouds.senses import project, split_senses
 from nsc.report.thumbnails import thumbnail
-from nsc.text.frames import MASK
 
 TYPICAL_TEXTS = 3
 TYPICAL_IMAGES = 6
@@ -29,7 +28,8 @@ class CloudView:
 def view_cloud(cloud: Cloud, points: int, source: str, thumbnails: int) -> CloudView:
     """Show about `points` states, among them those nearest the centre of each sense."""
     states = cloud.states[:SENSE_SAMPLE]
-    labels = _in_slot(cloud)[: len(states)] if source == "frames" else split_senses(states)
+    # Groups in a frame cloud would be groups of frames, and no senses.
+    labels = split_senses(states, k=1 if source == "frames" else None)
     senses = [np.flatnonzero(labels == sense) for sense in range(labels.max() + 1)]
     wanted = TYPICAL_IMAGES if source == "image" else TYPICAL_TEXTS
     typical = [_nearest_centre(states, rows)[:wanted] for rows in senses]
@@ -58,13 +58,6 @@ def side_by_side(first: CloudView, second: CloudView) -> list[list[int]]:
     """Both clouds in one plane, each as x, y, x, y, …"""
     plane = _plane(np.vstack([first.states, second.states]))
     return [part.ravel().tolist() for part in np.split(plane, [len(first.states)])]
-
-
-def _in_slot(cloud: Cloud) -> np.ndarray:
-    """A frame cloud has no senses to find: it parts into the term's own states and its slots'."""
-    places = zip(cloud.contexts, cloud.spans, strict=True)
-    slots = np.array([text[start:end] == MASK for text, (start, end) in places])
-    return (slots != slots[0]).astype(int)
 
 
 def _plane(states: np.ndarray) -> np.ndarray:

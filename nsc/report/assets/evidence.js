@@ -86,7 +86,7 @@ NSC.evidence = (panel, go) => {
       ["Score", arc.score],
       ["Score of the reverse arc", arc.reverse],
       [`Heuristic (${heuristic})`, arc.order],
-      ...Object.entries(arc.parts).map(([name, value]) => [`\u2003from the ${name}`, value,
+      ...Object.entries(arc.parts).map(([name, value]) => [`\u2003log-odds from the ${name}`, value,
         (part) => NSC.number(part) + (arc.shares[name] == null ? "" : ` (${NSC.percent(arc.shares[name])})`)]),
       ["Relatedness", arc.relatedness],
     ];
@@ -97,7 +97,7 @@ NSC.evidence = (panel, go) => {
     if (arc.spectrum?.count) {
       const { value, positive, count } = arc.spectrum;
       const help = [`Eigenvalues of the parent's conceptor less the child's: ${positive} of ${count} are positive.`];
-      if (value == null) help.push(`They describe the two terms' own clouds, and are not what ${heuristic} scores.`);
+      if (value == null) help.push(`They describe the two terms' clouds, and are not what ${heuristic} scores.`);
       else if (arc.order != null && Math.abs(value - arc.order) > 1e-3 * Math.abs(value)) help.push("The arc's value takes in more than these two clouds.");
       const level = value == null ? null : { label: `${heuristic} ${NSC.number(value)}`, value: ["mean", "median"].includes(heuristic) ? value : null };
       chart("spectrum", "Spectrum of the difference", help.join(" "), (part) => NSC.spectrum(part, arc.spectrum, labels, level));
@@ -131,7 +131,7 @@ NSC.evidence = (panel, go) => {
 
   /** The names of a cloud's parts, and a sentence about them. */
   function groups(term, senses) {
-    if (term.source === "frames") return [[term.label, "the slot for a narrower term"].slice(0, senses.length), "Senses need a corpus."];
+    if (term.source === "frames") return [[term.label], "Senses need a corpus."];
     if (senses.length === 1) return [[term.label], "They show one sense."];
     return [senses.map((sense, i) => `sense ${i + 1} (${NSC.percent(sense.share)})`), `They split into ${senses.length} senses.`];
   }
