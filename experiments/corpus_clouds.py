@@ -40,7 +40,7 @@ APERTURES = (0.1, 1.0, 20.0)
 HEURISTICS = {"mean": BLUE, "median": ORANGE, "sign_ratio": GREEN, "k_ba": PINK}
 SIZES = (8, 16, 32, 64)
 # The published layer, with NSC's default aperture. Each panel varies one factor from here.
-BASE = {"layer": 12, "aperture": 1.0, "contexts": 64}
+BASE: dict[str, Any] = {"layer": 12, "aperture": 1.0, "contexts": 64}
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def _covered_pairs(gold: Gold, corpora: list[CloudSet]) -> PairBenchmark:
     arcs = sorted(nx.transitive_closure(nx.DiGraph(list(gold.arcs))).subgraph(covered).edges)
     if not arcs:
         raise NSCError(f"No gold pair has {max(SIZES)} contexts a term; give larger corpora.")
-    return PairBenchmark(tuple(Pair(*arc, 1.0) for arc in arcs), graded=False)
+    return PairBenchmark(tuple(Pair(a, b, 1.0) for a, b in arcs), graded=False)
 
 
 def _figures(outcome: PairOutcome, control: PairOutcome) -> dict[str, Any]:

@@ -32,7 +32,7 @@ TREES, CORPUS_TREES = 250, 100
 PAIR_FILES = {"wbless": (0.5, 0.3), "bless": (1.0, 0.3)}
 CORPUS_READINGS = {"contains": ("toward",), "closeness": ("overlap", "present")}
 LIST_SHARES = (2 / 3, 1 / 3)
-HEADER = '''"""The fixed weights of `containment`, by choice of evidence; docs/method.md explains them.
+HEADER = '''"""The fixed weights of `containment`, by evidence; docs/method.md explains them.
 
 `python -m experiments.weights` writes this file.
 """

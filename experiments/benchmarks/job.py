@@ -37,7 +37,7 @@ def measure() -> dict[str, float]:
         "frames_alone": [],
         "published_scoring": [corpus, *PUBLISHED.split()],
     }
-    figures = {}
+    figures: dict[str, float] = {}
     with TemporaryDirectory() as folder:
         for name, overrides in variants.items():
             cost = run(Path(folder, name), "terms=everyday", f"cache_dir='{folder}'", *overrides)

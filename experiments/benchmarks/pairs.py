@@ -14,7 +14,7 @@ def measure() -> dict[str, float]:
     """The cost depends on a cloud's size alone, so the states are random."""
     rng = np.random.default_rng(0)
     parents, children = np.nonzero(1 - np.eye(TERMS))
-    figures = {}
+    figures: dict[str, float] = {}
     for size in (20, 64):
         states = {str(term): rng.normal(size=(size, WIDTH)) for term in range(TERMS)}
         settings = Settings(states=states, heuristic="median", relatedness=False)  # type: ignore[arg-type]

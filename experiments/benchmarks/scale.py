@@ -23,7 +23,7 @@ def measure() -> dict[str, float]:
     terms = shuffled(read_benchmark("trees", TREES).terms, 0)[: max(SIZES)]
     for start in range(0, len(terms), 1_000):
         pipeline.gather(terms[start : start + 1_000], Settings(model=Model(quantize="int8")))
-    figures = {}
+    figures: dict[str, float] = {}
     with TemporaryDirectory() as folder:
         file = Path(folder, "terms.tsv")
         for size in SIZES:

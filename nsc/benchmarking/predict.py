@@ -20,7 +20,6 @@ def predict(
     clouds: CloudSet,
     settings: Settings,
     *,
-    solve: Callable[[CloudSet, Scores, Settings], Solution] = pipeline.solve,
     advance: Callable[[float], None] = lambda share: None,
 ) -> Outcome:
     """`advance` is told each share of the work as it is done."""
@@ -37,8 +36,8 @@ def predict(
         if len(present := [rows[term] for term in tree.terms if term in rows]) > 1:
             own = clouds.take(np.array(present))
             scores = pipeline.score(own, settings)
-            arcs = _named(solve(own, scores, settings), scores, own.terms)
-            drawing = Drawing(tree, arcs, _directed(tree, own, settings))
+            drawn = _named(pipeline.solve(own, scores, settings), scores, own.terms)
+            drawing = Drawing(tree, drawn, _directed(tree, own, settings))
         drawings.append(drawing)
         advance(1 / len(benchmark.trees))
     return TreeOutcome(benchmark, tuple(drawings))

@@ -4,8 +4,6 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from nsc import pipeline
 from nsc.benchmarking.predict import predict
 from nsc.clouds.cloud_set import CloudSet
@@ -16,7 +14,6 @@ from nsc.evaluation.outcomes import Outcome
 from nsc.graph import solve as search
 from nsc.graph.options import Constraints, Objective, Tree
 from nsc.order.options import Heuristic
-from nsc.order.scores import Scores
 from nsc.progress import progress
 from nsc.settings import Settings
 
@@ -92,10 +89,4 @@ def _cosine(benchmark: Benchmark, clouds: CloudSet, settings: Settings) -> Outco
         solver=Tree(),
         constraints=Constraints(),
     )
-    return predict(benchmark, clouds, alone, solve=_spanning_tree)
-
-
-def _spanning_tree(clouds: CloudSet, scores: Scores, settings: Settings) -> search.Solution:
-    """A symmetric score favours no direction, so a run would draw nothing. Join all terms."""
-    gains = 1 + (scores.values - scores.values.min()) / (np.ptp(scores.values) or 1)
-    return pipeline.solve(clouds, replace(scores, gains=gains), settings)
+    return predict(benchmark, clouds, alone)

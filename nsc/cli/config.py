@@ -109,4 +109,5 @@ def _heuristic(values: dict[str, Any]) -> Heuristic | UserHeuristic:
         raise NSCError(
             f"heuristic._target_={target} cannot be imported; give it as module.function."
         ) from error
-    return found(**arguments) if inspect.isclass(found) else partial(found, **arguments)
+    built: Any = found(**arguments) if inspect.isclass(found) else partial(found, **arguments)
+    return built

@@ -77,7 +77,7 @@ def _checked(term: str, array: Any) -> np.ndarray:
 
 
 def _read_npz(file: Path) -> Iterator[tuple[str, Any]]:
-    with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+    with file.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
         yield from archive.items()
 
 

@@ -52,4 +52,4 @@ class Moments:
 
 
 def _compress(root: np.ndarray) -> np.ndarray:
-    return np.linalg.qr(root, mode="r") if len(root) > root.shape[1] else root
+    return np.asarray(np.linalg.qr(root, mode="r")) if len(root) > root.shape[1] else root

@@ -32,8 +32,8 @@ def quantize(network: nn.Module, calibrate: Callable[[], object]) -> None:
         calibrate()
     for name, (mean, spread) in moments.items():
         layer = network.get_submodule(name)
-        weight = layer.get_parameter("weight")
-        weight = weight.T if isinstance(layer, Conv1D) else weight
+        assert isinstance(layer, nn.Linear | Conv1D)
+        weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
         network.set_submodule(name, Int8Linear(weight, layer.bias, mean, spread))
 
 

@@ -23,7 +23,7 @@ class PlainNetwork(nn.Module):
         padding = getattr(self.network.config, "pad_token_id", None) or 0
         ids = torch.full_like(real, padding, dtype=torch.long).masked_scatter(real, batch.ids)
         rows, columns = real.nonzero()[batch.targets].T
-        inputs = {"input_ids": ids, "attention_mask": real.long()}
+        inputs: dict[str, object] = {"input_ids": ids, "attention_mask": real.long()}
         if getattr(self.network.config, "use_cache", False):
             inputs["use_cache"] = False
 

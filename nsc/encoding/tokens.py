@@ -89,7 +89,7 @@ class Tokens:
     def _tokenize(self, passage: Passage) -> tuple[list[int], list[Span], list[range]]:
         ids: list[int] = []
         offsets: list[Span] = []
-        slots = []
+        slots: list[range] = []
 
         def extend(start: int, text: str) -> None:
             encoding = self._encode(text)
@@ -118,7 +118,9 @@ class Tokens:
         if self._mask is not None:
             return self._mask
         if self._sentinel is not None:
-            return self._tokenizer.token_to_id(f"<extra_id_{number}>")
+            sentinel = self._tokenizer.token_to_id(f"<extra_id_{number}>")
+            if sentinel is not None:
+                return sentinel
         raise NSCError(
             f"model.name={self._name} has no mask token to put in a frame's slot; "
             "use contexts=corpus, or another model."

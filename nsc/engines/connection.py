@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from nsc.errors import NSCError
 
-_QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
+_QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
 def require_ray() -> None:

@@ -71,7 +71,9 @@ def build_index(settings: Settings, indexing: Indexing) -> tuple[Index, dict[str
             "The text has too few distinct words for k=%d, so it gets %d.", indexing.k, fewest
         )
     title = Path(settings.corpus.path).name or str(settings.corpus.path)
-    seconds = dict(zip(("text", "model", "clusters", "graphs"), np.diff(marks), strict=True))
+    seconds = dict(
+        zip(("text", "model", "clusters", "graphs"), np.diff(marks).tolist(), strict=True)
+    )
     return Index(title, info.name, info.revision, info.depth, text, layers), seconds
 
 

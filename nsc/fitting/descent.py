@@ -66,7 +66,7 @@ def _loss(logits: torch.Tensor, inputs: Inputs, answers: torch.Tensor) -> torch.
 
 def _standardisation(examples: Sequence[Example]) -> dict[str, torch.Tensor]:
     inputs, _ = _stacked(examples[:: len(examples) // 100 + 1])
-    weights = {}
+    weights: dict[str, torch.Tensor] = {}
     for name, values in (("term", inputs.terms), ("pair", inputs.pairs)):
         # A rare yes-or-no feature would otherwise be scaled far past the rest.
         weights |= {f"{name}_mean": values.mean(0), f"{name}_scale": 1 / (values.std(0) + 0.05)}

@@ -68,8 +68,8 @@ def with_strangers(
 def varied(lessons: Sequence[Lesson], rng: np.random.Generator) -> list[Lesson]:
     """The lessons, then short lists with a stranger or two, then lists of several domains."""
     short = [
-        with_strangers(lesson.some(rng.integers(3, 12), rng), lessons, rng.integers(3), rng)
-        for lesson in lessons
+        with_strangers(one.some(int(rng.integers(3, 12)), rng), lessons, int(rng.integers(3)), rng)
+        for one in lessons
     ]
     mixed = [
         joined([lessons[i] for i in rng.integers(len(lessons), size=rng.integers(2, 6))])

@@ -56,10 +56,10 @@ class State(NamedTuple):
 
 def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     # Nothing here allocates, and counting references to the arrays would cost more than a step.
-    options = {"_nrt": False, "error_model": "numpy", "nogil": True}
+    options: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "nogil": True}
     if function.__name__.startswith("_"):
-        inner = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-        return numba.njit(**inner, **options)(function)
+        options |= {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+        return numba.njit(**options)(function)
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:

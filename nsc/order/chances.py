@@ -34,7 +34,7 @@ def gains_of(odds: np.ndarray, scores: Scores) -> np.ndarray:
 
 
 def _crowding(odds: np.ndarray, scores: Scores) -> np.ndarray:
-    """[m]: the price of a parent with very many children, at the family size which that price gives.
+    """[m]: the price of a parent with very many children, at the family size that it leads to.
 
     In a long list the broadest term is a fair parent of everything, and would flatten the graph.
     """

@@ -1,4 +1,4 @@
-"""The fixed weights of `containment`, by choice of evidence; docs/method.md explains them.
+"""The fixed weights of `containment`, by evidence; docs/method.md explains them.
 
 `python -m experiments.weights` writes this file.
 """

@@ -25,7 +25,7 @@ class CorpusEvidence:
         self._origin = clouds.frames.reference.own[clouds.layer].mean(axis=(0, 1))
         self._present = np.array([cloud is not None for cloud in clouds.sampled])
         self._centres = np.zeros((len(clouds.terms), len(self._origin)), np.float32)
-        for index in np.flatnonzero(self._present):
+        for index in np.flatnonzero(self._present).tolist():
             self._centres[index] = unit(self._directions(index).mean(axis=0))
         up = view(clouds.frames, "up", clouds.layer)
         self._up = up.centres if up else np.zeros_like(self._centres)

@@ -85,7 +85,7 @@ def agree(first: Aligned, second: Aligned) -> Agreement:
         arc_f1=_share(2 * kept, len(before) + len(after)),
         pairs=len(keys),
         spearman=_spearman(*scores),
-        direction=_share(int((alike > 0).sum()), np.count_nonzero(alike)),
+        direction=_share(int((alike > 0).sum()), int(np.count_nonzero(alike))),
     )
 
 

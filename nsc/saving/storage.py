@@ -95,7 +95,7 @@ def _write_scores(findings: Findings, path: Path) -> None:
 
 
 def _read_scores(path: Path, heuristic: str) -> Scores:
-    with np.lib.npyio.NpzFile(path, allow_pickle=False) as file:
+    with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as file:
         return Scores(
             size=len(file["terms"]),
             parents=file["parents"],
@@ -109,7 +109,8 @@ def _read_scores(path: Path, heuristic: str) -> Scores:
 
 
 def _write_clouds(findings: Findings, path: Path) -> None:
-    arrays, places = {}, []
+    arrays: dict[str, np.ndarray] = {}
+    places = []
     for index, term in enumerate(findings.terms):
         cloud = findings.clouds[term]
         arrays |= {f"{index}.{name}": array for name, array in pack_cloud(cloud).arrays.items()}

@@ -79,7 +79,7 @@ def _alphabet(verbatim: bool) -> np.ndarray:
     return np.array([entry(chr(code)) for code in range(2**16)], np.uint32)
 
 
-@numba.njit(_nrt=False, forceinline=True)
+@numba.njit(_nrt=False, forceinline=True)  # type: ignore[call-overload]
 def _token(codes: np.ndarray, alphabet: np.ndarray, start: int, key: np.uint64) -> tuple:
     """The end of the token at `start`, and `key` with that token hashed in."""
     end = start
@@ -95,7 +95,7 @@ def _token(codes: np.ndarray, alphabet: np.ndarray, start: int, key: np.uint64) 
     return end, key
 
 
-@numba.njit(cache=True, _nrt=False, forceinline=True)
+@numba.njit(cache=True, _nrt=False, forceinline=True)  # type: ignore[call-overload]
 def _slot(keys: np.ndarray, key: np.uint64) -> np.uint64:
     """Where `key` is, or else the empty slot where it would be."""
     mask = np.uint64(len(keys) - 1)

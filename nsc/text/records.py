@@ -40,7 +40,7 @@ def json_records(pieces: Iterable[str], column: str | None) -> Iterator[str]:
             elif isinstance(fields[name], str):
                 # The first record settles the column, so that a corpus never mixes two.
                 found, column = True, name
-                yield fields[name]
+                yield str(fields[name])
             elif fields[name] is not None:
                 raise BadFile(f"holds no text in {name!r} at line {number}; set corpus.column.")
     if lacking and not found:

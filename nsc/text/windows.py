@@ -17,7 +17,7 @@ _CLOSERS = tuple(map(ord, "\"'”’»)]_"))
 _MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 # These allocate nothing, and counting references to their arrays would double their time.
-_inner = numba.njit(_nrt=False, forceinline=True)
+_inner = numba.njit(_nrt=False, forceinline=True)  # type: ignore[call-overload]
 
 
 def reach(contexts: Contexts) -> int:
@@ -101,7 +101,7 @@ def _is_abbreviation(codes: np.ndarray, mark: int) -> bool:
 
 
 @_inner
-def _at(codes: np.ndarray, place: int) -> int:
+def _at(codes: np.ndarray, place: int) -> int | np.int64:
     """Past its ends, a text reads as a break between documents."""
     return np.int64(codes[np.uint64(place)]) if 0 <= place < len(codes) else _NEWLINE
 

@@ -181,7 +181,9 @@ def _experiment_id(store: Store, client: "MlflowClient", name: str) -> str:
     found = client.get_experiment_by_name(name)
     if found is None:
         try:
-            return client.create_experiment(name, store.artifacts and store.artifacts.as_uri())
+            return client.create_experiment(
+                name, store.artifacts.as_uri() if store.artifacts else None
+            )
         except MlflowException:
             # On a server, another machine may have created it meanwhile.
             if (found := client.get_experiment_by_name(name)) is None:
