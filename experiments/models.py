@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
+import networkx as nx
 import numpy as np
 from matplotlib.figure import Figure
 from omegaconf import DictConfig
@@ -37,20 +38,20 @@ MODELS = (
     "google-t5/t5-small",
 )
 PANELS = {
-    "best_parent": "Containment: the top candidate is the parent",
+    "best_ancestor": "Containment: the top candidate is an ancestor",
     "direction_accuracy": "Containment: direction",
     "edge_f1": "Containment: edge F1 of the graph",
-    "cosine_best_parent": "Cosine: the nearest term is the parent",
+    "cosine_best_ancestor": "Cosine: the nearest term is an ancestor",
 }
 _STYLES = list(zip((BLUE, ORANGE, GREEN, PINK, "#c98a00", "#6b4fa0"), "osD^vP", strict=True))
 
 
-def best_parent(scores: Scores, terms: Sequence[str], gold: Gold) -> float:
-    """The share of the gold's children whose top candidate is a parent. A tie is wrong."""
+def best_ancestor(scores: Scores, terms: Sequence[str], gold: Gold) -> float:
+    """The share of the gold's children whose top candidate is an ancestor. A tie is wrong."""
     matrix = scores.dense()
     np.fill_diagonal(matrix, -np.inf)
     true = np.zeros(matrix.shape, dtype=bool)
-    for parent, child in gold.arcs:
+    for parent, child in nx.transitive_closure(nx.DiGraph(gold.arcs)).edges:
         true[terms.index(parent), terms.index(child)] = True
     right, wrong = (np.where(side, matrix, -np.inf).max(axis=0) for side in (true, ~true))
     return float((right > wrong)[true.any(axis=0)].mean())
@@ -66,10 +67,10 @@ def measure_layers(terms: list[str], gold: Gold, settings: Settings) -> Iterator
         metrics = judge(clouds, scores, arcs, gold, containment)
         yield {
             "layer": layer,
-            "best_parent": best_parent(scores, clouds.terms, gold),
+            "best_ancestor": best_ancestor(scores, clouds.terms, gold),
             "direction_accuracy": metrics["direction_accuracy"],
             "edge_f1": metrics["edge_f1"],
-            "cosine_best_parent": best_parent(pipeline.score(clouds, cosine), clouds.terms, gold),
+            "cosine_best_ancestor": best_ancestor(pipeline.score(clouds, cosine), clouds.terms, gold),
         }
 
 
@@ -116,7 +117,7 @@ def main(cfg: DictConfig) -> None:
                 run.log_metrics({f"{name}/{key}": row[key] for key in PANELS}, step=row["layer"])
                 series.setdefault(name, []).append({"model": name} | row)
         save_rows(folder / "layers.tsv", [r for rows in series.values() for r in rows], show=False)
-        best = [max(rows, key=lambda row: row["best_parent"]) for rows in series.values()]
+        best = [max(rows, key=lambda row: row["best_ancestor"]) for rows in series.values()]
         save_rows(folder / "best_layers.tsv", best)
         save_figure(folder / "models.png", plot(series))
         run.log_files(folder)
