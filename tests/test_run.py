@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -149,3 +150,11 @@ def test_a_cached_run_is_quiet_and_never_loads_torch(command):
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_terminal_without_accents_does_not_fail_a_run(command, monkeypatch):
+    np.savez("states.npz", café=np.eye(3), thé=np.eye(3)[:2])
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(printed := io.BytesIO(), "ascii"))
+    assert command("states.path=states.npz").terms == ["café", "thé"]
+    sys.stdout.flush()
+    assert rb"caf\xe9" in printed.getvalue()

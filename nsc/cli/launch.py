@@ -7,6 +7,7 @@ and a config file that is edited during a multirun cannot reach the later jobs.
 import os
 import re
 import secrets
+import io
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -43,6 +44,9 @@ def launch(
     config_name: str, main: Callable[[DictConfig], object], argv: Sequence[str] | None = None
 ) -> None:
     """Call `main` with each job's config. Its module's docstring heads --help."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that lacks a term's letters must not fail a finished run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with plain_failures():
         arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
         if arguments.help:
