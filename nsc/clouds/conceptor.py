@@ -77,10 +77,11 @@ class Conceptor:
 def from_moments(moments: Moments, aperture: float, correlation: str) -> Conceptor:
     require_number("aperture", aperture, positive=True)
     factor = moments.factor(correlation)
-    _, singular, directions = np.linalg.svd(factor, full_matrices=False)
+    # LAPACK is quicker on a tall matrix than on a wide one.
+    directions, singular, _ = np.linalg.svd(factor.T, full_matrices=False)
     real = singular > singular[0] * max(factor.shape) * np.finfo(float).eps
     variances = singular[real] ** 2
-    return Conceptor(directions[real].T, variances / (variances + float(aperture) ** -2))
+    return Conceptor(directions[:, real], variances / (variances + float(aperture) ** -2))
 
 
 def _trimmed(basis: np.ndarray, values: np.ndarray) -> Conceptor:

@@ -20,6 +20,8 @@ from nsc.order.own_clouds import FrameCloudReader, resolve_correlation
 from nsc.order.scores import PairScores, Scorer, Scoring
 from nsc.order.spectral import Comparison
 
+# Beside frames, which tell direction far better and give smaller scores.
+CORPUS_WEIGHT = 0.03
 _CONCEPTOR_BYTES = 2**29
 _BATCH_BYTES = 2**22
 _WHOLE = 0
@@ -31,6 +33,7 @@ def like_for_like(
     """Compare sampled clouds with each other and frame clouds with each other, and average."""
     counts = np.array([cloud.count if cloud else 0 for cloud in clouds.sampled])
     reader = FrameCloudReader(clouds.frames, clouds.layer) if clouds.frames else None
+    weight = CORPUS_WEIGHT if reader and not scoring.frames_as_fallback else 1.0
     workers = min(8, os.cpu_count() or 1) if threads else 1
 
     def fit_sampled(index: int, size: int) -> Conceptor:
@@ -56,8 +59,9 @@ def like_for_like(
         if sampled.any():
             sizes = common_sizes(counts[pairs[sampled]]) * scoring.balance
             shape = max(cloud.states.shape for cloud in clouds.sampled if cloud)
-            total[:, sampled] += _apply(compare, fit_sampled, pairs[sampled], sizes, shape, workers)
-            sources += sampled
+            found = _apply(compare, fit_sampled, pairs[sampled], sizes, shape, workers)
+            total[:, sampled] += weight * found
+            sources += weight * sampled
         framed = ~sampled | (not scoring.frames_as_fallback)
         if reader and framed.any():
             sizes, shape = np.full(framed.sum(), _WHOLE), reader.states(0).shape
