@@ -70,7 +70,9 @@ def measure_layers(terms: list[str], gold: Gold, settings: Settings) -> Iterator
             "best_ancestor": best_ancestor(scores, clouds.terms, gold),
             "direction_accuracy": metrics["direction_accuracy"],
             "edge_f1": metrics["edge_f1"],
-            "cosine_best_ancestor": best_ancestor(pipeline.score(clouds, cosine), clouds.terms, gold),
+            "cosine_best_ancestor": best_ancestor(
+                pipeline.score(clouds, cosine), clouds.terms, gold
+            ),
         }
 
 

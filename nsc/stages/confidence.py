@@ -13,6 +13,7 @@ from nsc.stages.ordering import rescore, score_pairs, solve
 # Below this many pairs, even an eigenvalue problem a pair is cheap enough to repeat.
 _CHEAP_PAIRS = 600
 _RIVALS = 2
+_LONG_LIST, _LONG_LIST_RIVALS = 100_000, 6
 
 
 def arc_confidence(
@@ -20,24 +21,28 @@ def arc_confidence(
 ) -> np.ndarray:
     """For each arc, the share of resamples whose graph holds it too."""
     costly = scores.heuristic in (*SPECTRAL, "custom") and len(scores.parents) > _CHEAP_PAIRS
-    contested = _contested(scores, arcs) if costly else None
+    contested = _contested(scores, arcs, _RIVALS) if costly else None
+    pool = np.arange(len(scores.parents))
+    # `learned` reads statistics of the whole list, which a few of its pairs would distort.
+    if scores.heuristic == "containment" and len(pool) > _LONG_LIST:
+        pool = _contested(scores, arcs, _LONG_LIST_RIVALS)
     rng = np.random.default_rng(settings.seed)
     kept = np.zeros(len(arcs))
     for draw in range(settings.resamples):
         sample = clouds.resample(rng)
         if contested is None:
-            again = rescore(sample, scores.parents, scores.children, settings)
+            again = rescore(sample, scores.parents[pool], scores.children[pool], settings)
         else:
             again = _rescore_some(sample, scores, contested, settings)
-        kept += np.isin(arcs, solve(sample, again, replace(settings, seed=draw)).arcs)
+        kept += np.isin(arcs, pool[solve(sample, again, replace(settings, seed=draw)).arcs])
     return kept / settings.resamples
 
 
-def _contested(scores: Scores, arcs: np.ndarray) -> np.ndarray:
+def _contested(scores: Scores, arcs: np.ndarray, rivals: int) -> np.ndarray:
     """The drawn arcs and each child's best-scoring parents, in both directions."""
     ranked = np.lexsort((-scores.values, scores.children))
     children = scores.children[ranked]
-    best = ranked[np.arange(len(ranked)) - np.searchsorted(children, children) < _RIVALS]
+    best = ranked[np.arange(len(ranked)) - np.searchsorted(children, children) < rivals]
     chosen = np.union1d(best, arcs).astype(int)
     return np.union1d(chosen, scores.find(scores.children[chosen], scores.parents[chosen]))
 

@@ -112,3 +112,15 @@ def test_two_equally_sure_parents_both_pay():
     gains = gains_of(odds, scores)
     assert (gains[scores.children == 2] > 1).all()
     assert (gains[scores.children != 2] < 0).all()
+
+
+def test_resampling_only_the_rivals_gives_about_the_same_confidence(monkeypatch):
+    def confidences():
+        graph = nsc.discover(builtin_terms("seed")).graph
+        return [confidence for *_, confidence in graph.edges(data="confidence")]
+
+    whole = confidences()
+    monkeypatch.setattr("nsc.stages.confidence._LONG_LIST", 0)
+    monkeypatch.setattr("nsc.stages.confidence._LONG_LIST_RIVALS", 3)
+    assert min(whole) < 0.8
+    assert_allclose(confidences(), whole, atol=0.16)
