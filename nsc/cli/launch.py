@@ -4,10 +4,10 @@ Hydra composes every job before the first one starts. So a mistake in the last j
 and a config file that is edited during a multirun cannot reach the later jobs.
 """
 
+import io
 import os
 import re
 import secrets
-import io
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
