@@ -44,3 +44,11 @@ def test_a_causal_model_knows_direction(reference):
     both = [*pairs, *(pair[::-1] for pair in pairs)]
     scores = nsc.score_pairs(both, model="openai-community/gpt2", contexts=reference)
     assert (scores[:3] > scores[3:]).all()
+
+
+def test_frames_that_cannot_tell_direction_get_a_warning(reference, tmp_path):
+    (tmp_path / "frames.tsv").write_text("kind\tframe\nneutral\tthis is {a term}.")
+    contexts = nsc.Contexts(frames=tmp_path / "frames.tsv", reference=reference.reference)
+    slots, nouns = nsc.discover(["fruit", "apple"], contexts=contexts, resamples=0).notes
+    assert "no up or down slot" in slots
+    assert "reference nouns" in nouns

@@ -1,12 +1,13 @@
 """A run's account of itself: its graph by name, its evidence, and where both came from."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import networkx as nx
 import numpy as np
 
 from nsc.clouds.cloud_set import CloudSet
+from nsc.clouds.frame_clouds import FrameClouds
 from nsc.findings import Coverage
 from nsc.graph.ranking import RankedParent, new_terms, rank_parents
 from nsc.order.own_clouds import FrameCloudReader
@@ -18,6 +19,7 @@ from nsc.text.terms import name_some
 from nsc.version import __version__
 
 _RANKED_PARENTS = 5
+_FEW_REFERENCE_NOUNS = 30
 
 logger = logging.getLogger(__name__)
 
@@ -77,16 +79,31 @@ def notes_on(coverage: Sequence[Coverage], clouds: CloudSet, settings: Settings)
     model, frames = clouds.model, clouds.frames
     if model and frames and settings.heuristic_name == "containment":
         head_is_read = getattr(settings.heuristic, "evidence", "") != "conceptor"
-        if head_is_read and not frames.head:
+        if head_is_read and not model.has_head:
             notes.append(f"{model.name} has no output head, so containment reads conceptors alone.")
-        elif head_is_read and clouds.layer != model.depth:
+        elif head_is_read and frames.head and clouds.layer != model.depth:
             notes.append(
                 f"The output head reads the last layer whatever `layer` is; to see layer "
                 f"{clouds.layer} alone, use heuristic.evidence=conceptor."
             )
+    if frames and settings.has_frames:
+        notes += _frame_notes(frames)
     for note in notes:
         logger.warning(note)
     return notes
+
+
+def _frame_notes(frames: FrameClouds) -> Iterator[str]:
+    if lacking := [kind for kind in ("up", "down") if not len(frames.slots_of(kind))]:
+        yield (
+            f"The frames have no {' or '.join(lacking)} slot, so arcs may point either way; "
+            "give several frames of both kinds."
+        )
+    if frames.reference and len(frames.reference.terms) < _FEW_REFERENCE_NOUNS:
+        yield (
+            f"With fewer than {_FEW_REFERENCE_NOUNS} reference nouns, scores and relatedness are "
+            "unreliable; add varied nouns to contexts.reference."
+        )
 
 
 def provenance_of(clouds: CloudSet, settings: Settings) -> dict[str, str]:
