@@ -20,9 +20,10 @@ from torch.nn import functional
 
 from experiments.samples import Lists, Sample, read_lists, read_pairs
 from nsc import Contexts, Model
+from nsc.fitting.descent import choice_losses
 from nsc.order import containment_weights
 from nsc.order.chances import family_evidence
-from nsc.order.containment import parent_evidence, weighted
+from nsc.order.containment import parent_odds, weighted
 from nsc.settings import Settings
 
 COMMON = Path(__file__).parent / "data" / "common_train.tsv"
@@ -127,9 +128,8 @@ def _with_corpus(weights: Weights, lists: Sequence[Lists]) -> Weights:
 
 def _odds(weights: Weights, sample: Sample) -> Tensor:
     contains = weighted(sample.readings, weights["contains"]) + weights["contains"]["level"]
-    chance = contains.sigmoid()
-    odds = weighted(parent_evidence(contains, chance, *sample.related), weights["parent"])
-    return odds + chance * weighted(sample.readings, weights["closeness"])
+    closeness = weighted(sample.readings, weights["closeness"])
+    return parent_odds(contains, contains.sigmoid(), closeness, sample.related, weights["parent"])
 
 
 def _choice_loss(odds: Sequence[Tensor], lists: Sequence[Lists]) -> Tensor:
@@ -137,9 +137,8 @@ def _choice_loss(odds: Sequence[Tensor], lists: Sequence[Lists]) -> Tensor:
     total = torch.zeros(())
     for share, logs, one in zip(LIST_SHARES, odds, lists, strict=True):
         children, weights = torch.tensor(one.scores.children), logs.clip(-50, 50).exp()
-        zeros = weights.new_zeros(one.scores.size)
-        every, right = (zeros.index_add(0, children, weights * k) for k in (1, one.sample.true))
-        total = total + share * (every.log1p() - (right + (right == 0)).log()).mean()
+        losses = choice_losses(weights, children, one.sample.true, one.scores.size)
+        total = total + share * losses.mean()
     return total
 
 

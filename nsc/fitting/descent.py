@@ -52,12 +52,20 @@ def descend(examples: Sequence[Example], recipe: Recipe, seed: int) -> Weights:
     return {name: tensor.detach().numpy() for name, tensor in (fixed | free).items()}
 
 
+def choice_losses(
+    odds: torch.Tensor, children: torch.Tensor, true: torch.Tensor, size: int
+) -> torch.Tensor:
+    """[size]: minus the log of each term's chance of picking a true parent, or rightly none."""
+    zeros = odds.new_zeros(size)
+    every = 1 + zeros.index_add(0, children, odds)
+    right = zeros.index_add(0, children, odds * true)
+    return every.log() - (right + (right == 0)).log()
+
+
 def _loss(logits: torch.Tensor, inputs: Inputs, answers: torch.Tensor) -> torch.Tensor:
     """Each child picks its parent, or none. Ancestors and siblings are judged pair by pair."""
-    odds, zeros = logits[:, 0].clip(-30, 30).exp(), torch.zeros(len(inputs.terms))
-    every = 1 + zeros.index_add(0, inputs.children, odds)
-    right = zeros.index_add(0, inputs.children, odds * answers[:, 0])
-    picking = (every.log() - (right + (right == 0)).log()).sum()
+    odds = logits[:, 0].clip(-30, 30).exp()
+    picking = choice_losses(odds, inputs.children, answers[:, 0], len(inputs.terms)).sum()
     others = functional.binary_cross_entropy_with_logits(
         logits[:, 1:], answers[:, 1:], reduction="none"
     )

@@ -51,25 +51,29 @@ class Containment:
         related = scores.relatedness
         related = np.full(len(clues), _USUAL_RELATEDNESS) if related is None else related
         contains, closeness = clues.T
-        found = parent_evidence(contains, expit(contains), *relatedness_logs(related))
-        odds = weighted(found, self._weights["parent"]) + expit(contains) * closeness
+        logs = relatedness_logs(related)
+        odds = parent_odds(contains, expit(contains), closeness, logs, self._weights["parent"])
         family = {"odds": odds, "level": 1} | family_evidence(odds, scores)
         return gains_of(weighted(family, self._weights["family"]), scores)
 
 
-def parent_evidence(contains: Any, chance: Any, related: Any, odds: Any) -> dict[str, Any]:
-    """What tells a parent from other ancestors. Fitting passes tensors through it too.
+def parent_odds(
+    contains: Any, chance: Any, closeness: Any, logs: Any, weights: Mapping[str, Any]
+) -> Any:
+    """The log-odds of being the parent, not just an ancestor. Fitting passes tensors through it.
 
     Once the one term surely contains the other, more of that says nothing, and the most related
     of those terms is the parent.
     """
-    return {
+    related, odds = logs
+    evidence = {
         "level": 1,
         "contains": contains,
         "related": related,
         "chance": chance,
         "nearest": chance * odds,
     }
+    return weighted(evidence, weights) + chance * closeness
 
 
 def relatedness_logs(related: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -26,19 +26,14 @@ def view(frames: FrameClouds, kind: str, layer: int) -> View | None:
     reference = frames.reference or frames
     if kind == "own":
         states = frames.own[layer] - reference.own[layer].mean(axis=0)
-        return View(_to_unit(states), (frames.weights / frames.weights.sum()).astype(np.float32))
+        shares = (frames.weights / frames.weights.sum()).astype(np.float32)
+        return View(unit(states, out=states), shares)
     slots, shares = slot_shares(frames, kind)
     if not len(slots):
         return None
     states = frames.slots[layer].take(slots, axis=1)
     states -= reference.slots[layer].mean(axis=0)[slots]
-    return View(_to_unit(states), shares)
-
-
-def _to_unit(states: np.ndarray) -> np.ndarray:
-    """In place, since on a long list each copy takes hundreds of megabytes."""
-    states /= np.sqrt(np.vecdot(states, states))[..., None].clip(min=1e-30)
-    return states
+    return View(unit(states, out=states), shares)
 
 
 def slot_shares(frames: FrameClouds, kind: str) -> tuple[np.ndarray, np.ndarray]:

@@ -28,5 +28,7 @@ def dots(left: np.ndarray, right: np.ndarray, rows: np.ndarray, columns: np.ndar
     return values
 
 
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-30)
+def unit(vectors: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """`out=vectors` spares a copy, which on a long list takes hundreds of megabytes."""
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
+    return np.divide(vectors, lengths.clip(min=1e-30), out=out)

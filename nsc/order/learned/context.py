@@ -21,6 +21,10 @@ def context_inputs(
     chance = parent_chances(logits[:, 0], children, size)
     above, beside = expit(logits[:, 1]), expit((logits[:, 2] + logits[reverse, 2]) / 2)
 
+    def matrix(values: np.ndarray) -> sparse.csr_array:
+        kept = values > _NEGLIGIBLE
+        return sparse.csr_array((values[kept], (parents[kept], children[kept])), (size, size))
+
     def total(values: np.ndarray, ends: np.ndarray) -> np.ndarray:
         return np.bincount(ends, values, size)
 
@@ -29,9 +33,7 @@ def context_inputs(
         np.maximum.at(highest, ends, values)
         return highest
 
-    arc, ancestor, sibling = (
-        _as_matrix(v, parents, children, size) for v in (chance, above, beside)
-    )
+    arc, ancestor, sibling = matrix(chance), matrix(above), matrix(beside)
     paths = [arc @ arc, arc @ sibling, ancestor @ arc, arc @ ancestor, arc.T @ arc, sibling @ arc]
     through = np.stack([path.tocsr()[parents, children] for path in paths], axis=1)
     siblings, degree = total(beside, children), np.bincount(parents, minlength=size).clip(min=1)
@@ -63,10 +65,3 @@ def context_inputs(
     )
     pairs = np.hstack([pairs, pairs[reverse]], dtype=np.float32)
     return Inputs(terms.astype(np.float32), pairs, parents, children)
-
-
-def _as_matrix(
-    values: np.ndarray, parents: np.ndarray, children: np.ndarray, size: int
-) -> sparse.csr_array:
-    kept = values > _NEGLIGIBLE
-    return sparse.csr_array((values[kept], (parents[kept], children[kept])), (size, size))
