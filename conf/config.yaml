@@ -24,6 +24,9 @@ corpus:
   column: null
 states:
   path: null
+encoding: null
+language: null
+id_prefix: null
 modality: text
 relation: is_a
 examples: null

@@ -18,10 +18,10 @@ from nsc.clouds.cache import Cache
 from nsc.clouds.cloud import Cloud
 from nsc.clouds.extraction import Extraction
 from nsc.clouds.gather_corpus import gather_corpus
-from nsc.clouds.senses import split_senses
-from nsc.encoding.hub import describe
-from nsc.engines.choose import choose_engine
-from nsc.settings import Settings
+from nsc.clouds.sense_splitting import split_senses
+from nsc.models.engines.choose import choose_engine
+from nsc.models.hub import describe
+from nsc.options.run import Options
 from nsc.text.passage import Passage
 from nsc.tracking.runs import start_run
 
@@ -31,9 +31,9 @@ WINDOW = 12
 
 def main(folder: str, split: str = "test") -> None:
     words = {path.name: read_word(path, split) for path in sorted(Path(folder).glob("*/"))}
-    settings = Settings()
-    info = describe(settings.model)
-    engine = choose_engine(settings.engine, settings.model, settings.trainer)
+    options = Options()
+    info = describe(options.model)
+    engine = choose_engine(options.engine, options.model, options.trainer)
     groups = [passages for passages, _ in words.values()]
     clouds = gather_corpus(groups, [info.depth], Extraction(engine, info, Cache()))[info.depth]
     rows = {

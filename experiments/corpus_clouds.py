@@ -20,20 +20,20 @@ from omegaconf import DictConfig
 from scipy.stats import spearmanr
 
 from experiments.study import BLUE, GREEN, GREY, ORANGE, PINK, arguments, save_figure, save_rows
-from nsc import pipeline
-from nsc.benchmarking.predict import predict
-from nsc.cli.config import terms_and_gold, to_settings
+from nsc.cli.config import terms_and_gold, to_options
 from nsc.cli.launch import launch, output_dir, tracked
 from nsc.clouds.cloud_set import CloudSet
+from nsc.clouds.gather import gather_layers
 from nsc.errors import NSCError
 from nsc.evaluation.benchmark import Pair, PairBenchmark
-from nsc.evaluation.gold import Gold
 from nsc.evaluation.intervals import estimate
 from nsc.evaluation.outcomes import PairOutcome
+from nsc.evaluation.predict import predict
 from nsc.evaluation.rules import by_frequency
+from nsc.options.contexts import Corpus
+from nsc.options.run import Options
 from nsc.progress import progress
-from nsc.settings import Settings
-from nsc.text.options import Corpus
+from nsc.taxonomy.gold import Gold
 
 LAYERS = (4, 8, 12)
 APERTURES = (0.1, 1.0, 20.0)
@@ -50,7 +50,7 @@ class Study:
     name: str
     clouds: dict[int, CloudSet]
     pairs: PairBenchmark
-    settings: Settings
+    options: Options
 
     def frequency(self) -> PairOutcome:
         clouds = self.clouds[LAYERS[0]]
@@ -62,8 +62,8 @@ class Study:
     def outcome(self, heuristic: Any, layer: int, aperture: float, contexts: int) -> PairOutcome:
         clouds = self.clouds[layer]
         sampled = tuple(c and c.take(np.arange(contexts)) for c in clouds.sampled)
-        settings = replace(self.settings, heuristic=heuristic, aperture=aperture)
-        outcome = predict(self.pairs, replace(clouds, sampled=sampled), settings)
+        options = replace(self.options, heuristic=heuristic, aperture=aperture)
+        outcome = predict(self.pairs, replace(clouds, sampled=sampled), options)
         assert isinstance(outcome, PairOutcome)
         return outcome
 
@@ -104,19 +104,19 @@ def main(cfg: DictConfig) -> None:
 
 
 def _gather(cfg: DictConfig) -> list[Study]:
-    common = to_settings(cfg)
+    common = to_options(cfg)
     terms, gold = terms_and_gold(cfg, common)
     if gold is None:
         raise NSCError("The study needs known relations; give gold.file.")
     size = max(SIZES)
     contexts = replace(common.contexts, name="corpus", missing="drop", min=size, max=size)
-    settings = {
+    options = {
         name: replace(common, corpus=Corpus(str(path)), contexts=contexts, relatedness=False)
         for name, path in cfg.corpora.items()
     }
-    clouds = {name: pipeline.gather_layers(terms, own, LAYERS) for name, own in settings.items()}
+    clouds = {name: gather_layers(terms, own, LAYERS) for name, own in options.items()}
     pairs = _covered_pairs(gold, [by_layer[LAYERS[0]] for by_layer in clouds.values()])
-    return [Study(name, clouds[name], pairs, settings[name]) for name in settings]
+    return [Study(name, clouds[name], pairs, options[name]) for name in options]
 
 
 def _covered_pairs(gold: Gold, corpora: list[CloudSet]) -> PairBenchmark:

@@ -17,14 +17,17 @@ from omegaconf import DictConfig
 from PIL import Image
 
 from experiments.study import arguments, save_rows
-from nsc import pipeline
-from nsc.cli.config import terms_and_gold, to_settings
+from nsc.api import pipeline
+from nsc.api.judging import judge
+from nsc.cli.config import terms_and_gold, to_options
 from nsc.cli.launch import launch, output_dir, tracked
-from nsc.encoding.hub import describe
+from nsc.clouds.gather import gather_layers
 from nsc.errors import NSCError
-from nsc.order.options import SPECTRAL
-from nsc.stages.judging import judge
-from nsc.text.options import Corpus
+from nsc.graph.solve import solve
+from nsc.models.hub import describe
+from nsc.options.contexts import Corpus
+from nsc.options.heuristic import SPECTRAL
+from nsc.scoring.score import score
 
 # In the order of the data's labels.
 FOLDERS = (
@@ -61,25 +64,23 @@ def main(cfg: DictConfig) -> None:
     with tracked(cfg, "fashion") as run:
         data = Path(cfg.get("data", "/usr/share/datasets/fashion-mnist"))
         write_folders(data, cfg.get("split", "t10k"), folder / "images")
-        settings = replace(to_settings(cfg), corpus=Corpus(folder / "images"), modality="image")
-        terms, gold = terms_and_gold(cfg, settings)
+        options = replace(to_options(cfg), corpus=Corpus(folder / "images"), modality="image")
+        terms, gold = terms_and_gold(cfg, options)
         assert gold
-        depth = describe(settings.model).depth
-        by_layer = pipeline.gather_layers(
-            terms, settings, [round(depth * k / 3) for k in (1, 2, 3)]
-        )
+        depth = describe(options.model).depth
+        by_layer = gather_layers(terms, options, [round(depth * k / 3) for k in (1, 2, 3)])
         rows = []
         for layer, clouds in by_layer.items():
             for heuristic in ("auto", *SPECTRAL, "cosine", "random"):
-                options: dict[str, Any] = {"heuristic": heuristic, "layer": layer}
-                chosen = replace(settings, **options)
-                scores = pipeline.score(clouds, chosen)
-                arcs = pipeline.solve(clouds, scores, chosen).arcs
+                varied: dict[str, Any] = {"heuristic": heuristic, "layer": layer}
+                chosen = replace(options, **varied)
+                scores = score(clouds, chosen)
+                arcs = solve(scores, clouds.terms, chosen).arcs
                 metrics = judge(clouds, scores, arcs, gold, chosen)
                 run.log_metrics({f"{heuristic}/{layer}/{k}": v for k, v in metrics.items()})
-                rows.append(options | metrics)
+                rows.append(varied | metrics)
         save_rows(folder / "fashion.tsv", rows)
-        pipeline.run(terms, gold, settings).save(folder)
+        pipeline.run(terms, gold, options).save(folder)
         run.log_files(folder)
         print(f"Files: {folder}")
 

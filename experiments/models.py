@@ -18,16 +18,18 @@ from matplotlib.figure import Figure
 from omegaconf import DictConfig
 
 from experiments.study import BLUE, GREEN, GREY, ORANGE, PINK, arguments, save_figure, save_rows
-from nsc import pipeline
-from nsc.cli.config import terms_and_gold, to_settings
+from nsc.api.judging import judge
+from nsc.cli.config import terms_and_gold, to_options
 from nsc.cli.launch import launch, output_dir, tracked
-from nsc.encoding.hub import describe
+from nsc.clouds.gather import gather_layers
 from nsc.errors import NSCError
-from nsc.evaluation.gold import Gold
-from nsc.order.options import Heuristic
-from nsc.order.scores import Scores
-from nsc.settings import Settings
-from nsc.stages.judging import judge
+from nsc.graph.solve import solve
+from nsc.models.hub import describe
+from nsc.options.heuristic import Heuristic
+from nsc.options.run import Options
+from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.score import score
+from nsc.taxonomy.gold import Gold
 
 MODELS = (
     "google-bert/bert-base-uncased",
@@ -46,7 +48,7 @@ PANELS = {
 _STYLES = list(zip((BLUE, ORANGE, GREEN, PINK, "#c98a00", "#6b4fa0"), "osD^vP", strict=True))
 
 
-def best_ancestor(scores: Scores, terms: Sequence[str], gold: Gold) -> float:
+def best_ancestor(scores: ArcTable, terms: Sequence[str], gold: Gold) -> float:
     """The share of the gold's children whose top candidate is an ancestor. A tie is wrong."""
     matrix = scores.dense()
     np.fill_diagonal(matrix, -np.inf)
@@ -57,22 +59,20 @@ def best_ancestor(scores: Scores, terms: Sequence[str], gold: Gold) -> float:
     return float((right > wrong)[true.any(axis=0)].mean())
 
 
-def measure_layers(terms: list[str], gold: Gold, settings: Settings) -> Iterator[dict[str, Any]]:
-    depth = describe(settings.model).depth
-    containment = replace(settings, heuristic=Heuristic("containment", evidence="conceptor"))
-    cosine = replace(settings, heuristic=Heuristic("cosine"))
-    for layer, clouds in pipeline.gather_layers(terms, settings, range(depth + 1)).items():
-        scores = pipeline.score(clouds, containment)
-        arcs = pipeline.solve(clouds, scores, containment).arcs
+def measure_layers(terms: list[str], gold: Gold, options: Options) -> Iterator[dict[str, Any]]:
+    depth = describe(options.model).depth
+    containment = replace(options, heuristic=Heuristic("containment", evidence="conceptor"))
+    cosine = replace(options, heuristic=Heuristic("cosine"))
+    for layer, clouds in gather_layers(terms, options, range(depth + 1)).items():
+        scores = score(clouds, containment)
+        arcs = solve(scores, clouds.terms, containment).arcs
         metrics = judge(clouds, scores, arcs, gold, containment)
         yield {
             "layer": layer,
             "best_ancestor": best_ancestor(scores, clouds.terms, gold),
             "direction_accuracy": metrics["direction_accuracy"],
             "edge_f1": metrics["edge_f1"],
-            "cosine_best_ancestor": best_ancestor(
-                pipeline.score(clouds, cosine), clouds.terms, gold
-            ),
+            "cosine_best_ancestor": best_ancestor(score(clouds, cosine), clouds.terms, gold),
         }
 
 
@@ -107,15 +107,15 @@ def plot(series: dict[str, list[dict[str, Any]]]) -> Figure:
 def main(cfg: DictConfig) -> None:
     folder = output_dir(cfg)
     with tracked(cfg, "models") as run:
-        settings = replace(to_settings(cfg), relatedness=False)
-        terms, gold = terms_and_gold(cfg, settings)
+        options = replace(to_options(cfg), relatedness=False)
+        terms, gold = terms_and_gold(cfg, options)
         if not gold:
             raise NSCError("This study judges each layer on known relations; give gold.file.")
-        models = [replace(settings.model, name=name) for name in cfg.get("models", MODELS)]
+        models = [replace(options.model, name=name) for name in cfg.get("models", MODELS)]
         series: dict[str, list[dict[str, Any]]] = {}
         for model in [*models, replace(models[0], weights="random")]:
             name = PurePath(model.name).name + (", random" if model.weights == "random" else "")
-            for row in measure_layers(terms, gold, replace(settings, model=model)):
+            for row in measure_layers(terms, gold, replace(options, model=model)):
                 run.log_metrics({f"{name}/{key}": row[key] for key in PANELS}, step=row["layer"])
                 series.setdefault(name, []).append({"model": name} | row)
         save_rows(folder / "layers.tsv", [r for rows in series.values() for r in rows], show=False)

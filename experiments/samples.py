@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nsc import pipeline
 from nsc.clouds.cloud_set import CloudSet
+from nsc.clouds.gather import gather
 from nsc.evaluation.benchmark import PairBenchmark, TreeBenchmark
 from nsc.evaluation.benchmark_files import read_benchmark
-from nsc.fitting.lessons import lessons_of, varied
-from nsc.order.containment import relatedness_logs, sources
-from nsc.order.relatedness import relatedness
-from nsc.order.scores import Scores, Scoring
-from nsc.settings import Settings
+from nsc.options.run import Options
+from nsc.scoring.arc_table import ArcTable, Scoring
+from nsc.scoring.containment import relatedness_logs, sources
+from nsc.scoring.learned.lessons import lessons_of, varied
+from nsc.scoring.relatedness import relatedness
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,14 @@ class Lists:
     """Many term lists, side by side as one sparse list."""
 
     sample: Sample
-    scores: Scores
+    scores: ArcTable
 
 
-def read_lists(path: Path, settings: Settings, limit: int | None = None) -> Lists:
+def read_lists(path: Path, options: Options, limit: int | None = None) -> Lists:
     """A file's trees, then short lists with strangers, and lists of several domains."""
     benchmark, rng = read_benchmark("trees", path, limit=limit), np.random.default_rng(0)
     assert isinstance(benchmark, TreeBenchmark)
-    clouds = pipeline.gather(benchmark.terms, settings)
+    clouds = gather(benchmark.terms, options)
     rows = {term: row for row, term in enumerate(clouds.terms)}
     trees = [[(rows[a], rows[b]) for a, b in tree.gold.arcs] for tree in benchmark.trees]
     lessons = varied([lesson for arcs in trees for lesson in lessons_of(arcs, rng)], rng)
@@ -56,7 +56,7 @@ def read_lists(path: Path, settings: Settings, limit: int | None = None) -> List
     places = np.concatenate([lesson.rows for lesson in lessons])
     sample = Sample.of(clouds, places[ends], np.vstack([one.answers for one in lessons])[:, 0])
     unscored = np.zeros(ends.shape[1])
-    return Lists(sample, Scores(int(starts[-1]), ends[0], ends[1], "containment", unscored))
+    return Lists(sample, ArcTable(int(starts[-1]), ends[0], ends[1], "containment", unscored))
 
 
 def read_pairs(path: Path) -> Sample:
@@ -66,5 +66,5 @@ def read_pairs(path: Path) -> Sample:
     rows = {term: row for row, term in enumerate(benchmark.terms)}
     ends = np.array([(rows[pair.parent], rows[pair.child]) for pair in benchmark.pairs]).T
     true = np.array([pair.grade > 0 for pair in benchmark.pairs])
-    clouds = pipeline.gather(benchmark.terms, Settings())
+    clouds = gather(benchmark.terms, Options())
     return Sample.of(clouds, np.hstack([ends, ends[::-1]]), true)

@@ -1,4 +1,4 @@
-"""Fit the fixed weights of `containment`, and write them to nsc/order/containment_weights.py.
+"""Fit the fixed weights of `containment`, and write them to nsc/scoring/containment_weights.py.
 
 It reads Bansal's training trees, our own training lists of common words, and the validation folds
 of WBLESS and BLESS, and nothing else. Which readings get a weight was settled by forward selection
@@ -20,11 +20,11 @@ from torch.nn import functional
 
 from experiments.samples import Lists, Sample, read_lists, read_pairs
 from nsc import Contexts, Model
-from nsc.fitting.descent import choice_losses
-from nsc.order import containment_weights
-from nsc.order.chances import family_evidence
-from nsc.order.containment import parent_odds, weighted
-from nsc.settings import Settings
+from nsc.options.run import Options
+from nsc.scoring import containment_weights
+from nsc.scoring.chances import family_evidence
+from nsc.scoring.containment import parent_odds, weighted
+from nsc.scoring.learned.descent import choice_losses
 
 COMMON = Path(__file__).parent / "data" / "common_train.tsv"
 CORPORA = "[gw]*/*.gz"
@@ -44,15 +44,15 @@ Weights = dict[str, dict[str, Tensor]]
 
 
 def main(data: str) -> None:
-    rounded = Settings(model=Model(quantize="int8"))
+    rounded = Options(model=Model(quantize="int8"))
     lists = [
         read_lists(Path(data, "bansal/train.tsv"), rounded, TREES),
-        read_lists(COMMON, Settings()),
+        read_lists(COMMON, Options()),
     ]
     reading: dict[str, Any] = {"corpus": Path(data, CORPORA), "contexts": Contexts(max=32)}
     in_corpus = [
         read_lists(Path(data, "bansal/train.tsv"), replace(rounded, **reading), CORPUS_TREES),
-        read_lists(COMMON, Settings(**reading)),
+        read_lists(COMMON, Options(**reading)),
     ]
     pairs = {name: read_pairs(Path(data, f"hypernymy/{name}.tsv")) for name in PAIR_FILES}
     fitted = {}

@@ -7,19 +7,20 @@ from nsc.errors import NSCError
 from nsc.version import __version__
 
 if TYPE_CHECKING:
-    from nsc.api import discover, score_pairs
-    from nsc.clouds.conceptor import Conceptor
-    from nsc.clouds.kernel import Kernel
-    from nsc.encoding.options import Model, Trainer
-    from nsc.engines.options import Engine
-    from nsc.evaluation.gold import Gold
-    from nsc.graph.options import Anneal, Constraints, Exact, Objective, Tree
-    from nsc.order.options import Heuristic
-    from nsc.result import Result, load
-    from nsc.text.options import Contexts, Corpus
+    from nsc.api.discover import discover, score_pairs
+    from nsc.concept import Concept
+    from nsc.conceptor import Conceptor
+    from nsc.options.contexts import Contexts, Corpus
+    from nsc.options.heuristic import Heuristic, Kernel
+    from nsc.options.model import Engine, Model, Trainer
+    from nsc.options.search import Anneal, Constraints, Exact, Objective, Tree
+    from nsc.result import Result
+    from nsc.storage.run_folder import load
+    from nsc.taxonomy.gold import Gold
 
 __all__ = [
     "Anneal",
+    "Concept",
     "Conceptor",
     "Constraints",
     "Contexts",
@@ -43,16 +44,16 @@ __all__ = [
 
 # Every command imports this package first, so the names load on first use.
 _HOMES = {
-    "nsc.api": ("discover", "score_pairs"),
-    "nsc.clouds.conceptor": ("Conceptor",),
-    "nsc.clouds.kernel": ("Kernel",),
-    "nsc.encoding.options": ("Model", "Trainer"),
-    "nsc.engines.options": ("Engine",),
-    "nsc.evaluation.gold": ("Gold",),
-    "nsc.graph.options": ("Anneal", "Constraints", "Exact", "Objective", "Tree"),
-    "nsc.order.options": ("Heuristic",),
-    "nsc.result": ("Result", "load"),
-    "nsc.text.options": ("Contexts", "Corpus"),
+    "nsc.concept": ("Concept",),
+    "nsc.api.discover": ("discover", "score_pairs"),
+    "nsc.conceptor": ("Conceptor",),
+    "nsc.options.model": ("Engine", "Model", "Trainer"),
+    "nsc.taxonomy.gold": ("Gold",),
+    "nsc.options.search": ("Anneal", "Constraints", "Exact", "Objective", "Tree"),
+    "nsc.options.heuristic": ("Heuristic", "Kernel"),
+    "nsc.result": ("Result",),
+    "nsc.storage.run_folder": ("load",),
+    "nsc.options.contexts": ("Contexts", "Corpus"),
 }
 
 

@@ -21,7 +21,7 @@ from nsc.cli.launch import launch, output_dir, tracked
 from nsc.cli.overrides import key_of
 from nsc.cli.saved_runs import expand_folders, open_run
 from nsc.files import write_text
-from nsc.report.comparison_page import Comparison, render_comparison, require_run_count
+from nsc.pages.report.comparison_page import Comparison, render_comparison, require_run_count
 from nsc.tracking.store import find_store
 
 _KEYS = ("runs", "output_dir", "tracking")

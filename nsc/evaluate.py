@@ -9,20 +9,20 @@ Examples:
 
 from omegaconf import DictConfig, OmegaConf
 
-from nsc.benchmarking.config import to_baselines, to_benchmark, to_overlap
-from nsc.benchmarking.evaluation import evaluate
-from nsc.cli.config import to_settings
+from nsc.cli.config import to_options
 from nsc.cli.launch import launch, output_dir, tracked
+from nsc.evaluation.benchmark_config import to_baselines, to_benchmark, to_overlap
+from nsc.evaluation.campaign import evaluate
 from nsc.files import write_text
 
 
 def main(cfg: DictConfig) -> None:
     folder = output_dir(cfg)
     with tracked(cfg, "evaluate") as run:
-        settings = to_settings(cfg)
+        options = to_options(cfg)
         benchmark = to_benchmark(cfg)
         overlap = to_overlap(cfg, benchmark)
-        card, provenance = evaluate(benchmark, settings, to_baselines(cfg), overlap, folder)
+        card, provenance = evaluate(benchmark, options, to_baselines(cfg), overlap, folder)
         write_text(folder / "config.yaml", OmegaConf.to_yaml(cfg))
         card.show(str(cfg.benchmark.path), folder)
         run.log_metrics(card.metrics)

@@ -14,16 +14,16 @@ from pathlib import Path
 from omegaconf import DictConfig, OmegaConf
 
 from nsc.cli.compose import compose
-from nsc.cli.config import as_dict, to_settings
+from nsc.cli.config import as_dict, to_options
 from nsc.cli.launch import launch, output_dir, tracked
 from nsc.errors import NSCError, require_flag
-from nsc.explorer.build import SAMPLE_TEXT, build_index
-from nsc.explorer.index import Index, read_index
-from nsc.explorer.options import Indexing
-from nsc.explorer.saving import index_metrics, save_index
-from nsc.explorer.server import address, listen, make_server
 from nsc.files import write_text
-from nsc.settings import Settings
+from nsc.options.run import Options
+from nsc.pages.explorer.build import SAMPLE_TEXT, build_index
+from nsc.pages.explorer.index import Index, read_index
+from nsc.pages.explorer.indexing import Indexing
+from nsc.pages.explorer.saving import index_metrics, save_index
+from nsc.pages.explorer.server import address, listen, make_server
 from nsc.text.corpus import fingerprint
 
 
@@ -45,21 +45,21 @@ def main(cfg: DictConfig) -> None:
 def _build(cfg: DictConfig) -> Index:
     folder = output_dir(cfg)
     with tracked(cfg, "explore") as run:
-        settings = _settings(cfg)
+        options = _settings(cfg)
         indexing = Indexing(layer=as_dict(cfg)["layer"], k=cfg.k, restarts=cfg.restarts)
-        index, seconds = build_index(settings, indexing)
+        index, seconds = build_index(options, indexing)
         save_index(index, folder)
         write_text(folder / "config.yaml", OmegaConf.to_yaml(cfg))
         print(
             f"{index.title}: {len(index.text):,} words and marks, clustered at layer "
             f"{', '.join(map(str, index.layers))} of {index.model}.\nThe index is in {folder}"
         )
-        assert settings.corpus
+        assert options.corpus
         run.log_tags(
             {
                 "model": index.model,
                 "model_revision": index.revision,
-                "corpus_fingerprint": fingerprint(settings.corpus),
+                "corpus_fingerprint": fingerprint(options.corpus),
             }
         )
         run.log_metrics(index_metrics(index) | {f"seconds/{s}": t for s, t in seconds.items()})
@@ -67,13 +67,13 @@ def _build(cfg: DictConfig) -> Index:
     return index
 
 
-def _settings(cfg: DictConfig) -> Settings:
+def _settings(cfg: DictConfig) -> Options:
     """A run's settings, with the defaults of nsc.run for the keys that mean nothing here."""
     whole = compose("config", ["contexts=corpus"])
     whole.merge_with({key: cfg[key] for key in cfg if key in whole and key != "layer"})
     if not whole.corpus.path:
         whole.corpus.path = str(SAMPLE_TEXT)
-    return to_settings(whole)
+    return to_options(whole)
 
 
 if __name__ == "__main__":

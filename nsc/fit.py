@@ -9,14 +9,14 @@ from dataclasses import replace
 
 from omegaconf import DictConfig, OmegaConf
 
-from nsc import pipeline
+from nsc.api.accounting import provenance_of
 from nsc.cli.compose import compose
-from nsc.cli.config import to_settings
+from nsc.cli.config import to_options
 from nsc.cli.launch import launch, output_dir, tracked
+from nsc.clouds.gather import gather
 from nsc.errors import NSCError
 from nsc.evaluation.tree_files import read_training_trees
 from nsc.files import write_text
-from nsc.stages.accounting import provenance_of
 
 
 def main(cfg: DictConfig) -> None:
@@ -27,22 +27,22 @@ def main(cfg: DictConfig) -> None:
         trees = read_training_trees(str(cfg.train))
         whole = compose("config", ["contexts=frames"])
         whole.merge_with({key: cfg[key] for key in cfg if key in whole})
-        settings = replace(to_settings(whole), layer=-1)
+        options = replace(to_options(whole), layer=-1)
         terms = sorted({term for arcs in trees for arc in arcs for term in arc})
-        clouds = pipeline.gather(terms, settings)
+        clouds = gather(terms, options)
 
         # Imported here, so that --help and bad input do not wait for torch.
-        from nsc.fitting.training import fit
+        from nsc.scoring.learned.training import fit
 
         rows = {term: row for row, term in enumerate(terms)}
         numbered = [[(rows[parent], rows[child]) for parent, child in arcs] for arcs in trees]
         weights = folder / "learned.safetensors"
-        fit(clouds, numbered, settings.seed).save(weights)
+        fit(clouds, numbered, options.seed).save(weights)
         write_text(folder / "config.yaml", OmegaConf.to_yaml(cfg))
         arcs = sum(map(len, trees))
         print(f"Fitted to {arcs:,} relations. Use it with:")
         print(f"  heuristic=learned \"heuristic.weights='{weights}'\"")
-        run.log_tags(provenance_of(clouds, settings) | {"heuristic": "learned"})
+        run.log_tags(provenance_of(clouds, options) | {"heuristic": "learned"})
         run.log_metrics({"trees": len(trees), "terms": len(terms), "arcs": arcs})
         run.log_files(folder)
 

@@ -9,8 +9,8 @@ Examples:
 
 from omegaconf import DictConfig
 
-from nsc import pipeline
-from nsc.cli.config import as_dict, terms_and_gold, to_settings
+from nsc.api import pipeline
+from nsc.cli.config import as_dict, terms_and_gold, to_options
 from nsc.cli.console import show
 from nsc.cli.launch import launch, output_dir, tracked
 
@@ -18,13 +18,13 @@ from nsc.cli.launch import launch, output_dir, tracked
 def main(cfg: DictConfig) -> None:
     folder = output_dir(cfg)
     with tracked(cfg, "run") as run:
-        settings = to_settings(cfg)
-        terms, gold = terms_and_gold(cfg, settings)
-        result = pipeline.run(terms, gold, settings)
+        options = to_options(cfg)
+        terms, gold = terms_and_gold(cfg, options)
+        result = pipeline.run(terms, gold, options)
         result.config = as_dict(cfg) | {"objective": result.config["objective"]}
         result.save(folder)
         show(result, folder)
-        run.log_findings(result)
+        run.log_result(result)
         run.log_files(folder)
 
 

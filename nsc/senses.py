@@ -12,14 +12,14 @@ from omegaconf import DictConfig, OmegaConf
 from rich.console import Console
 from rich.text import Text
 
+from nsc.api.find_senses import find_senses
 from nsc.cli.compose import compose
-from nsc.cli.config import to_settings
+from nsc.cli.config import to_options
 from nsc.cli.launch import launch, output_dir, tracked
 from nsc.clouds.word_senses import WordSenses
 from nsc.errors import NSCError
 from nsc.files import write_text
-from nsc.saving.senses import save_senses
-from nsc.stages.word_senses import find_senses
+from nsc.storage.sense_files import save_senses
 
 
 def main(cfg: DictConfig) -> None:
@@ -30,7 +30,7 @@ def main(cfg: DictConfig) -> None:
             raise NSCError("Give a word and a corpus, as in term=plant corpus.path=books/.")
         whole = compose("config", ["contexts=corpus"])
         whole.merge_with({key: cfg[key] for key in cfg if key in whole})
-        senses = find_senses(term, cfg.k, to_settings(whole))
+        senses = find_senses(term, cfg.k, to_options(whole))
         save_senses(senses, folder)
         write_text(folder / "config.yaml", OmegaConf.to_yaml(cfg))
         _show(senses, folder)

@@ -19,23 +19,23 @@ from nsc.files import digest, write_json, write_text
 
 def main(cfg: DictConfig) -> None:
     # Imported here, so that --help and each worker process start without Optuna.
-    from nsc.cli.config import as_dict, to_settings
+    from nsc.api.accounting import provenance_of
+    from nsc.cli.config import as_dict, to_options
     from nsc.cli.sweep_config import best_config, to_space, to_task
     from nsc.cli.sweep_console import show_sweep
-    from nsc.encoding.hub import describe
-    from nsc.stages.accounting import provenance_of
-    from nsc.tuning.fitting import fit_space, with_params
+    from nsc.models.hub import describe
+    from nsc.tuning.applying import fit_space, with_params
     from nsc.tuning.identity import identify
     from nsc.tuning.judge import Judge
     from nsc.tuning.study import open_study
     from nsc.tuning.summary import summarise
     from nsc.tuning.trials import run_trials
 
-    settings = to_settings(cfg)
-    task = to_task(cfg, settings)
-    info = None if settings.states else describe(settings.model)
-    space = fit_space(to_space(cfg, overridden_keys()), settings, info, graphs=task.graphs)
-    identity = identify(task, settings, space, info, as_dict(cfg)["heuristic"])
+    options = to_options(cfg)
+    task = to_task(cfg, options)
+    info = None if options.states else describe(options.model)
+    space = fit_space(to_space(cfg, overridden_keys()), options, info, graphs=task.graphs)
+    identity = identify(task, options, space, info, as_dict(cfg)["heuristic"])
     if cfg.output_dir is None:
         cfg.output_dir = str(Path("outputs") / f"sweep_{digest(identity)[:10]}")
     folder = output_dir(cfg)
@@ -43,7 +43,7 @@ def main(cfg: DictConfig) -> None:
     with tracked(cfg, "sweep") as run, open_study(folder, identity) as study:
         run.log_tags({"nsc.study": study.path})
         write_text(folder / "config.yaml", OmegaConf.to_yaml(cfg))
-        judge = Judge.gather(task, settings, space, info)
+        judge = Judge.gather(task, options, space, info)
         run_trials(study, judge, space, run, total=cfg.n_trials, jobs=cfg.n_jobs)
 
         summary = summarise(study, judge)
@@ -53,7 +53,7 @@ def main(cfg: DictConfig) -> None:
         summary.save(folder)
         show_sweep(summary, folder, "evaluate" if "benchmark" in cfg else "run")
 
-        tuned = with_params(settings, summary.best.params)
+        tuned = with_params(options, summary.best.params)
         run.log_metrics(summary.metrics)
         run.log_tags(provenance_of(judge.clouds_for(tuned), tuned))
         run.log_files(folder, ["config.yaml", "best.yaml", "metrics.json", *summary.FILES])

@@ -1,4 +1,3 @@
-import dataclasses
 import subprocess
 import sys
 
@@ -6,11 +5,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import nsc
-from nsc.api import Options
 from nsc.cli.compose import CONF_DIR
-from nsc.cli.config import as_dict, to_settings
-from nsc.saving.config import to_config
-from nsc.settings import Settings
+from nsc.cli.config import as_dict, to_options
+from nsc.options.run import Options
+from nsc.storage.run_config import to_config
 
 TERMS = ["fruit", "apple", "galaxy", "food"]
 
@@ -67,9 +65,8 @@ def test_importing_the_library_loads_no_framework():
 
 def test_the_library_and_the_config_share_names_and_defaults(config):
     spelt_out = nsc.Objective(**nsc.Objective().weights._asdict())
-    assert to_settings(config("config")) == Settings(objective=spelt_out)
-    assert set(Options.__annotations__) == {field.name for field in dataclasses.fields(Settings)}
-    composed, written = as_dict(config("config")), to_config(TERMS, None, Settings())
+    assert to_options(config("config")) == Options(objective=spelt_out)
+    composed, written = as_dict(config("config")), to_config(TERMS, None, Options())
     assert composed.keys() == written.keys()
     for key, group in composed.items():
         if isinstance(group, dict):
@@ -84,4 +81,4 @@ def test_every_option_of_a_group_declares_the_same_keys(config, group):
     for option in (CONF_DIR / group).glob("*.yaml"):
         cfg = config("config", f"{group}={option.stem}", "corpus.path=books")
         assert set(cfg[group]) == keys
-        to_settings(cfg)
+        to_options(cfg)

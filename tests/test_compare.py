@@ -1,10 +1,10 @@
 import pytest
 
 from nsc.compare import start
-from nsc.saving import storage
+from nsc.storage import run_folder
 from nsc.tracking.runs import start_run
 from nsc.tracking.store import connect, find_store
-from tests.report.planted import page_data, planted
+from tests.pages.report.planted import page_data, planted
 
 TERMS = ["food", "fruit", "apple"]
 GRAPHS = {1: [("food", "apple")], 2: [("food", "fruit"), ("fruit", "apple")], 10: []}
@@ -19,7 +19,7 @@ def project(tmp_path_factory):
         GRAPHS.items(), ["layer=1", "a='é' \"%", "layer=1"], strict=True
     ):
         folder = root / "all, été" / f"{layer}-job"
-        storage.write(planted(TERMS, arcs, provenance={"layer": str(layer)}), folder)
+        run_folder.write(planted(TERMS, arcs, provenance={"layer": str(layer)}), folder)
         with start_run(str(root / "mlruns"), "nsc", name, {}) as run:
             run.log_files(folder, ["result.json", "scores.npz"])
             ids[layer] = run.id

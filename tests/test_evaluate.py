@@ -6,7 +6,7 @@ from mlflow import MlflowClient
 
 from nsc.cli.launch import launch
 from nsc.evaluate import main
-from nsc.evaluation.gold import builtin_gold
+from nsc.taxonomy.gold import builtin_gold
 
 TREE = "tree\tchild\tparent\n" + "".join(f"0\t{c}\t{p}\n" for p, c in builtin_gold("seed").arcs)
 

@@ -5,8 +5,8 @@ from numpy.testing import assert_array_equal
 import nsc
 from nsc import fit
 from nsc.cli.launch import launch
-from nsc.evaluation.gold import builtin_gold
-from nsc.fitting.lessons import MOST_TERMS, lessons_of
+from nsc.scoring.learned.lessons import MOST_TERMS, lessons_of
+from nsc.taxonomy.gold import builtin_gold
 from nsc.text.terms import builtin_terms
 
 # No model could know these, so only fitting can recover them.

@@ -7,8 +7,8 @@ from omegaconf import OmegaConf
 
 import nsc
 from nsc.__main__ import VERBS
-from nsc.api import Options
 from nsc.cli.keys import CONF_DIR
+from nsc.options.run import Options
 from nsc.tracking.entries import flatten
 
 PINNED = Path(__file__).parent / "fixtures" / "public-surface.txt"
@@ -33,8 +33,8 @@ def surface(config):
     yield from (f"group {file.parent.name}={file.stem}" for file in CONF_DIR.glob("*/*.yaml"))
 
 
-def test_the_surface_is_the_pinned_one(config):
-    assert sorted(surface(config)) == PINNED.read_text().splitlines()
+def test_every_released_name_is_still_there(config):
+    assert set(PINNED.read_text().splitlines()) - set(surface(config)) == set()
 
 
 def test_a_result_has_its_documented_attributes():

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 import nsc
 from nsc import run
 from nsc.cli.launch import launch
-from nsc.evaluation.gold import builtin_gold
+from nsc.taxonomy.gold import builtin_gold
 
 FILES = {
     *("graph.tsv", "graph.graphml", "scores.npz", "coverage.tsv"),

@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 import nsc
 from nsc import senses
 from nsc.cli.launch import launch
-from nsc.clouds.senses import split_senses
+from nsc.clouds.sense_splitting import split_senses
 
 LEAFY = product(
     ["She watered the", "Bees visit the flowering", "He pruned the leafy", "Slugs ate the young"],

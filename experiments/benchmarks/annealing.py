@@ -8,9 +8,9 @@ import time
 
 import numpy as np
 
-from nsc.graph.options import Anneal, Constraints, Exact, Objective, Solver, Tree
-from nsc.graph.solve import Solution, solve
-from nsc.order.scores import Scores
+from nsc.graph.solve import Solution, search
+from nsc.options.search import Anneal, Constraints, Exact, Objective, Solver, Tree
+from nsc.scoring.arc_table import ArcTable
 
 PUBLISHED = Objective("published")
 
@@ -85,9 +85,9 @@ def _gap_closed(matrix: np.ndarray) -> dict[str, float]:
     }
 
 
-def _timed(scores: Scores, objective: Objective, solver: Solver) -> tuple[Solution, float]:
+def _timed(scores: ArcTable, objective: Objective, solver: Solver) -> tuple[Solution, float]:
     terms, started = [str(i) for i in range(scores.size)], time.process_time()
-    solution = solve(scores, terms, objective, solver, Constraints(), seed=0)
+    solution = search(scores, terms, objective, solver, Constraints(), seed=0)
     return solution, time.process_time() - started
 
 
@@ -104,16 +104,16 @@ def _structured(size: int, random: np.random.Generator) -> np.ndarray:
     return (breadth[:, None] - breadth) * np.maximum(topics @ topics.T, 0) ** 4
 
 
-def _all_pairs(matrix: np.ndarray) -> Scores:
+def _all_pairs(matrix: np.ndarray) -> ArcTable:
     parents, children = np.nonzero(~np.eye(len(matrix), dtype=bool))
-    return Scores(len(matrix), parents, children, "custom", matrix[parents, children])
+    return ArcTable(len(matrix), parents, children, "custom", matrix[parents, children])
 
 
-def _shortlisted(size: int, random: np.random.Generator) -> Scores:
+def _shortlisted(size: int, random: np.random.Generator) -> ArcTable:
     """50 candidate parents a term. Gains are nearly symmetric, which makes many cycles."""
     first = np.repeat(np.arange(size), 25)
     second = (first + np.tile(random.permutation(size // 2 - 1)[:25] + 1, size)) % size
     shared = np.tile(random.uniform(-0.2, 0.8, len(first)), 2)
     gains = shared + random.normal(0, 0.1, len(shared))
     parents, children = np.concatenate([first, second]), np.concatenate([second, first])
-    return Scores(size, parents, children, "custom", gains, gains=gains)
+    return ArcTable(size, parents, children, "custom", gains, gains=gains)

@@ -19,13 +19,13 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from nsc.encoding.options import Model
-from nsc.explorer.build import build_index
-from nsc.explorer.index import Index, read_index
-from nsc.explorer.options import Indexing
-from nsc.explorer.server import address, listen, make_server
-from nsc.settings import Settings
-from nsc.text.options import Contexts, Corpus
+from nsc.options.contexts import Contexts, Corpus
+from nsc.options.model import Model
+from nsc.options.run import Options
+from nsc.pages.explorer.build import build_index
+from nsc.pages.explorer.index import Index, read_index
+from nsc.pages.explorer.indexing import Indexing
+from nsc.pages.explorer.server import address, listen, make_server
 
 BOOK = Path("../shared/data/gutenberg/moby-dick.txt.gz")
 LOADS = 5
@@ -75,8 +75,8 @@ def measure(saved: Path | None = None) -> dict[str, float]:
 
 def _moby_dick() -> Index:
     model = Model("google-bert/bert-base-cased", pooling="last")
-    settings = Settings(corpus=Corpus(BOOK), contexts=Contexts("corpus"), model=model)
-    return build_index(settings, Indexing(layer=[3, 6, 9]))[0]
+    options = Options(corpus=Corpus(BOOK), contexts=Contexts("corpus"), model=model)
+    return build_index(options, Indexing(layer=[3, 6, 9]))[0]
 
 
 def _open(browser: Browser, url: str) -> Page:

@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from nsc.encoding.download import locate
-from nsc.encoding.encoder import Encoder
-from nsc.encoding.options import Model, Trainer
-from nsc.encoding.prepacked import PrepackedLinear
 from nsc.errors import NSCError
+from nsc.models.download import locate
+from nsc.models.prepacked import PrepackedLinear
+from nsc.models.text_encoder import TextEncoder
+from nsc.options.contexts import Contexts, Corpus
+from nsc.options.model import Model, Trainer
 from nsc.text.corpus import corpus_files
-from nsc.text.options import Contexts, Corpus
 from nsc.text.passage import Passage
 from nsc.text.sampling import sample_files
 from nsc.text.terms import builtin_terms
@@ -39,8 +39,8 @@ def measure(folder: Path = BOOKS) -> dict[str, float]:
     ways: dict[str, Callable[[Sequence[Passage], int], np.ndarray]] = {
         "minicons": partial(_with_minicons, baseline),
         "sorted": partial(_sorted_loop, baseline.tokenizer, baseline.model),
-        "fp32": partial(_with_nsc, Encoder(Model(), cpu)),
-        "int8": partial(_with_nsc, Encoder(Model(quantize="int8"), cpu)),
+        "fp32": partial(_with_nsc, TextEncoder(Model(), cpu)),
+        "int8": partial(_with_nsc, TextEncoder(Model(quantize="int8"), cpu)),
     }
     states: dict[tuple[str, int], np.ndarray] = {}
     seconds: dict[tuple[str, int], float] = {}
@@ -121,7 +121,7 @@ def _sorted_loop(tokenizer: Any, model: Any, passages: Sequence[Passage], layer:
     return states
 
 
-def _with_nsc(encoder: Encoder, passages: Sequence[Passage], layer: int) -> np.ndarray:
+def _with_nsc(encoder: TextEncoder, passages: Sequence[Passage], layer: int) -> np.ndarray:
     found: list[np.ndarray] = []
     encoder.encode([passages], lambda _, states: found.append(states.spans[layer]), layers=[layer])
     return found[0]

@@ -14,10 +14,10 @@ import torch
 import transformers
 
 from experiments.benchmarks.process import run
-from nsc.encoding.download import locate
-from nsc.encoding.options import Model
+from nsc.models.download import locate
+from nsc.options.contexts import Contexts, Corpus
+from nsc.options.model import Model
 from nsc.text.corpus import corpus_files
-from nsc.text.options import Contexts, Corpus
 from nsc.text.sampling import sample_files
 from nsc.text.terms import builtin_terms
 

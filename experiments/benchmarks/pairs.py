@@ -4,8 +4,10 @@ import time
 
 import numpy as np
 
-from nsc import Conceptor, pipeline
-from nsc.settings import Settings
+from nsc import Conceptor
+from nsc.clouds.gather import gather
+from nsc.options.run import Options
+from nsc.scoring.score import score_pairs
 
 TERMS, WIDTH, DENSE_PAIRS = 300, 768, 40
 
@@ -17,10 +19,10 @@ def measure() -> dict[str, float]:
     figures: dict[str, float] = {}
     for size in (20, 64):
         states = {str(term): rng.normal(size=(size, WIDTH)) for term in range(TERMS)}
-        settings = Settings(states=states, heuristic="median", relatedness=False)  # type: ignore[arg-type]
-        clouds = pipeline.gather(list(states), settings)
+        options = Options(states=states, heuristic="median", relatedness=False)  # type: ignore[arg-type]
+        clouds = gather(list(states), options)
         start = time.perf_counter()
-        pipeline.score_pairs(clouds, parents, children, settings)
+        score_pairs(clouds, parents, children, options)
         ours = time.perf_counter() - start
         # The dense loop may also solve each unordered pair just once.
         dense = _dense_seconds_a_pair(list(states.values())) * len(parents) / 2

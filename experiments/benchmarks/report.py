@@ -7,9 +7,9 @@ import networkx as nx
 import numpy as np
 
 from nsc.clouds.cloud import Cloud
-from nsc.findings import Coverage, Findings
-from nsc.order.scores import Scores
-from nsc.report.page import render_report
+from nsc.pages.report.page import render_report
+from nsc.result import Coverage, Result
+from nsc.scoring.arc_table import ArcTable
 
 SIZES = (11, 100, 500, 10_000)
 STATES, WIDTH, CANDIDATES = 64, 768, 30
@@ -34,7 +34,7 @@ class _Clouds(Mapping[str, Cloud]):
         return len(self._index)
 
 
-def planted(size: int) -> Findings:
+def planted(size: int) -> Result:
     terms = [f"term {index}" for index in range(size)]
     tree = [((child - 1) // 4, child) for child in range(1, size)]
     near = [(i, j) for i in range(size) for j in range(i + 1, min(size, i + CANDIDATES))]
@@ -42,10 +42,10 @@ def planted(size: int) -> Findings:
     order = np.random.default_rng(0).normal(size=len(parents))
     graph = nx.DiGraph()
     graph.add_edges_from(((terms[p], terms[c]) for p, c in tree), score=1.0, confidence=1.0)
-    return Findings(
+    return Result(
         terms=terms,
         graph=graph,
-        pairs=Scores(size, parents, children, "median", order),
+        pairs=ArcTable(size, parents, children, "median", order),
         clouds=_Clouds(terms),
         correlations=dict.fromkeys(terms, "pearson"),
         aperture=1.0,
@@ -58,9 +58,9 @@ def measure() -> dict[str, float]:
     """Seconds of processor time. The first size includes loading the templates."""
     figures = {}
     for size in SIZES:
-        findings = planted(size)
+        result = planted(size)
         start = time.process_time()
-        page = render_report(findings)
+        page = render_report(result)
         figures[f"seconds_{size}_terms"] = time.process_time() - start
         figures[f"megabytes_{size}_terms"] = len(page.encode()) / 1e6
     return figures

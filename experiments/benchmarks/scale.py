@@ -9,11 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from experiments.benchmarks.process import run
-from nsc import Model, pipeline
+from nsc import Model
+from nsc.clouds.gather import gather
 from nsc.evaluation.benchmark import shuffled
 from nsc.evaluation.benchmark_files import read_benchmark
 from nsc.files import write_table
-from nsc.settings import Settings
+from nsc.options.run import Options
 
 TREES = Path("../shared/data/bansal/train.tsv")
 SIZES = (100, 1_000, 10_000)
@@ -22,7 +23,7 @@ SIZES = (100, 1_000, 10_000)
 def measure() -> dict[str, float]:
     terms = shuffled(read_benchmark("trees", TREES).terms, 0)[: max(SIZES)]
     for start in range(0, len(terms), 1_000):
-        pipeline.gather(terms[start : start + 1_000], Settings(model=Model(quantize="int8")))
+        gather(terms[start : start + 1_000], Options(model=Model(quantize="int8")))
     figures: dict[str, float] = {}
     with TemporaryDirectory() as folder:
         file = Path(folder, "terms.tsv")

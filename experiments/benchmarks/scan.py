@@ -16,8 +16,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from nsc.options.contexts import Contexts, Corpus
 from nsc.text.corpus import corpus_files, read_blocks
-from nsc.text.options import Contexts, Corpus
 from nsc.text.sampling import sample_files
 
 DATA = Path("../shared/data")

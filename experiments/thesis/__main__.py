@@ -15,7 +15,7 @@ from omegaconf import DictConfig
 from experiments.study import arguments, save_figure, save_rows
 from experiments.thesis import figures, measures
 from experiments.thesis.cases import SetUp
-from nsc.cli.config import to_settings
+from nsc.cli.config import to_options
 from nsc.cli.launch import launch, output_dir, tracked
 
 DEFAULTS = ("experiment=thesis", "contexts=corpus", "contexts.min=64", "contexts.max=100")
@@ -24,10 +24,10 @@ DEFAULTS = ("experiment=thesis", "contexts=corpus", "contexts.min=64", "contexts
 def main(cfg: DictConfig) -> None:
     folder = output_dir(cfg)
     with tracked(cfg, "thesis") as run:
-        wide = to_settings(cfg)
+        wide = to_options(cfg)
         deep = replace(wide, contexts=replace(wide.contexts, max=1024, window=6, unit="words"))
         set_ups = [
-            SetUp.gather(name, settings) for name, settings in (("deep", deep), ("wide", wide))
+            SetUp.gather(name, options) for name, options in (("deep", deep), ("wide", wide))
         ]
         quotas = [row for set_up in set_ups for row in measures.quotas(set_up)]
         directions = [row for set_up in set_ups for row in measures.directions(set_up)]

@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from nsc import pipeline
 from nsc.clouds.cloud import Cloud
 from nsc.clouds.cloud_set import CloudSet
-from nsc.clouds.conceptor import Conceptor, from_moments
+from nsc.clouds.gather import gather
+from nsc.conceptor import Conceptor, from_moments
 from nsc.errors import NSCError
-from nsc.evaluation.gold import Gold, builtin_gold
-from nsc.evaluation.metrics import Arc
-from nsc.graph.options import Objective
-from nsc.graph.solve import Solution
-from nsc.order.scores import Scores
-from nsc.settings import Settings
+from nsc.graph.metrics import Arc
+from nsc.graph.solve import Solution, solve
+from nsc.options.run import Options
+from nsc.options.search import Objective
+from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.score import score
+from nsc.taxonomy.gold import Gold, builtin_gold
 
 LISTS = {
     "fruit": ("fruit", "juice", "apple", "banana", "orange juice"),
@@ -37,12 +38,12 @@ class Case:
     """One list, scored."""
 
     clouds: CloudSet
-    scores: Scores
+    scores: ArcTable
     gold: Gold
-    settings: Settings
+    options: Options
 
     def solve(self, **changes: Any) -> tuple[list[Arc], Solution]:
-        solution = pipeline.solve(self.clouds, self.scores, replace(self.settings, **changes))
+        solution = solve(self.clouds, self.scores, replace(self.options, **changes))
         terms, scores = self.clouds.terms, self.scores
         arcs = [(terms[scores.parents[arc]], terms[scores.children[arc]]) for arc in solution.arcs]
         return arcs, solution
@@ -52,22 +53,22 @@ class Case:
 class SetUp:
     name: str
     clouds: CloudSet
-    settings: Settings
+    options: Options
 
     @classmethod
-    def gather(cls, name: str, settings: Settings) -> "SetUp":
-        clouds = pipeline.gather(TERMS, settings)
+    def gather(cls, name: str, options: Options) -> "SetUp":
+        clouds = gather(TERMS, options)
         if lacking := [term for term in TERMS if term not in clouds.terms]:
             raise NSCError(f"The corpus is short of {', '.join(lacking)}; lower contexts.min.")
-        return cls(name, clouds, settings)
+        return cls(name, clouds, options)
 
     @cached_property
     def cases(self) -> dict[str, Case]:
         cases = {}
         for name, terms in LISTS.items():
             clouds = self.clouds.take(np.array([TERMS.index(term) for term in terms]))
-            scores = pipeline.score(clouds, self.settings)
-            cases[name] = Case(clouds, scores, gold_among(terms), self.settings)
+            scores = score(clouds, self.options)
+            cases[name] = Case(clouds, scores, gold_among(terms), self.options)
         return cases
 
     def cloud(self, term: str) -> Cloud:
@@ -76,8 +77,8 @@ class SetUp:
         return cloud
 
     def conceptor(self, term: str) -> Conceptor:
-        settings = self.settings
-        return from_moments(self.cloud(term).moments, settings.aperture, settings.correlation)
+        options = self.options
+        return from_moments(self.cloud(term).moments, options.aperture, options.correlation)
 
 
 def gold_among(terms: tuple[str, ...] | list[str]) -> Gold:

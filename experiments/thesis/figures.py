@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 
 from experiments.study import BLUE, GREEN, GREY, ORANGE
 from experiments.thesis.cases import WEIGHTS, Case, SetUp
-from nsc.evaluation.metrics import judge_arcs
-from nsc.order.spectra import difference_spectrum
+from nsc.graph.metrics import judge_arcs
+from nsc.scoring.spectra import difference_spectrum
 
 # Terms stand where the gold puts them, so that panels can be compared.
 _PLACES = {

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from experiments.thesis.cases import TERMS, WEIGHTS, SetUp, gold_among
-from nsc import pipeline
-from nsc.evaluation.metrics import graph_metrics
+from nsc.graph.metrics import graph_metrics
+from nsc.scoring.score import score_pairs
 
 SEEDS = 50
 
@@ -34,10 +34,10 @@ def directions(set_up: SetUp) -> Iterator[dict[str, Any]]:
         for column, balance in (("right", False), ("right at equal size", True)):
             changes: dict[str, Any] = {
                 "heuristic": heuristic,
-                "contexts": replace(set_up.settings.contexts, balance=balance),
+                "contexts": replace(set_up.options.contexts, balance=balance),
             }
-            settings = replace(set_up.settings, **changes)
-            values = pipeline.score_pairs(set_up.clouds, ends.ravel(), ends[::-1].ravel(), settings)
+            options = replace(set_up.options, **changes)
+            values = score_pairs(set_up.clouds, ends.ravel(), ends[::-1].ravel(), options)
             forward, backward = values.reshape(2, -1)
             row[column] = int((forward > backward).sum())
         yield row

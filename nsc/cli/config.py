@@ -8,15 +8,15 @@ from typing import Any
 from hydra.utils import get_object
 from omegaconf import DictConfig, OmegaConf
 
-from nsc.encoding.options import Trainer
+from nsc.api.inputs import all_terms, as_gold
 from nsc.errors import NSCError, require_choice, require_flag
-from nsc.evaluation.gold import Gold, builtin_gold, relations
-from nsc.graph.options import Anneal, Constraints
-from nsc.inputs import all_terms, as_gold
-from nsc.order.options import Heuristic
-from nsc.order.spectral import UserHeuristic
-from nsc.settings import GROUPS, SOLVERS, Settings
-from nsc.text.options import Corpus
+from nsc.options.contexts import Corpus
+from nsc.options.heuristic import Heuristic
+from nsc.options.model import Trainer
+from nsc.options.run import GROUPS, SOLVERS, Options
+from nsc.options.search import Anneal, Constraints
+from nsc.scoring.spectral import UserHeuristic
+from nsc.taxonomy.gold import Gold, builtin_gold, relations
 from nsc.text.terms import builtin_terms, read_terms
 
 # YAML reads a folder named 2024, or a commit of digits alone, as a number.
@@ -31,27 +31,27 @@ def as_dict(cfg: DictConfig) -> dict[str, Any]:
     return values
 
 
-def to_settings(cfg: DictConfig) -> Settings:
+def to_options(cfg: DictConfig) -> Options:
     values = as_dict(cfg)
     if taxonomy := values["constraints"]["taxonomy"]:
         values["constraints"]["taxonomy"] = relations(taxonomy, "constraints.taxonomy")
-    options = {field.name: values[field.name] for field in fields(Settings)}
+    given = {field.name: values[field.name] for field in fields(Options)}
     for key, kind in (*GROUPS.items(), ("trainer", Trainer), ("constraints", Constraints)):
-        options[key] = _build(kind, key, values)
-    options["corpus"] = _build(Corpus, "corpus", values) if values["corpus"]["path"] else None
-    options["states"] = values["states"]["path"]
-    options["heuristic"] = _heuristic(values["heuristic"])
+        given[key] = _build(kind, key, values)
+    given["corpus"] = _build(Corpus, "corpus", values) if values["corpus"]["path"] else None
+    given["states"] = values["states"]["path"]
+    given["heuristic"] = _heuristic(values["heuristic"])
     solver = values["solver"].pop("name")
     require_choice("solver", solver, SOLVERS)
-    options["solver"] = _build(Anneal, "solver", values) if solver == "anneal" else solver
-    options["cache_dir"] = values["cache_dir"] and str(values["cache_dir"])
-    return Settings(**options)
+    given["solver"] = _build(Anneal, "solver", values) if solver == "anneal" else solver
+    given["cache_dir"] = values["cache_dir"] and str(values["cache_dir"])
+    return Options(**given)
 
 
-def terms_and_gold(cfg: DictConfig, settings: Settings) -> tuple[list[str], Gold | None]:
+def terms_and_gold(cfg: DictConfig, options: Options) -> tuple[list[str], Gold | None]:
     values = as_dict(cfg)
-    given, known = _terms(values["terms"], settings)
-    terms = all_terms(given, settings)
+    given, known = _terms(values["terms"], options)
+    terms = all_terms(given, options)
     gold = values["gold"]
     complete = gold["complete"]
     if complete is not None:
@@ -63,7 +63,7 @@ def terms_and_gold(cfg: DictConfig, settings: Settings) -> tuple[list[str], Gold
     return terms, known
 
 
-def _terms(terms: dict[str, Any], settings: Settings) -> tuple[list[str], Gold | None]:
+def _terms(terms: dict[str, Any], options: Options) -> tuple[list[str], Gold | None]:
     """The terms, and the relations that come with them."""
     if terms["file"]:
         return read_terms(terms["file"]), None
@@ -71,20 +71,20 @@ def _terms(terms: dict[str, Any], settings: Settings) -> tuple[list[str], Gold |
         if not isinstance(terms["list"], list):
             raise NSCError(f"terms.list={terms['list']} is not a list; write terms.list=[a,b].")
         return [str(term) for term in terms["list"]], None
-    if settings.states:
-        return list(settings.states.arrays), None
-    if settings.corpus and settings.modality != "text":
+    if options.states:
+        return list(options.states.arrays), None
+    if options.corpus and options.modality != "text":
         from nsc.clouds.media_folders import folder_classes
 
-        classes, arcs = folder_classes(settings.corpus.path, settings.modality)
+        classes, arcs = folder_classes(options.corpus.path, options.modality)
         return classes, Gold(tuple(arcs), complete=True) if arcs else None
     if terms["name"] == "auto":
-        if not settings.corpus:
+        if not options.corpus:
             raise NSCError("terms=auto takes its terms from a corpus; give corpus.path.")
         from nsc.text.suggest import suggest_terms
 
-        return suggest_terms(settings.corpus, terms["count"]), None
-    is_a = settings.relation == "is_a" and not settings.examples
+        return suggest_terms(options.corpus, terms["count"]), None
+    is_a = options.relation == "is_a" and not options.examples
     return builtin_terms(terms["name"]), builtin_gold(terms["name"]) if is_a else None
 
 

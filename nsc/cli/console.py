@@ -9,8 +9,8 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from nsc.evaluation.metrics import judge_arcs
-from nsc.findings import Findings
+from nsc.graph.metrics import judge_arcs
+from nsc.result import Result
 
 _MOST_LINES = 250
 _METRICS = {
@@ -23,12 +23,12 @@ _METRICS = {
 _MARKS = {"hit": ("✓", "green"), "extra": ("✗", "red")}
 
 
-def show(findings: Findings, folder: Path) -> None:
+def show(result: Result, folder: Path) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
-    graph = findings.graph
+    graph = result.graph
     legend = "score, confidence" if nx.get_edge_attributes(graph, "confidence") else "score"
     console.print(f"\n{len(graph):,} terms, {graph.size():,} arcs ({legend})", style="bold")
-    trees, hidden = _trees(findings)
+    trees, hidden = _trees(result)
     for tree in trees:
         console.print(tree)
     if hidden:
@@ -36,17 +36,17 @@ def show(findings: Findings, folder: Path) -> None:
     if alone := list(nx.isolates(graph)):
         more = f" and {len(alone) - 30:,} more" if len(alone) > 30 else ""
         console.print(f"Unattached: {', '.join(alone[:30])}{more}")
-    if findings.gold:
-        console.print(_metrics(findings))
+    if result.gold:
+        console.print(_metrics(result))
     console.print(f"Files:  {folder}\nReport: {folder / 'report.html'}", soft_wrap=True)
 
 
-def _trees(findings: Findings) -> tuple[list[Tree], int]:
+def _trees(result: Result) -> tuple[list[Tree], int]:
     """The graph as trees, and how many arcs did not fit. A term is opened only where first met."""
-    graph = findings.graph
+    graph = result.graph
     word = dict(graph.nodes(data="term"))
     drawn = [(word[parent], word[child]) for parent, child in graph.edges]
-    verdicts = judge_arcs(drawn, findings.gold) if findings.gold else {}
+    verdicts = judge_arcs(drawn, result.gold) if result.gold else {}
     seen: set[str] = set()
     shown = 0
 
@@ -76,12 +76,12 @@ def _trees(findings: Findings) -> tuple[list[Tree], int]:
     return trees, graph.size() - shown
 
 
-def _metrics(findings: Findings) -> Table:
+def _metrics(result: Result) -> Table:
     table = Table("", box=box.SIMPLE_HEAD, pad_edge=False)
     for title in _METRICS.values():
         table.add_column(title, justify="right")
-    rows = {findings.pairs.heuristic: findings.metrics}
-    rows |= {f"{name} (baseline)": metrics for name, metrics in findings.baselines.items()}
+    rows = {result.pairs.heuristic: result.metrics}
+    rows |= {f"{name} (baseline)": metrics for name, metrics in result.baselines.items()}
     for name, metrics in rows.items():
         table.add_row(name, *(f"{metrics[key]:.2f}" for key in _METRICS))
     return table

@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nsc.errors import NSCError
-from nsc.findings import Findings
-from nsc.saving import storage
+from nsc.result import Result
+from nsc.storage import run_folder
 from nsc.tracking.lookup import fetch_run
 from nsc.tracking.store import Store
 
@@ -29,13 +29,13 @@ def expand_folders(names: Sequence[str]) -> list[str]:
     return expanded
 
 
-def open_run(name: str, store: Store) -> tuple[Findings, str]:
+def open_run(name: str, store: Store) -> tuple[Result, str]:
     """A run without its clouds, and where it was found."""
     if folder := _folder(name):
-        return Findings(**storage.read(folder, clouds=False)), name
+        return Result(**run_folder.read(folder, clouds=False)), name
     with TemporaryDirectory() as scratch:
         run_id = fetch_run(store, name, _FILES, Path(scratch))
-        return Findings(**storage.read(Path(scratch), clouds=False)), run_id
+        return Result(**run_folder.read(Path(scratch), clouds=False)), run_id
 
 
 def _folder(name: str) -> Path | None:

@@ -5,11 +5,11 @@ from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
-from nsc.benchmarking.config import to_benchmark
 from nsc.cli.config import as_dict, terms_and_gold
 from nsc.errors import NSCError, require_integer, require_number
+from nsc.evaluation.benchmark_config import to_benchmark
 from nsc.graph.solve import check
-from nsc.settings import Settings
+from nsc.options.run import Options
 from nsc.tracking.entries import flatten
 from nsc.tuning.space import Params, Space, parse_space
 from nsc.tuning.tasks import BenchmarkTask, GoldTask, Task
@@ -17,7 +17,7 @@ from nsc.tuning.tasks import BenchmarkTask, GoldTask, Task
 _SWEEP_KEYS = ("search", "n_trials", "n_jobs", "holdout")
 
 
-def to_task(cfg: DictConfig, settings: Settings) -> Task:
+def to_task(cfg: DictConfig, options: Options) -> Task:
     require_integer("n_trials", cfg.n_trials, least=1)
     if cfg.n_jobs is not None:
         require_integer("n_jobs", cfg.n_jobs, least=1)
@@ -25,15 +25,15 @@ def to_task(cfg: DictConfig, settings: Settings) -> Task:
     if cfg.holdout >= 1:
         raise NSCError(f"holdout={cfg.holdout} leaves nothing to tune on; give a share below 1.")
     if "benchmark" in cfg:
-        return BenchmarkTask.of(to_benchmark(cfg, tuning=True), cfg.holdout, settings.seed)
-    terms, gold = terms_and_gold(cfg, settings)
+        return BenchmarkTask.of(to_benchmark(cfg, tuning=True), cfg.holdout, options.seed)
+    terms, gold = terms_and_gold(cfg, options)
     if gold is None:
         raise NSCError(
             "A sweep needs known relations to aim at; give gold.file, with lines such as "
             "fruit>apple, or a benchmark."
         )
-    check(settings.objective, settings.solver, settings.constraints, terms)
-    return GoldTask.of(terms, gold, cfg.holdout, settings.seed)
+    check(options.objective, options.solver, options.constraints, terms)
+    return GoldTask.of(terms, gold, cfg.holdout, options.seed)
 
 
 def to_space(cfg: DictConfig, overridden: Sequence[str]) -> Space:

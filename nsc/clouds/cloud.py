@@ -1,10 +1,11 @@
 """One term's cloud of states."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from nsc.clouds.moments import Moments
+from nsc.conceptor import Conceptor, Moments, from_moments
 
 SAMPLE_LIMIT = 1024
 """The most single states that a cloud keeps."""
@@ -49,3 +50,21 @@ class Cloud:
             tuple(self.contexts[row] for row in rows) if self.contexts else (),
             tuple(self.spans[row] for row in rows) if self.spans else (),
         )
+
+
+class LazyConceptors(Mapping[str, Conceptor]):
+    """Each term's conceptor, fitted when asked for, since a long list's would fill memory."""
+
+    def __init__(
+        self, clouds: Mapping[str, Cloud], correlations: Mapping[str, str], aperture: float
+    ) -> None:
+        self._clouds, self._correlations, self._aperture = clouds, correlations, aperture
+
+    def __getitem__(self, term: str) -> Conceptor:
+        return from_moments(self._clouds[term].moments, self._aperture, self._correlations[term])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._clouds)
+
+    def __len__(self) -> int:
+        return len(self._clouds)

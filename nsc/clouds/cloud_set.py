@@ -6,7 +6,7 @@ import numpy as np
 
 from nsc.clouds.cloud import Cloud
 from nsc.clouds.frame_clouds import FrameClouds
-from nsc.encoding.states import ModelInfo
+from nsc.models.states import ModelInfo
 
 
 def middle_layer(depth: int) -> int:

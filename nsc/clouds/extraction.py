@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from nsc.clouds.cache import Cache, Entry
-from nsc.encoding.states import ModelInfo, States
-from nsc.engines.local import LocalEngine
 from nsc.files import digest
+from nsc.models.engines.local import LocalEngine
+from nsc.models.states import ModelInfo, States
 from nsc.text.passage import Passage
 
 Part = int | str

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nsc.encoding.states import Pieces
+from nsc.models.states import Pieces
 from nsc.text.frames import Frame
 
 

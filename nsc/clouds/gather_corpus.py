@@ -7,11 +7,11 @@ import numpy as np
 from nsc.clouds.cache import Entry
 from nsc.clouds.cloud import SAMPLE_LIMIT, Cloud
 from nsc.clouds.extraction import Extraction, Part
-from nsc.clouds.moments import Moments
-from nsc.encoding.states import States
+from nsc.conceptor import Moments
 from nsc.files import digest
+from nsc.models.states import States
+from nsc.options.contexts import Contexts, Corpus
 from nsc.text.corpus import fingerprint
-from nsc.text.options import Contexts, Corpus
 from nsc.text.passage import Passage
 from nsc.text.sampling import Sample
 from nsc.version import __version__

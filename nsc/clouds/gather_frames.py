@@ -9,7 +9,7 @@ from nsc.clouds.cache import Entry
 from nsc.clouds.cloud_set import middle_layer
 from nsc.clouds.extraction import HEAD, Extraction, Part
 from nsc.clouds.frame_clouds import FrameClouds, Head
-from nsc.encoding.states import Pieces, States
+from nsc.models.states import Pieces, States
 from nsc.text.frames import Frame
 from nsc.text.inflection import plural
 from nsc.text.passage import Passage

@@ -1,34 +1,16 @@
 """Curved clouds: states lifted by random Fourier features, so that their conceptors bend."""
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from nsc.clouds.cloud import Cloud
 from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.frame_clouds import FrameClouds
-from nsc.errors import require_choice, require_integer, require_number
+from nsc.options.heuristic import Kernel
 
 Lift = Callable[[np.ndarray], np.ndarray]
-
-
-@dataclass(frozen=True)
-class Kernel:
-    """`linear`, or a Gaussian (`rbf`) kernel approximated by `features` random features.
-
-    `bandwidth` is relative to the typical distance between two states.
-    """
-
-    name: str = "linear"
-    _: KW_ONLY
-    features: int = 512
-    bandwidth: float = 0.5
-
-    def __post_init__(self) -> None:
-        require_choice("kernel", self.name, ("linear", "rbf"))
-        require_integer("kernel.features", self.features, least=2)
-        require_number("kernel.bandwidth", self.bandwidth, positive=True)
 
 
 def lift_clouds(clouds: CloudSet, kernel: Kernel, seed: int) -> CloudSet:

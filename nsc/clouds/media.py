@@ -14,10 +14,10 @@ from nsc.clouds.extraction import Extraction
 from nsc.clouds.gather_corpus import pack_cloud, unpack_cloud
 from nsc.clouds.media_folders import Folder, read_classes
 from nsc.clouds.media_sampling import Draw, draw_files
-from nsc.encoding.media_files import LONGEST_SOUND
 from nsc.errors import NSCError
 from nsc.files import digest
-from nsc.text.options import Contexts
+from nsc.models.media_files import LONGEST_SOUND
+from nsc.options.contexts import Contexts
 from nsc.text.terms import name_some
 from nsc.version import __version__
 
@@ -112,7 +112,7 @@ def _clouds(
                 cache.write(kind, f"{keys[index]}-{layer}", entry)
 
     if todo:
-        from nsc.encoding.media_encoder import MediaEncoder
+        from nsc.models.media_encoder import MediaEncoder
 
         encoder = MediaEncoder(extraction.engine.model, extraction.engine.trainer, modality)
         files = [[Path(file) for file, _ in groups[index]] for index in todo]

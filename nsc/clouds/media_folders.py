@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from nsc.encoding.media_files import SUFFIXES
 from nsc.errors import NSCError
+from nsc.models.media_files import SUFFIXES
 from nsc.text.terms import name_some, term_key
 
 logger = logging.getLogger(__name__)

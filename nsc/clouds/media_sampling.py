@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from nsc.clouds.media_folders import Folder
-from nsc.encoding.media_files import UnreadableFile, read_image, read_sound
 from nsc.files import digest
+from nsc.models.media_files import UnreadableFile, read_image, read_sound
 from nsc.progress import progress
 
 

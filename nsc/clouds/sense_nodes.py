@@ -10,7 +10,7 @@ from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.extraction import Extraction
 from nsc.clouds.frame_clouds import FrameClouds
 from nsc.clouds.gather_frames import read_frames
-from nsc.clouds.senses import sense_members
+from nsc.clouds.sense_splitting import sense_members
 from nsc.text.passage import Passage
 
 

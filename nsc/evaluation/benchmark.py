@@ -11,8 +11,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from nsc.evaluation.gold import Gold
-from nsc.evaluation.metrics import Arc
+from nsc.graph.metrics import Arc
+from nsc.taxonomy.gold import Gold
 
 T = TypeVar("T")
 

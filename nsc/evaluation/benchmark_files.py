@@ -7,10 +7,10 @@ import numpy as np
 
 from nsc.errors import NSCError, require_choice, require_integer
 from nsc.evaluation.benchmark import Benchmark, PairBenchmark, Tree, TreeBenchmark, shuffled
-from nsc.evaluation.metrics import Arc
 from nsc.evaluation.pair_files import read_pairs
 from nsc.evaluation.tree_files import read_taxonomy, read_trees
 from nsc.evaluation.wordnet import subtrees
+from nsc.graph.metrics import Arc
 from nsc.text.tables import Table
 from nsc.text.terms import term_key
 

@@ -9,7 +9,8 @@ from typing import ClassVar
 import numpy as np
 
 from nsc.evaluation.benchmark import PairBenchmark, Tree, TreeBenchmark
-from nsc.evaluation.metrics import (
+from nsc.evaluation.ranking import average_precision, levels, spearman
+from nsc.graph.metrics import (
     TALLIES,
     Arc,
     child_tallies,
@@ -17,7 +18,6 @@ from nsc.evaluation.metrics import (
     judge_arcs,
     tally_metrics,
 )
-from nsc.evaluation.ranking import average_precision, levels, spearman
 
 
 @dataclass(frozen=True)

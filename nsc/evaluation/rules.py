@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from nsc.evaluation.benchmark import Benchmark, PairBenchmark, Tree, TreeBenchmark
-from nsc.evaluation.metrics import Arc
 from nsc.evaluation.outcomes import Drawing, Outcome, PairOutcome, TreeOutcome
 from nsc.files import digest
+from nsc.graph.metrics import Arc
 
 
 def at_random(benchmark: Benchmark, seed: int) -> Outcome:

@@ -7,9 +7,9 @@ from pathlib import Path
 import networkx as nx
 
 from nsc.errors import NSCError
-from nsc.evaluation.gold import relations
-from nsc.evaluation.metrics import Arc
 from nsc.evaluation.spelling import respell
+from nsc.graph.metrics import Arc
+from nsc.taxonomy.gold import relations
 from nsc.text.tables import Row, Table
 
 LEAST_TRAINING_ARCS = 10

@@ -3,10 +3,10 @@
 import networkx as nx
 import numpy as np
 
-from nsc.graph import kernel
-from nsc.graph.options import Anneal
+from nsc.graph import anneal_moves
 from nsc.graph.problem import COMPONENTS, OUT, Problem
 from nsc.graph.tree import best_forest
+from nsc.options.search import Anneal
 
 _CURVE_POINTS = 200
 _PUBLISHED_STEPS = 10_000
@@ -20,12 +20,12 @@ def anneal(problem: Problem, solver: Anneal, seed: int) -> tuple[np.ndarray, dic
     steps = solver.steps or (_PUBLISHED_STEPS if published else _default_steps(problem))
     search = _Search(problem, _first_graph(problem, published), seed)
     if published:
-        rows, cold = search.run(kernel.PUBLISHED, steps, 1.0, 0.0, _CURVE_POINTS), 0.0
+        rows, cold = search.run(anneal_moves.PUBLISHED, steps, 1.0, 0.0, _CURVE_POINTS), 0.0
         arcs = search.arcs()
     else:
         search.polish()
         hot, cold = search.temperatures()
-        schedule = kernel.GEOMETRIC if solver.schedule == "geometric" else kernel.LINEAR
+        schedule = anneal_moves.GEOMETRIC if solver.schedule == "geometric" else anneal_moves.LINEAR
         rows = search.run(schedule, steps, hot, cold, _CURVE_POINTS)
         search.polish()
         arcs = np.flatnonzero(search.state.best)
@@ -83,14 +83,14 @@ class _Search:
         rows = np.zeros((min(points, steps), 6))
         seed = self._random.integers(2**64, dtype=np.uint64)
         losses = np.zeros(0) if losses is None else losses
-        kernel.search(self.state, schedule, int(steps), hot, cold, seed, rows, losses)
+        anneal_moves.search(self.state, schedule, int(steps), hot, cold, seed, rows, losses)
         return rows
 
     def polish(self) -> None:
         """Offer every arc in turn, and take only what helps, until nothing does."""
         for _ in range(_POLISH_ROUNDS):
             before = self.arcs()
-            self.run(kernel.SWEEP, kernel.SWEPT_KINDS * len(self.state.worth))
+            self.run(anneal_moves.SWEEP, anneal_moves.SWEPT_KINDS * len(self.state.worth))
             if np.array_equal(before, self.arcs()):
                 return
 
@@ -100,7 +100,7 @@ class _Search:
     def temperatures(self) -> tuple[float, float]:
         """Hot enough to take the milder of the losses on offer, and too cold for the mildest."""
         losses = np.zeros(_PILOT_STEPS)
-        self.run(kernel.LINEAR, _PILOT_STEPS, losses=losses)
+        self.run(anneal_moves.LINEAR, _PILOT_STEPS, losses=losses)
         losses = losses[losses > self.state.tolerance]
         if not len(losses):
             return self.state.tolerance, self.state.tolerance
@@ -109,7 +109,7 @@ class _Search:
         return (median, mildest / 20) if self.state.hierarchy else (tenth / 2, mildest / 80)
 
 
-def _lay_out(problem: Problem, arcs: np.ndarray) -> kernel.State:
+def _lay_out(problem: Problem, arcs: np.ndarray) -> anneal_moves.State:
     size, count = problem.size, len(problem.worth)
     by_worth = np.argsort(-problem.worth, kind="stable")
     start = np.zeros((2, size + 1), np.int32)
@@ -125,7 +125,7 @@ def _lay_out(problem: Problem, arcs: np.ndarray) -> kernel.State:
         places = start[side, owners] + np.arange(len(arcs)) - np.searchsorted(owners, owners)
         drawn[side, places], slot[side, present] = present, places
     scale = max(np.abs(problem.worth).max(initial=0.0), problem.density)
-    return kernel.State(
+    return anneal_moves.State(
         hierarchy=problem.hierarchy,
         rooted=problem.root is not None,
         tolerance=1e-9 * float(scale),
@@ -144,7 +144,7 @@ def _lay_out(problem: Problem, arcs: np.ndarray) -> kernel.State:
         lead=np.zeros(1),
         changed=np.zeros(count + 1, np.int32),
         listed=np.zeros(count, bool),
-        move=np.zeros(kernel.LONGEST_MOVE, np.int32),
+        move=np.zeros(anneal_moves.LONGEST_MOVE, np.int32),
         reached=np.zeros((2, size), np.int32),
         seen=np.zeros((2, size), bool),
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import networkx as nx
 
 from nsc.errors import NSCError
-from nsc.graph.options import Constraints
+from nsc.options.search import Constraints
 
 Pair = tuple[int, int]
 

@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 
 from nsc.errors import NSCError
+from nsc.graph.choice import arc_gains
 from nsc.graph.constraints import Pair, Pins
-from nsc.graph.evidence import arc_gains
-from nsc.graph.options import Objective, Weights
-from nsc.order.scores import Scores
+from nsc.options.search import Objective, Weights
+from nsc.scoring.arc_table import ArcTable
 
 COMPONENTS = ("abstraction", "arc_density", "children_error", "parent_error")
 OUT, IN = 0, 1
@@ -72,7 +72,7 @@ class Problem:
         return components @ (np.array(self.weights[:4]) * [1, -1, -1, -1])
 
 
-def pose(scores: Scores, terms: Sequence[str], objective: Objective, pins: Pins) -> Problem:
+def pose(scores: ArcTable, terms: Sequence[str], objective: Objective, pins: Pins) -> Problem:
     size, weights, hierarchy = scores.size, objective.weights, objective.name == "hierarchy"
     values = np.asarray(arc_gains(scores) if hierarchy else scores.values, dtype=np.float64)
     required = _mask(scores, pins.required)
@@ -122,7 +122,7 @@ def _degree_errors(objective: Objective, degrees: np.ndarray) -> np.ndarray:
     return errors
 
 
-def _mask(scores: Scores, pairs: Sequence[Pair]) -> np.ndarray:
+def _mask(scores: ArcTable, pairs: Sequence[Pair]) -> np.ndarray:
     mask = np.zeros(len(scores.parents), dtype=bool)
     if pairs:
         found = scores.find(*np.array(pairs).T)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nsc.graph.choice import arc_gains
 from nsc.graph.constraints import pin
-from nsc.graph.evidence import arc_gains
-from nsc.graph.options import Constraints
-from nsc.order.scores import Scores
+from nsc.options.search import Constraints
+from nsc.scoring.arc_table import ArcTable
 
 
 class RankedParent(NamedTuple):
@@ -28,7 +28,7 @@ def new_terms(constraints: Constraints, terms: Sequence[str]) -> list[str]:
 
 
 def rank_parents(
-    scores: Scores,
+    scores: ArcTable,
     terms: Sequence[str],
     children: Iterable[str],
     k: int,

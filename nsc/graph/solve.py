@@ -14,10 +14,11 @@ from nsc.graph.constraints import (
     require_single_parents,
 )
 from nsc.graph.exact import optimum
-from nsc.graph.options import Anneal, Constraints, Exact, Objective, Solver, Tree
 from nsc.graph.problem import COMPONENTS, pose
 from nsc.graph.tree import best_forest
-from nsc.order.scores import Scores
+from nsc.options.run import Options
+from nsc.options.search import Anneal, Constraints, Exact, Objective, Solver, Tree
+from nsc.scoring.arc_table import ArcTable
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,14 @@ def required_pairs(constraints: Constraints, terms: Sequence[str]) -> tuple[np.n
     return parents, children
 
 
-def solve(
-    scores: Scores,
+def solve(scores: ArcTable, terms: Sequence[str], options: Options) -> Solution:
+    return search(
+        scores, terms, options.objective, options.solver, options.constraints, options.seed
+    )
+
+
+def search(
+    scores: ArcTable,
     terms: Sequence[str],
     objective: Objective,
     solver: Solver,

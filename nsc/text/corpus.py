@@ -18,12 +18,12 @@ import xxhash
 
 from nsc.errors import NSCError
 from nsc.files import digest
+from nsc.options.contexts import Corpus
 from nsc.progress import progress
 from nsc.text import markup, records
 from nsc.text.boilerplate import drop_boilerplate
 from nsc.text.cleaning import PAGE_BREAK, clean_blocks
 from nsc.text.decoding import decode_stream
-from nsc.text.options import Corpus
 from nsc.text.records import BadFile
 from nsc.text.tables import MAX_BYTES
 from nsc.text.terms import name_some

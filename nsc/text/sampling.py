@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from nsc.options.contexts import Contexts, Corpus
 from nsc.text.corpus import read_blocks, read_corpus
-from nsc.text.options import Contexts, Corpus
 from nsc.text.passage import Passage
 
 

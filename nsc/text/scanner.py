@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from nsc.options.contexts import Contexts
 from nsc.text.matching import Matcher, code_points
-from nsc.text.options import Contexts
 from nsc.text.passage import Passage
 from nsc.text.terms import MAX_TERM_LENGTH
 from nsc.text.windows import reach, windows

@@ -10,9 +10,9 @@ from functools import cache
 from pathlib import Path
 
 from nsc.errors import NSCError, require_integer
+from nsc.options.contexts import Corpus
 from nsc.text.corpus import read_corpus
 from nsc.text.inflection import plurals
-from nsc.text.options import Corpus
 from nsc.text.terms import MAX_TERMS
 
 MOST_CANDIDATES = 400_000

@@ -8,7 +8,7 @@ document; where the term's own sentence reaches further, it keeps whole words.
 import numba
 import numpy as np
 
-from nsc.text.options import Contexts
+from nsc.options.contexts import Contexts
 
 _LONGEST_WORD = 24
 _SPACE, _NEWLINE, _STOP = map(ord, " \n.")

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     import numpy as np
     from mlflow import MlflowClient
 
-    from nsc.findings import Findings
+    from nsc.result import Result
+
 
 FORMAT_VERSION = 1
 
@@ -72,17 +73,17 @@ class Run:
             for name in names:
                 self.client.log_artifact(self.id, str(Path(folder) / name))
 
-    def log_findings(self, findings: "Findings") -> None:
+    def log_result(self, result: "Result") -> None:
         baselines = {
             f"baseline_{name}_{metric}": value
-            for name, metrics in findings.baselines.items()
+            for name, metrics in result.baselines.items()
             for metric, value in metrics.items()
         }
-        self.log_metrics(findings.metrics | baselines | flatten(findings.timings, "seconds/"))
-        self.log_tags(findings.provenance)
-        if findings.notes:
-            self.log_tags({"mlflow.note.content": "\n\n".join(findings.notes)})
-        self.log_curve(findings.curve)
+        self.log_metrics(result.metrics | baselines | flatten(result.timings, "seconds/"))
+        self.log_tags(result.provenance)
+        if result.notes:
+            self.log_tags({"mlflow.note.content": "\n\n".join(result.notes)})
+        self.log_curve(result.curve)
 
     def log_trial(
         self, name: str, params: Mapping[str, Any], metrics: Mapping[str, Any], error: str | None

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from nsc.evaluation.gold import Gold
-from nsc.evaluation.metrics import TALLIES, Arc, child_tallies, graph_metrics, tally_metrics
 from nsc.files import digest
+from nsc.graph.metrics import TALLIES, Arc, child_tallies, graph_metrics, tally_metrics
+from nsc.taxonomy.gold import Gold
 
 # With fewer, too little would be left to tune on.
 _LEAST_TO_SPLIT = 4

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from nsc.encoding.states import ModelInfo
 from nsc.files import digest
-from nsc.saving.config import plain, to_config
-from nsc.settings import Settings
+from nsc.models.states import ModelInfo
+from nsc.options.run import Options
+from nsc.storage.run_config import plain, to_config
 from nsc.text.corpus import fingerprint
 from nsc.tracking.entries import flatten
 from nsc.tuning.space import Space
@@ -30,22 +30,22 @@ _FILES = ("contexts.frames", "contexts.reference", "heuristic.weights", "states.
 
 
 def identify(
-    task: Task, settings: Settings, space: Space, info: ModelInfo | None, heuristic: Mapping
+    task: Task, options: Options, space: Space, info: ModelInfo | None, heuristic: Mapping
 ) -> dict[str, Any]:
     """Inputs count by their content, so a file may move but not change.
 
     Args:
         heuristic: its part of the config, which holds the arguments of a user's own.
     """
-    config = flatten(to_config(task.terms, None, settings) | {"heuristic": heuristic})
+    config = flatten(to_config(task.terms, None, options) | {"heuristic": heuristic})
     searched = {"heuristic.name" if key == "heuristic" else key for key in space}
     facts = {k: v for k, v in config.items() if k not in searched and not k.startswith(_NO_BEARING)}
     for key in _FILES:
         if facts.get(key) and (path := Path(facts[key]).expanduser()).is_file():
             with path.open("rb") as file:
                 facts[key] = hashlib.file_digest(file, "sha256").hexdigest()
-    if settings.corpus and settings.modality == "text":
-        facts["corpus.path"] = fingerprint(settings.corpus)
+    if options.corpus and options.modality == "text":
+        facts["corpus.path"] = fingerprint(options.corpus)
     if isinstance(task, GoldTask):
         answers = digest(sorted(task.split.gold.arcs), task.split.gold.complete)
     else:

@@ -4,13 +4,12 @@ import math
 import time
 from dataclasses import dataclass
 
-from nsc import pipeline
 from nsc.clouds.cloud_set import CloudSet
-from nsc.encoding.states import ModelInfo
+from nsc.clouds.gather import choose_layer, gather, gather_layers
 from nsc.errors import NSCError
-from nsc.settings import Settings
-from nsc.stages.gathering import choose_layer
-from nsc.tuning.fitting import layers_needed, with_params
+from nsc.models.states import ModelInfo
+from nsc.options.run import Options
+from nsc.tuning.applying import layers_needed, with_params
 from nsc.tuning.space import Params, Space
 from nsc.tuning.tasks import Part, Task
 
@@ -27,30 +26,28 @@ class Verdict:
 @dataclass(frozen=True)
 class Judge:
     task: Task
-    settings: Settings
+    options: Options
     clouds: dict[int | None, CloudSet]
 
     @classmethod
-    def gather(
-        cls, task: Task, settings: Settings, space: Space, info: ModelInfo | None
-    ) -> "Judge":
+    def gather(cls, task: Task, options: Options, space: Space, info: ModelInfo | None) -> "Judge":
         """Every layer that the sweep will read, from one pass of the model."""
         if info is None:
-            return cls(task, settings, {None: pipeline.gather(task.terms, settings)})
-        clouds = pipeline.gather_layers(task.terms, settings, layers_needed(space, settings, info))
-        return cls(task, settings, {layer: clouds[layer] for layer in clouds})
+            return cls(task, options, {None: gather(task.terms, options)})
+        clouds = gather_layers(task.terms, options, layers_needed(space, options, info))
+        return cls(task, options, {layer: clouds[layer] for layer in clouds})
 
-    def clouds_for(self, settings: Settings) -> CloudSet:
+    def clouds_for(self, options: Options) -> CloudSet:
         info = next(iter(self.clouds.values())).model
-        return self.clouds[choose_layer(settings, info) if info else None]
+        return self.clouds[choose_layer(options, info) if info else None]
 
-    def measure(self, settings: Settings, part: Part) -> float:
-        return self.task.measure(self.clouds_for(settings), settings, part)
+    def measure(self, options: Options, part: Part) -> float:
+        return self.task.measure(self.clouds_for(options), options, part)
 
     def trial(self, params: Params) -> Verdict:
         start = time.perf_counter()
         try:
-            score = self.measure(with_params(self.settings, params), "tuned")
+            score = self.measure(with_params(self.options, params), "tuned")
         except NSCError as error:
             return Verdict(None, time.perf_counter() - start, str(error))
         if math.isnan(score):

@@ -10,8 +10,8 @@ from optuna.trial import FrozenTrial
 
 from nsc.errors import NSCError
 from nsc.files import write_table
-from nsc.order.options import BASELINES, Heuristic
-from nsc.tuning.fitting import with_params
+from nsc.options.heuristic import BASELINES, Heuristic
+from nsc.tuning.applying import with_params
 from nsc.tuning.judge import Judge
 from nsc.tuning.study import Study
 from nsc.tuning.tasks import Part, Task
@@ -67,14 +67,14 @@ def summarise(study: Study, judge: Judge) -> Summary:
         raise NSCError(f"Every trial failed: {study.trials[0].user_attrs['error']}")
     # Of equal trials the first wins, so tuning leaves the user's settings only for a gain.
     best = max(scored, key=lambda trial: trial.value or 0.0)
-    settings, task = judge.settings, judge.task
-    rivals = {"best": with_params(settings, best.params), "untuned": settings}
-    clouds = judge.clouds_for(settings)
+    options, task = judge.options, judge.task
+    rivals = {"best": with_params(options, best.params), "untuned": options}
+    clouds = judge.clouds_for(options)
     # The baselines read the untuned settings' layer, as they do in a run.
     layer = "auto" if clouds.layer is None else clouds.layer
     for name in BASELINES:
         if name != "frequency" or clouds.occurrences is not None:
-            rivals[f"baseline_{name}"] = replace(settings, layer=layer, heuristic=Heuristic(name))
+            rivals[f"baseline_{name}"] = replace(options, layer=layer, heuristic=Heuristic(name))
     held = len(task.members("held_out"))
     parts: list[Part] = ["tuned", "held_out", "all"] if held else ["tuned", "all"]
     scores = {row: {p: judge.measure(rival, p) for p in parts} for row, rival in rivals.items()}

@@ -6,14 +6,15 @@ from typing import Literal
 
 import numpy as np
 
-from nsc import pipeline
-from nsc.benchmarking.predict import measure
 from nsc.clouds.cloud_set import CloudSet
 from nsc.evaluation.benchmark import Benchmark, PairBenchmark
-from nsc.evaluation.gold import Gold
-from nsc.evaluation.metrics import graph_metrics
-from nsc.order.scores import Scores
-from nsc.settings import Settings
+from nsc.evaluation.predict import measure
+from nsc.graph.metrics import graph_metrics
+from nsc.graph.solve import solve
+from nsc.options.run import Options
+from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.score import score
+from nsc.taxonomy.gold import Gold
 from nsc.tuning.holdout import GoldSplit, held_out
 
 Part = Literal["tuned", "held_out", "all"]
@@ -28,7 +29,7 @@ class GoldTask:
 
     terms: list[str]
     split: GoldSplit
-    _scores: OrderedDict[tuple, Scores] = field(default_factory=OrderedDict, repr=False)
+    _scores: OrderedDict[tuple, ArcTable] = field(default_factory=OrderedDict, repr=False)
 
     metric = "edge_f1"
     graphs = True
@@ -42,26 +43,26 @@ class GoldTask:
         sides = {"tuned": [False], "held_out": [True], "all": [False, True]}[part]
         return sorted(child for held in sides for child in self.split.children(held=held))
 
-    def measure(self, clouds: CloudSet, settings: Settings, part: Part) -> float:
-        scores = self._score(clouds, settings)
-        chosen = pipeline.solve(clouds, scores, settings).arcs
+    def measure(self, clouds: CloudSet, options: Options, part: Part) -> float:
+        scores = self._score(clouds, options)
+        chosen = solve(scores, clouds.terms, options).arcs
         words = clouds.words
         arcs = sorted({(words[scores.parents[a]], words[scores.children[a]]) for a in chosen})
         if part == "all":
             return graph_metrics(arcs, self.split.gold)["edge_f1"]
         return self.split.edge_f1(arcs, held=part == "held_out")
 
-    def _score(self, clouds: CloudSet, settings: Settings) -> Scores:
+    def _score(self, clouds: CloudSet, options: Options) -> ArcTable:
         """Scoring is most of a trial's time, and no weight or solver setting changes it."""
         key = (
             clouds.layer,
-            settings.heuristic_name,
-            settings.aperture,
-            settings.correlation,
-            settings.relatedness,
+            options.heuristic_name,
+            options.aperture,
+            options.correlation,
+            options.relatedness,
         )
         if key not in self._scores:
-            self._scores[key] = pipeline.score(clouds, settings)
+            self._scores[key] = score(clouds, options)
         self._scores.move_to_end(key)
         scores = self._scores[key]
         if len(self._scores) > max(1, _REMEMBERED_PAIRS // len(scores.order)):
@@ -101,8 +102,8 @@ class BenchmarkTask:
         names = self._unit_names()
         return [names[unit] for unit in self._units(part)]
 
-    def measure(self, clouds: CloudSet, settings: Settings, part: Part) -> float:
-        return measure(self.benchmark, clouds, settings, self._units(part))[self.metric]
+    def measure(self, clouds: CloudSet, options: Options, part: Part) -> float:
+        return measure(self.benchmark, clouds, options, self._units(part))[self.metric]
 
     def _units(self, part: Part) -> np.ndarray:
         units = np.arange(self.benchmark.units)

@@ -6,7 +6,7 @@ from optuna.trial import FrozenTrial
 
 from nsc.progress import progress
 from nsc.tracking.runs import Run
-from nsc.tuning.fitting import own_params
+from nsc.tuning.applying import own_params
 from nsc.tuning.judge import Judge
 from nsc.tuning.proposals import Proposer
 from nsc.tuning.search import search
@@ -25,12 +25,12 @@ def run_trials(
         logger.info("Resuming %s, which holds %d trials.", study.path, stored)
     if stored >= total:
         return
-    settings = judge.settings
-    start = own_params(settings, judge.clouds_for(settings).model)
+    options = judge.options
+    start = own_params(options, judge.clouds_for(options).model)
     if start.get("solver.steps") is None and isinstance(steps := space.get("solver.steps"), Range):
         # The annealer's own choice is "enough", and the nearest to that is the most.
         start["solver.steps"] = int(steps.high)
-    proposer = Proposer(space, settings.seed, start)
+    proposer = Proposer(space, options.seed, start)
     errors: set[str] = set()
     with start_workers(judge, jobs) as workers, progress("Trials", total - stored) as advance:
         for trial in search(study, space, proposer, workers, total):

@@ -27,7 +27,7 @@ class Workers:
 
 
 def start_workers(judge: Judge, count: int | None) -> AbstractContextManager[Workers]:
-    if judge.settings.engine.name == "ray":
+    if judge.options.engine.name == "ray":
         return _on_ray(judge, count)
     if count is None or count == 1:
         return nullcontext(Workers(1, lambda params: partial(judge.trial, params)))
@@ -36,9 +36,9 @@ def start_workers(judge: Judge, count: int | None) -> AbstractContextManager[Wor
 
 @contextmanager
 def _on_ray(judge: Judge, count: int | None) -> Iterator[Workers]:
-    from nsc.engines.pool import Pool
+    from nsc.models.engines.pool import Pool
 
-    with Pool(judge.settings.engine.address, judge.trial) as pool:
+    with Pool(judge.options.engine.address, judge.trial) as pool:
         yield Workers(count or pool.size, pool.submit)
 
 

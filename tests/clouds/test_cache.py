@@ -11,8 +11,8 @@ from nsc import cache as command
 from nsc.cli.launch import launch
 from nsc.clouds.cache import Cache, Entry
 from nsc.clouds.upkeep import prune, usage
-from nsc.engines.local import LocalEngine
 from nsc.files import digest
+from nsc.models.engines.local import LocalEngine
 
 SMALL = nsc.Model("sentence-transformers/all-MiniLM-L6-v2")
 TERMS = ["tool", "hammer", "saw"]

@@ -7,14 +7,15 @@ import soundfile
 import transformers
 from PIL import Image
 
-from nsc import pipeline
-from nsc.cli.config import terms_and_gold, to_settings
+from nsc.api import pipeline
+from nsc.cli.config import terms_and_gold, to_options
 from nsc.clouds import cloud
+from nsc.clouds.gather import gather as gather_clouds
 from nsc.clouds.media_folders import folder_classes, read_classes
 from nsc.clouds.media_sampling import draw_files
 from nsc.errors import NSCError
-from nsc.settings import Settings
-from nsc.text.options import Contexts
+from nsc.options.contexts import Contexts
+from nsc.options.run import Options
 
 LEAVES = ("shoes/boot", "shoes/sandal", "bag")
 CLASSES = ["bag", "shoes", "boot", "sandal"]
@@ -55,7 +56,7 @@ def small_vit(tmp_path_factory):
 def gather(pictures, small_vit, tmp_path):
     def run(terms=CLASSES, **options):
         given = {"corpus": pictures, "model": small_vit, "cache_dir": tmp_path / "cache"}
-        return pipeline.gather(terms, Settings(modality="image", **given | options))
+        return gather_clouds(terms, Options(modality="image", **given | options))
 
     return run
 
@@ -169,8 +170,8 @@ def test_synthesised_sounds_give_their_hierarchy(tmp_path, config):
         "contexts.min=4",
         "resamples=0",
     )
-    settings = to_settings(cfg)
-    result = pipeline.run(*terms_and_gold(cfg, settings), settings)
+    options = to_options(cfg)
+    result = pipeline.run(*terms_and_gold(cfg, options), options)
     assert result.provenance["model"] == "openai/whisper-tiny"
     assert result.metrics["direction_accuracy"] == 1
     assert set(result.graph.in_edges(["tones", "low", "high"])) == {

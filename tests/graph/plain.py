@@ -5,9 +5,9 @@ import itertools
 import networkx as nx
 import numpy as np
 
-from nsc.graph.options import Anneal, Constraints, Objective
-from nsc.graph.solve import solve
-from nsc.order.scores import Scores
+from nsc.graph.solve import search
+from nsc.options.search import Anneal, Constraints, Objective
+from nsc.scoring.arc_table import ArcTable
 
 
 def names(size):
@@ -19,13 +19,13 @@ def scores_of(matrix):
     listed = np.isfinite(matrix) & ~np.eye(len(matrix), dtype=bool)
     parents, children = np.random.default_rng(0).permutation(np.argwhere(listed)).T
     values = matrix[parents, children]
-    return Scores(len(matrix), parents, children, "custom", values, gains=values)
+    return ArcTable(len(matrix), parents, children, "custom", values, gains=values)
 
 
 def run(matrix, objective=None, solver=None, seed=0, **constraints):
     """The solution and its arcs, as a set of index pairs."""
     scores = scores_of(matrix)
-    solution = solve(
+    solution = search(
         scores,
         names(len(matrix)),
         objective or Objective(),

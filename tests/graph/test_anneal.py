@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from numba.core import caching
 
-from nsc.graph import kernel
-from nsc.graph.options import SCHEDULES, Anneal, Exact, Objective, Tree
+from nsc.graph import anneal_moves
+from nsc.options.search import SCHEDULES, Anneal, Exact, Objective, Tree
 from tests.graph import plain
 
 THESIS = Objective("published")
@@ -113,7 +113,7 @@ def test_it_compiles_where_no_folder_can_hold_the_cache(monkeypatch):
         return 2 * number
 
     monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
-    assert kernel._compiled(double)(2) == 4
+    assert anneal_moves._compiled(double)(2) == 4
 
 
 def test_importing_the_solvers_does_not_load_numba():

@@ -4,8 +4,8 @@ import pytest
 
 from nsc.errors import NSCError
 from nsc.graph.constraints import pin
-from nsc.graph.options import Anneal, Constraints, Exact, Objective, Tree
 from nsc.graph.solve import check, required_pairs
+from nsc.options.search import Anneal, Constraints, Exact, Objective, Tree
 from tests.graph import plain
 
 SETUPS = [

@@ -3,7 +3,7 @@ from omegaconf import OmegaConf
 
 from nsc.cli.launch import CONF_DIR
 from nsc.errors import NSCError
-from nsc.graph.options import DEFAULT_WEIGHTS, Anneal, Constraints, Objective
+from nsc.options.search import DEFAULT_WEIGHTS, Anneal, Constraints, Objective
 
 
 @pytest.mark.parametrize("name", DEFAULT_WEIGHTS)

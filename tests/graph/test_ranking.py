@@ -1,7 +1,7 @@
 import numpy as np
 
-from nsc.graph.options import Constraints
 from nsc.graph.ranking import new_terms, rank_parents
+from nsc.options.search import Constraints
 from tests.graph import plain
 
 TERMS = plain.names(4)

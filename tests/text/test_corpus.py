@@ -14,9 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nsc.errors import NSCError
+from nsc.options.contexts import Corpus
 from nsc.text import cleaning, decoding, markup, records
 from nsc.text.corpus import corpus_files, fingerprint, read_blocks
-from nsc.text.options import Corpus
 
 FIRST, SECOND = 'The café sells "tea", & cake.', "Mice ran."
 PARAGRAPHS, DOCUMENTS = f"{FIRST}\n\n{SECOND}\n\n\n", f"{FIRST}\n\n\n{SECOND}\n\n\n"

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nsc.errors import NSCError
+from nsc.options.contexts import Contexts, Corpus
 from nsc.text import scanner
 from nsc.text.cleaning import clean_blocks
 from nsc.text.corpus import corpus_files
-from nsc.text.options import Contexts, Corpus
 from nsc.text.sampling import merge, sample_contexts, sample_files
 
 ALL = Contexts(max=None)

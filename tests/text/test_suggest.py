@@ -1,8 +1,8 @@
 import pytest
 
 from nsc.errors import NSCError
+from nsc.options.contexts import Corpus
 from nsc.text import suggest
-from nsc.text.options import Corpus
 from nsc.text.suggest import suggest_terms
 
 TEXT = """The kiln was hot, and the potters waited for a time. A potter lifted the lid of the kiln.

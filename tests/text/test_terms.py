@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nsc.errors import NSCError
-from nsc.evaluation.gold import builtin_gold, read_gold
 from nsc.files import write_table
+from nsc.taxonomy.gold import builtin_gold, read_gold
 from nsc.text.frame_files import load_frames
 from nsc.text.terms import BUILT_IN, builtin_terms, check_terms, read_terms
 

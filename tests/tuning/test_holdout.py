@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nsc.evaluation.gold import Gold
+from nsc.taxonomy.gold import Gold
 from nsc.tuning.holdout import GoldSplit, held_out
 
 TERMS = list("abcdefgh")

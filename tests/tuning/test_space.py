@@ -1,10 +1,10 @@
 import pytest
 
-from nsc.cli.config import to_settings
+from nsc.cli.config import to_options
 from nsc.cli.sweep_config import to_space
-from nsc.encoding.states import ModelInfo
 from nsc.errors import NSCError
-from nsc.tuning.fitting import SEARCHABLE, fit_space, with_params
+from nsc.models.states import ModelInfo
+from nsc.tuning.applying import SEARCHABLE, fit_space, with_params
 from nsc.tuning.space import Range, parse_space
 
 SIX_LAYERS = ModelInfo("model", "revision", 6, 384, "mask", True)
@@ -15,7 +15,7 @@ def space(config):
     def build(*overrides, graphs=True):
         cfg = config("sweep", *overrides)
         keys = [override.partition("=")[0] for override in overrides]
-        return fit_space(to_space(cfg, keys), to_settings(cfg), SIX_LAYERS, graphs=graphs)
+        return fit_space(to_space(cfg, keys), to_options(cfg), SIX_LAYERS, graphs=graphs)
 
     return build
 
@@ -77,5 +77,5 @@ def test_a_trial_changes_what_the_same_overrides_would(config):
     params = {"heuristic": "mean", "solver.steps": 9, "solver.schedule": "linear", "layer": 2}
     given = ["heuristic.evidence=head", "objective.arc_density=0.2"]
     typed = [f"{key}={value}" for key, value in params.items()]
-    changed = with_params(to_settings(config("config", *given)), params)
-    assert changed == to_settings(config("config", *given, *typed))
+    changed = with_params(to_options(config("config", *given)), params)
+    assert changed == to_options(config("config", *given, *typed))

@@ -52,15 +52,15 @@ def small_model(planted):
 
 
 def test_one_pass_serves_every_layer_and_the_best_config_repeats(small_model, monkeypatch):
-    from nsc.encoding.encoder import Encoder
+    from nsc.models.text_encoder import TextEncoder
 
-    read, encode = Counter(), Encoder.encode
+    read, encode = Counter(), TextEncoder.encode
 
     def counted(self, groups, *args, **kwargs):
         read.update(passage for group in groups for passage in group)
         return encode(self, groups, *args, **kwargs)
 
-    monkeypatch.setattr(Encoder, "encode", counted)
+    monkeypatch.setattr(TextEncoder, "encode", counted)
     metrics = tune(*small_model, "n_trials=12", "resamples=0")
     assert len({trial["layer"] for trial in trials("out")}) > 3
     assert metrics["tuned_edge_f1"] == max(float(t["tuned_edge_f1"]) for t in trials("out"))

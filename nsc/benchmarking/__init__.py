@@ -1,1 +1,0 @@
-"""Benchmarks run through the pipeline, beside their baselines."""

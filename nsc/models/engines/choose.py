@@ -1,0 +1,14 @@
+"""From the engine option to an engine."""
+
+from nsc.models.engines.local import LocalEngine
+from nsc.options.model import Engine, Model, Trainer
+
+
+def choose_engine(engine: Engine, model: Model, trainer: Trainer) -> LocalEngine:
+    if engine.name == "local":
+        return LocalEngine(model, trainer)
+    from nsc.models.engines.cluster import RayEngine
+    from nsc.models.engines.connection import require_ray
+
+    require_ray()
+    return RayEngine(model, trainer, engine.address)

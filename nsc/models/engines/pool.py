@@ -1,0 +1,109 @@
+"""One function run on many items across a Ray cluster.
+
+Each call is a stateless Ray task, so Ray repeats it elsewhere if its worker or node dies.
+"""
+
+import copy
+import logging
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from logging.handlers import BufferingHandler
+from typing import Any, Generic, TypeVar
+
+from nsc.errors import NSCError
+from nsc.models.engines.connection import connect, summary
+from nsc.version import __version__
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+_RETRIES = 5
+_CALLS_PER_SLOT = 3
+_kept: dict[str, Callable[[Any], Any]] = {}
+
+
+class Pool(Generic[Item, Value]):
+    """Sends `function` to the cluster once. A worker keeps its copy from call to call.
+
+    A call takes one core, or one GPU if `gpu` is asked for and the cluster has any.
+    """
+
+    def __init__(
+        self, address: str | None, function: Callable[[Item], Value], *, gpu: bool = False
+    ) -> None:
+        self._ray = connect(address)
+        self.on_gpu = gpu and self._ray.cluster_resources().get("GPU", 0) >= 1
+        # By default Ray ends a GPU worker after each task, which would reload the model.
+        options = {"num_gpus": int(self.on_gpu), "max_calls": 0, "max_retries": _RETRIES}
+        self._task = self._ray.remote(num_cpus=1, **options)(_call)
+        self._shared = __version__, uuid.uuid4().hex, self._ray.put(function)
+        self._warned: set[str] = set()
+
+    def __enter__(self) -> "Pool[Item, Value]":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Let the cluster free its copy of the function."""
+        # Calls under way are left to end: cancelling a task as it ends can abort this process.
+        del self._shared
+
+    @property
+    def size(self) -> int:
+        """How many calls the cluster can run at once, as it stands now."""
+        return max(1, int(self._ray.cluster_resources().get("GPU" if self.on_gpu else "CPU", 0)))
+
+    def submit(self, item: Item) -> Callable[[], Value]:
+        """Start a call, and return the function that waits for its value."""
+        return partial(self._wait, self._task.remote(*self._shared, item))
+
+    def map(self, items: Iterable[Item]) -> Iterator[Value]:
+        """The values in order. Only a few calls a slot are under way, so memory stays flat."""
+        waiting: deque[Callable[[], Value]] = deque()
+        for item in items:
+            waiting.append(self.submit(item))
+            while len(waiting) >= _CALLS_PER_SLOT * self.size:
+                yield waiting.popleft()()
+        while waiting:
+            yield waiting.popleft()()
+
+    def _wait(self, reference: Any) -> Value:
+        try:
+            value, warnings = self._ray.get(reference)
+        except self._ray.exceptions.RayError as error:
+            cause = getattr(error, "cause", None) or error
+            if isinstance(cause, NSCError):
+                raise cause from None
+            raise NSCError(
+                f"A Ray task failed ({summary(cause)}); check that every node has this release of "
+                "NSC and enough memory, then run the same command to resume."
+            ) from error
+        for name, message in warnings:
+            if message not in self._warned:
+                self._warned.add(message)
+                logging.getLogger(name).warning("%s", message)
+        # Ray's arrays are read-only views that would keep its object store from emptying.
+        return copy.deepcopy(value)
+
+
+def _call(
+    version: str, key: str, function: Callable[[Item], Value], item: Item
+) -> tuple[Value, list[tuple[str, str]]]:
+    """On a worker: the value, and the warnings that the user would have seen in a local run."""
+    if version != __version__:
+        raise NSCError(
+            f"A Ray node has NSC {__version__}, and this machine has {version}; "
+            "install the same release on every node."
+        )
+    if key not in _kept:
+        _kept.clear()
+        _kept[key] = function
+    handler = BufferingHandler(capacity=10_000)
+    handler.setLevel(logging.WARNING)
+    logger = logging.getLogger("nsc")
+    logger.addHandler(handler)
+    try:
+        return _kept[key](item), [(record.name, record.getMessage()) for record in handler.buffer]
+    finally:
+        logger.removeHandler(handler)

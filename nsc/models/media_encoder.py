@@ -1,0 +1,116 @@
+"""The image and audio encoder: files in, one state a file out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+from scipy.signal import resample_poly
+from torch import Tensor, nn
+from transformers.models.auto.image_processing_auto import AutoImageProcessor
+
+from nsc.errors import NSCError
+from nsc.models.download import locate
+from nsc.models.hub import describe
+from nsc.models.loading import load_config, load_network, load_part, require_modality
+from nsc.models.media_files import read_image, read_sound
+from nsc.models.predicting import finite
+from nsc.models.taps import Taps
+from nsc.models.workers import extract
+from nsc.options.model import POOLED, Model, Trainer
+from nsc.progress import progress
+
+_CHUNK = 8
+
+Inputs = tuple[dict[str, Tensor], float]
+"""A batch for the network, and the share of its tokens that are not padding."""
+
+
+class MediaEncoder:
+    """A loaded image or audio model. A file's state is pooled over its patches or time frames."""
+
+    def __init__(self, model: Model, trainer: Trainer, modality: str) -> None:
+        if model.quantize:
+            raise NSCError("model.quantize=int8 is for text models; set model.quantize=null.")
+        self.info = describe(model)
+        self._model, self._trainer, self._modality = model, trainer, modality
+        folder = locate(model)
+        config = load_config(model, folder)
+        require_modality(model, config, modality)
+        if modality == "image":
+            # Pillow resizes alike on every machine, whether or not torchvision is installed.
+            self._processor = load_part(AutoImageProcessor, model, folder, backend="pil")
+        else:
+            self._processor = load_part(transformers.AutoFeatureExtractor, model, folder)
+        network = load_network(transformers.AutoModel, model, folder, config)
+        self.network = network.get_encoder() if config.is_encoder_decoder else network
+        self._taps = Taps(self.network, self.info, model.module)
+
+    def __reduce__(self) -> tuple[type, tuple[Model, Trainer, str]]:
+        return MediaEncoder, (self._model, self._trainer, self._modality)
+
+    def encode(
+        self,
+        groups: Sequence[Sequence[Path]],
+        sink: Callable[[int, dict[int, np.ndarray]], None],
+        *,
+        layers: Sequence[int],
+    ) -> None:
+        """Call `sink` in order with a group's index and the next few of its states, by layer."""
+        cuts = [range(0, len(group), _CHUNK) for group in groups]
+        work = [g[at : at + _CHUNK] for g, cut in zip(groups, cuts, strict=True) for at in cut]
+        owners = chain.from_iterable([index] * len(cut) for index, cut in enumerate(cuts))
+        total = sum(map(len, groups))
+        with progress(f"Files ({total:,})", total) as advance:
+
+            def deliver(states: dict[int, np.ndarray]) -> None:
+                sink(next(owners), states)
+                advance(len(states[layers[0]]))
+
+            extract(_Job(self, layers), work, self._trainer, deliver)
+
+    def prepare(self, files: Sequence[Path]) -> list[Inputs]:
+        if self._modality == "audio":
+            # Padding changes what wav2vec2 hears, so each sound is a batch of its own.
+            return [self._sound(file) for file in files]
+        pixels = [self._processor(read_image(f), return_tensors="pt").pixel_values for f in files]
+        return [({"pixel_values": torch.cat(pixels)}, 1.0)]
+
+    def read(self, batch: Inputs, layers: Sequence[int]) -> dict[int, Tensor]:
+        inputs, real = batch
+        shape = next(iter(inputs.values())).shape[:1]
+        states = {}
+        for layer, hidden in self._taps.read(self.network, inputs, layers, shape=shape).items():
+            unpadded = hidden[:, : max(1, round(real * hidden.shape[1]))]
+            states[layer] = unpadded[:, POOLED[self._model.pooling]].float().mean(dim=1)
+        return states
+
+    def _sound(self, file: Path) -> Inputs:
+        samples, rate, _ = read_sound(file)
+        wanted = self._processor.sampling_rate
+        samples = resample_poly(samples, wanted, rate)
+        inputs = self._processor(samples, sampling_rate=wanted, return_tensors="pt")
+        # Whisper pads every sound to a fixed length, and the silence must not be averaged in.
+        padded = getattr(self._processor, "n_samples", len(samples))
+        return dict(inputs), len(samples) / padded
+
+
+@dataclass(frozen=True)
+class _Job:
+    encoder: MediaEncoder
+    layers: Sequence[int]
+
+    @property
+    def network(self) -> nn.Module:
+        return self.encoder.network
+
+    def prepare(self, chunk: Sequence[Path]) -> list[Inputs]:
+        return self.encoder.prepare(chunk)
+
+    def read(self, prepared: list[Inputs]) -> dict[int, np.ndarray]:
+        read = [self.encoder.read(batch, self.layers) for batch in prepared]
+        info = self.encoder.info
+        return {layer: finite(torch.cat([r[layer] for r in read]), info) for layer in self.layers}

@@ -1,0 +1,161 @@
+"""From a passage's characters to the tokens whose states are wanted."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from nsc.errors import NSCError
+from nsc.models.states import ModelInfo
+from nsc.options.model import POOLED
+from nsc.text.passage import Passage, Span
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One input of the model. `targets` maps a state's number to the tokens that it averages."""
+
+    ids: list[int]
+    targets: dict[int, range]
+
+
+class Tokens:
+    """A model's tokenizer, with the rules for slots, pooling and the length limit."""
+
+    def __init__(self, tokenizer: Any, info: ModelInfo, pooling: str, limit: int) -> None:
+        if not getattr(tokenizer, "is_fast", False):
+            raise NSCError(
+                f"model.name={info.name} has a tokenizer without character offsets, so terms "
+                "cannot be found in it; choose a model with a tokenizer.json."
+            )
+        self._tokenizer: Tokenizer = tokenizer.backend_tokenizer
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        # A mask or separator that a user wrote is text.
+        self._tokenizer.encode_special_tokens = True
+        self._name, self._pooling, self._causal = info.name, pooling, info.slot == "next"
+        self._unknown = tokenizer.unk_token_id
+        self._start = tokenizer.bos_token_id
+        self._mask = tokenizer.mask_token_id
+        self._sentinel = self._tokenizer.token_to_id("<extra_id_0>")
+        wrapped = self._tokenizer.encode("a")
+        inside = np.flatnonzero(np.array(wrapped.special_tokens_mask) == 0)
+        self._prefix, self._suffix = wrapped.ids[: inside[0]], wrapped.ids[inside[-1] + 1 :]
+        self._room = limit - max(len(self._prefix), 1) - len(self._suffix)
+
+    @property
+    def has_slots(self) -> bool:
+        return self._causal or self._mask is not None or self._sentinel is not None
+
+    def rows(self, passages: Sequence[Passage]) -> tuple[list[Row], list[str]]:
+        """The model's inputs, and the terms that it can read only as its unknown token.
+
+        States are numbered in order: every passage's spans, then every passage's slots.
+        """
+        span, slot = 0, sum(len(passage.spans) for passage in passages)
+        rows, unknown = [], []
+        for passage in passages:
+            ids, offsets, slots = self._tokenize(passage)
+            targets = dict(enumerate(slots, slot))
+            for number, (start, end) in enumerate(passage.spans, span):
+                found = range(
+                    bisect_right(offsets, start, key=itemgetter(1)),
+                    bisect_left(offsets, end, key=itemgetter(0)),
+                )
+                if not found:
+                    raise self._no_token(passage.text[start:end])
+                if all(ids[place] == self._unknown for place in found):
+                    unknown.append(passage.text[start:end])
+                targets[number] = found[POOLED[self._pooling]]
+            rows += self._windows(ids, targets)
+            span, slot = span + len(passage.spans), slot + len(slots)
+        return rows, unknown
+
+    def subwords(self, term: str) -> tuple[list[int], list[int]]:
+        """A term's tokens after a space, and the word that each belongs to."""
+        words = [self._encode(" " + word).ids for word in term.split()]
+        if not any(words):
+            raise self._no_token(term)
+        kept = [word for word in words if word]
+        return [i for word in kept for i in word], [n for n, word in enumerate(kept) for _ in word]
+
+    def _encode(self, text: str) -> Any:
+        return self._tokenizer.encode(text, add_special_tokens=False)
+
+    def _tokenize(self, passage: Passage) -> tuple[list[int], list[Span], list[range]]:
+        ids: list[int] = []
+        offsets: list[Span] = []
+        slots: list[range] = []
+
+        def extend(start: int, text: str) -> None:
+            encoding = self._encode(text)
+            ids.extend(encoding.ids)
+            offsets.extend((start + a, start + b) for a, b in encoding.offsets)
+
+        done = 0
+        for start, end in passage.slots:
+            # The space before a slot belongs to the token that fills it.
+            extend(done, passage.text[done:start].rstrip())
+            if self._causal:
+                if not ids or any(character.isalnum() for character in passage.text[end:]):
+                    raise NSCError(
+                        f"{self._name} reads left to right, and cannot fill the slot in "
+                        f"{passage.text!r}; end each frame with its one [MASK]."
+                    )
+                return ids, offsets, [range(len(ids) - 1, len(ids))]
+            ids.append(self._slot_token(len(slots)))
+            offsets.append((start, start))
+            slots.append(range(len(ids) - 1, len(ids)))
+            done = end
+        extend(done, passage.text[done:])
+        return ids, offsets, slots
+
+    def _slot_token(self, number: int) -> int:
+        if self._mask is not None:
+            return self._mask
+        if self._sentinel is not None:
+            sentinel = self._tokenizer.token_to_id(f"<extra_id_{number}>")
+            if sentinel is not None:
+                return sentinel
+        raise NSCError(
+            f"model.name={self._name} has no mask token to put in a frame's slot; "
+            "use contexts=corpus, or another model."
+        )
+
+    def _no_token(self, term: str) -> NSCError:
+        return NSCError(f"{self._name} has no token for {term!a}; remove or respell that term.")
+
+    def _windows(self, ids: list[int], targets: dict[int, range]) -> list[Row]:
+        """A row for each window that holds a target: the whole passage, if it fits the model."""
+        windows: dict[tuple[int, bool], dict[int, range]] = {}
+        for number, target in targets.items():
+            start = self._window_start(len(ids), target)
+            # A causal model parks its attention on the first token, whose state is then huge and
+            # much the same for every word. A target there gets the start token in front.
+            guarded = self._causal and not self._prefix and target.start == start
+            windows.setdefault((start, guarded), {})[number] = target
+        rows = []
+        for (start, guarded), inside in windows.items():
+            prefix = [self._start] if guarded and self._start is not None else self._prefix
+            # Nothing after a target changes its state in a causal model.
+            stop = max(t.stop for t in inside.values()) if self._causal else start + self._room
+            shift = len(prefix) - start
+            moved = {n: range(t.start + shift, t.stop + shift) for n, t in inside.items()}
+            rows.append(Row(prefix + ids[start:stop] + self._suffix, moved))
+        return rows
+
+    def _window_start(self, length: int, target: range) -> int:
+        spare = self._room - len(target)
+        if spare < 0:
+            raise NSCError(
+                f"A term of {len(target)} tokens is longer than {self._name} can read; shorten it."
+            )
+        # Starts lie on a coarse grid, so that neighbouring targets share a window.
+        stride = max(1, self._room // 4)
+        ideal = target.start - (spare if self._causal else (spare + stride) // 2)
+        start = min(-(-ideal // stride) * stride, target.start, length - self._room)
+        return max(start, target.stop - self._room, 0)

@@ -1,0 +1,92 @@
+"""A fitted scorer, what it was fitted for, and its file."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+
+from nsc.clouds.cache import Entry, read_entry, write_entry
+from nsc.clouds.frame_clouds import FrameClouds
+from nsc.errors import NSCError, require_version
+from nsc.models.states import ModelInfo
+from nsc.scoring.learned.network import Weights
+from nsc.scoring.learned.views import Basis
+from nsc.scoring.pairwise import unit
+
+VERSION = 1
+SHIPPED = Path(__file__).with_name("bert-base-uncased.safetensors")
+_REFIT = "fit one with `python -m nsc.fit` and give it as heuristic.weights"
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """`rounds[0]` scores a pair alone, and each later round revises that in the light of the list.
+
+    A round is an ensemble. `witness` holds a few reference nouns' states: whatever changes the
+    states (a model's weights, its pooling, the frames) shows in them.
+    """
+
+    model: str
+    revision: str
+    witness: np.ndarray
+    basis: Basis
+    rounds: list[list[Weights]]
+
+    def check_model(self, info: ModelInfo) -> None:
+        """Refuse another model before it has encoded anything. A folder may be a copy of ours."""
+        same = info.revision == self.revision or Path(info.name).name == Path(self.model).name
+        if not same and not Path(info.name).is_dir():
+            raise NSCError(
+                f"heuristic=learned was fitted for {self.model}, not {info.name}; {_REFIT}."
+            )
+
+    def check_states(self, frames: FrameClouds) -> None:
+        found = witness(frames)
+        if found.shape != self.witness.shape or (found * self.witness).sum(-1).mean() < 0.97:
+            raise NSCError(
+                f"heuristic=learned was fitted for {self.model}, and this run's model, pooling or "
+                f"frames give other states; {_REFIT}."
+            )
+
+    def save(self, path: Path) -> None:
+        arrays = {"witness": self.witness, "basis": self.basis.directions}
+        for number, networks in enumerate(self.rounds):
+            for name in networks[0]:
+                arrays[f"{number}.{name}"] = np.stack([weights[name] for weights in networks])
+        meta = {"format_version": VERSION, "model": self.model, "revision": self.revision}
+        meta |= {"layers": self.basis.layers, "rounds": len(self.rounds)}
+        write_entry(path, Entry({name: a.astype(np.float16) for name, a in arrays.items()}, meta))
+
+
+def witness(frames: FrameClouds) -> np.ndarray:
+    assert frames.reference
+    reference, last = frames.reference, max(frames.own)
+    states = np.hstack([reference.own[last], reference.slots[last]])
+    return unit(states[:2] - states.mean(axis=0))
+
+
+def load_fitted(path: str | Path | None) -> Fitted:
+    file = SHIPPED if path is None else Path(str(path)).expanduser()
+    try:
+        return _read(file.absolute(), file.stat().st_mtime_ns)
+    except (OSError, SafetensorError, KeyError) as error:
+        raise NSCError(
+            f"heuristic.weights={file} is missing or damaged; give a file that nsc.fit wrote."
+        ) from error
+
+
+@lru_cache(maxsize=2)
+def _read(file: Path, _modified: int) -> Fitted:
+    entry = read_entry(file)
+    meta, arrays = entry.meta, {name: a.astype(np.float32) for name, a in entry.arrays.items()}
+    require_version(file, meta["format_version"], VERSION)
+    rounds: list[list[Weights]] = []
+    for number in range(meta["rounds"]):
+        prefix = f"{number}."
+        stacks = {k.removeprefix(prefix): a for k, a in arrays.items() if k.startswith(prefix)}
+        members = range(len(stacks["out"]))
+        rounds.append([{name: stack[i] for name, stack in stacks.items()} for i in members])
+    basis = Basis(tuple(meta["layers"]), arrays["basis"])
+    return Fitted(meta["model"], meta["revision"], arrays["witness"], basis, rounds)

@@ -1,1 +1,0 @@
-"""The stages of the pipeline, each driven by the settings."""

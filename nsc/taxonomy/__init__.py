@@ -1,0 +1,1 @@
+"""Concepts and their known relations, read from and written to users' files."""

@@ -1,0 +1,67 @@
+import platform
+
+import pytest
+import torch
+
+from nsc.errors import NSCError
+from nsc.models import calibration
+from nsc.models.int8 import Int8Linear
+from nsc.models.text_encoder import TextEncoder
+from nsc.options.model import Model, Trainer
+
+pytestmark = pytest.mark.skipif(
+    platform.machine().lower() not in ("x86_64", "amd64"), reason="int8 needs x86-64"
+)
+CPU = Trainer(accelerator="cpu")
+SENTENCES = (
+    "a {kumquat} is a kind of {}.",
+    "She left the {violin} on the train to Leeds, and never saw it again.",
+    "the {sparrow} and every other {}",
+)
+
+
+def error(layer, inputs, weight, bias):
+    exact = inputs @ weight.T + bias
+    return float((layer(inputs) - exact).norm() / exact.std(dim=0).norm() / len(inputs) ** 0.5)
+
+
+def test_outlier_channels_do_not_take_up_the_range():
+    torch.manual_seed(0)
+    weight, bias, inputs = torch.randn(64, 256), torch.randn(64), torch.randn(200, 256)
+    inputs[:, 7] += 300
+    spread, mean = torch.std_mean(inputs[:100], dim=0)
+    careful = Int8Linear(weight, bias, mean, spread)
+    careless = Int8Linear(weight, bias, torch.zeros(256), torch.ones(256))
+    assert error(careful, inputs[100:], weight, bias) < 0.03
+    assert error(careless, inputs[100:], weight, bias) > 0.2
+
+
+def test_the_largest_products_do_not_saturate():
+    weight, inputs = torch.ones(16, 256), torch.ones(4, 256)
+    inputs[:, 0] = 0
+    layer = Int8Linear(weight, None, torch.zeros(256), torch.ones(256))
+    torch.testing.assert_close(layer(inputs), torch.full((4, 16), 255.0))
+
+
+@pytest.mark.parametrize("name", ["google-bert/bert-base-uncased", "openai-community/gpt2"])
+def test_states_stay_near_float32(name, encode):
+    exact, rounded = (
+        encode(TextEncoder(Model(name, quantize=way), CPU), *SENTENCES, layers=[8, 12], head=True)
+        for way in (None, "int8")
+    )
+    pairs = [(exact.head_states, rounded.head_states)]
+    pairs += [(exact.spans[layer], rounded.spans[layer]) for layer in (8, 12)]
+    for first, second in pairs:
+        assert torch.cosine_similarity(torch.tensor(first), torch.tensor(second)).min() > 0.99
+        assert abs(first - second).max() > 1e-3
+
+
+def test_a_model_that_int8_harms_is_refused(small_bert, monkeypatch):
+    monkeypatch.setattr(calibration, "LEAST_COSINE", 0.999999)
+    with pytest.raises(NSCError, match="too much"):
+        TextEncoder(Model(small_bert, quantize="int8"), CPU)
+
+
+def test_int8_needs_full_precision_around_it(small_bert):
+    with pytest.raises(NSCError, match="32-true"):
+        TextEncoder(Model(small_bert, quantize="int8"), Trainer(precision="bf16-true"))

@@ -1,0 +1,119 @@
+"""The measures of a comparison, and its page in Chromium."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from nsc.pages.report.comparison import agree, align
+from nsc.pages.report.comparison_page import Comparison, render_comparison
+from nsc.taxonomy.gold import Gold
+from tests.pages.report.planted import page_data, planted
+
+TERMS = ["food", "fruit", "apple", "pear", "<i>nut"]
+BEFORE = [("food", "fruit"), ("fruit", "apple"), ("food", "pear"), ("food", "<i>nut")]
+AFTER = [("fruit", "food"), ("fruit", "apple"), ("fruit", "pear")]
+
+
+def between(first, second):
+    return agree(*align([first, second])[1])
+
+
+def rescored(result, order):
+    return replace(result, pairs=replace(result.pairs, order=order))
+
+
+def at(model, layer, f1, terms=TERMS, arcs=BEFORE):
+    return planted(
+        terms,
+        arcs,
+        gold=Gold((("fruit", "pear"),)),
+        metrics={"edge_f1": f1},
+        provenance={"model": model, "layer": str(layer), "model_revision": model * 9},
+        config={"output_dir": f"out/{model}{layer}", "aperture": 1 if layer else 1.0},
+    )
+
+
+def test_agreement_equals_a_count_on_the_shared_terms_whatever_their_order_or_case():
+    first = planted(TERMS, BEFORE)
+    second = planted(["pear", "plum", "Apple", "fruit", "food"], [
+        ("fruit", "food"), ("fruit", "Apple"), ("fruit", "pear"), ("fruit", "plum"),
+    ])  # fmt: skip
+    found = between(first, second)
+    assert (found.shared_terms, found.kept, found.gained, found.lost) == (4, 1, 2, 2)
+    assert found.arc_f1 == pytest.approx(1 / 3)
+
+    a, b = first.scores[:4, :4], second.scores[np.ix_([4, 3, 2, 0], [4, 3, 2, 0])]
+    off = ~np.eye(4, dtype=bool)
+    ranks = [matrix[off].argsort().argsort() for matrix in (a, b)]
+    assert found.pairs == 12
+    assert found.spearman == pytest.approx(np.corrcoef(*ranks)[0, 1])
+    assert found.direction == pytest.approx(((a > a.T) == (b > b.T))[off].mean())
+
+
+def test_limit_cases():
+    run = planted(TERMS, BEFORE)
+    order = run.pairs.order
+    same, opposite = between(run, rescored(run, np.exp(order))), between(run, rescored(run, -order))
+    assert (same.spearman, same.direction, same.arc_f1) == pytest.approx((1, 1, 1))
+    assert (opposite.spearman, opposite.direction) == pytest.approx((-1, 0))
+    for other in (rescored(run, order * 0), planted(["sun", "star"], [("star", "sun")])):
+        found = between(run, other)
+        assert math.isnan(found.spearman) and math.isnan(found.direction)
+        assert (found.gained, found.lost) == (0, 0)
+
+
+def test_senses_count_as_their_term_with_their_best_score():
+    split = planted(["plant#1", "plant#2", "oak"], [("plant#2", "oak"), ("plant#1", "plant#2")])
+    terms, (aligned, whole) = align([split, planted(["plant", "oak"], [("plant", "oak")])])
+    assert terms == ["plant", "oak"]
+    assert aligned.scores(np.array([1]))[0] == split.scores[1, 2]
+    assert agree(aligned, whole).arc_f1 == 1
+
+
+def test_runs_are_named_by_what_differs_and_joined_by_layer():
+    comparison = Comparison([at("a", 10, 0.5), at("b", 0, 0.1), at("a", 2, 0.25)], "xyz")
+    assert comparison.labels == ["model=a layer=10", "model=b layer=0", "model=a layer=2"]
+    assert not comparison.cautions
+    layers = page_data(render_comparison(comparison))["layers"]
+    assert layers["names"] == ["model=a", "model=b"]
+    assert layers["panels"][0]["series"][0] == {"x": [2, 10], "y": [0.25, 0.5]}
+    assert Comparison([at("a", 2, 0.5)] * 2, ["x", "y"]).labels == ["x", "y"]
+
+
+def test_the_page_shows_changes_between_any_two_runs(show):
+    runs = [at("a", 1, 0.2), at("a", 2, 0.8, TERMS[:4], AFTER), at("<u>b", 1, 0.4)]
+    page = show(render_comparison(Comparison(runs, "xyz")))
+    expect(page.locator("#cautions")).to_contain_text("4 of 5 terms are in every run")
+    for kind, count in {"kept": 1, "gained": 2, "lost": 2, "apart": 1}.items():
+        expect(page.locator(f".arc.{kind}")).to_have_count(count)
+    gained = page.locator('[data-part="gained"] tr')
+    expect(gained).to_have_text(["fruit > foodreversed", "fruit > pear✓ gold"])
+    expect(page.locator("#scores .point")).to_have_count(12)
+    gained.last.get_by_role("button").click()
+    expect(page.locator("#changes td:nth-child(2)")).to_have_text(["no", "yes, 80%", "no"])
+    page.locator('[data-node="4"]').dispatch_event("click")
+    parents = page.locator("#changes td:nth-child(2)")
+    expect(parents).to_have_text(["food", "not in this run", "food"])
+
+    page.get_by_label("Measure").select_option("arc_f1")
+    expect(page.locator('[data-runs="1,0"]')).to_have_text("0.33")
+    page.locator('[data-runs="0,2"]').click()
+    expect(page.locator(".arc")).to_have_count(4)
+    expect(page.locator("#changes h3")).to_have_text(["Gained (0)", "Lost (0)"])
+    page.locator("#first").select_option("1")
+    expect(page.locator('[data-part="lost"] button')).to_have_text(["fruit > food", "fruit > pear"])
+    page.get_by_label("overlay all runs").check()
+    for kind, count in {"all": 1, "most": 3, "few": 2}.items():
+        expect(page.locator(f".arc.{kind}")).to_have_count(count)
+    expect(page.locator("#layers .panel").first.locator(".point")).to_have_count(3)
+    expect(page.locator("i, u")).to_have_count(0)
+
+
+def test_runs_with_no_term_in_common_still_get_a_page(show):
+    runs = [planted(TERMS, BEFORE), planted(["sun", "star"], [])]
+    page = show(render_comparison(Comparison(runs, "xy")))
+    expect(page.locator("#scores .hint")).to_have_text("These two runs scored no pair in common.")
+    expect(page.locator(".arc.apart")).to_have_count(4)

@@ -1,0 +1,127 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from numpy.testing import assert_allclose
+
+import nsc
+from nsc.clouds.gather import gather
+from nsc.models.download import locate
+from nsc.options.run import Options
+from nsc.scoring import shortlist
+from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.chances import family_evidence, gains_of, parent_chances
+from nsc.scoring.conceptor_evidence import ConceptorEvidence
+from nsc.scoring.frame_views import view
+from nsc.scoring.head_evidence import HeadEvidence
+from nsc.scoring.score import score
+from nsc.text.terms import builtin_terms
+
+
+@pytest.fixture(scope="module")
+def clouds():
+    return gather(builtin_terms("seed"), Options())
+
+
+def ends(clouds, *terms):
+    return [np.array([clouds.terms.index(term)]) for term in terms]
+
+
+def test_a_head_reading_is_the_models_own_probability(clouds):
+    folder = locate(nsc.Model())
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    network = transformers.AutoModelForMaskedLM.from_pretrained(folder)
+    chances = []
+    for frame in clouds.frames.frames:
+        if frame.kind == "up":
+            ids = tokenizer(frame.fill("carrot").text, return_tensors="pt")["input_ids"]
+            with torch.no_grad():
+                slot = network(ids).logits[ids == tokenizer.mask_token_id][0].softmax(dim=0)
+            chances.append(slot[tokenizer.convert_tokens_to_ids(["vegetable", "vegetables"])].sum())
+    reading = HeadEvidence(clouds.frames)(*ends(clouds, "carrot", "vegetable"))["up"]
+    assert_allclose(reading, np.log(np.mean(chances)), atol=1e-3)
+
+
+@pytest.mark.parametrize("aperture", [0.5, 3])
+def test_a_conceptor_reading_equals_its_dense_definition(clouds, aperture):
+    host, guest = ends(clouds, "vegetable", "carrot")
+    down, up = (view(clouds.frames, kind, 12) for kind in ("down", "up"))
+    matrix = nsc.Conceptor.fit(down.directions[host[0]], aperture=2 * aperture).matrix
+    direction = up.centres[guest[0]]
+    reading = ConceptorEvidence(clouds.frames, 12, aperture)(host, guest)["up_in_down"]
+    assert_allclose(reading, np.sqrt(direction @ matrix @ direction), rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("evidence", "shares"),
+    [("conceptor", ["conceptor"]), ("head", ["head"]), ("combined", ["conceptor", "head"])],
+)
+def test_each_kind_of_evidence_finds_a_parent_and_names_its_share(evidence, shares):
+    heuristic = nsc.Heuristic("containment", evidence=evidence)
+    graph = nsc.discover(["carrot", "vegetable", "galaxy"], heuristic=heuristic).graph
+    assert list(graph.edges) == [("vegetable", "carrot")]
+    facts = graph.edges["vegetable", "carrot"]
+    assert set(facts) == {"score", "confidence", *(f"{name}_share" for name in shares)}
+    assert all(facts[f"{name}_share"] > 0.1 for name in shares)
+
+
+def test_the_embedding_layer_gives_finite_scores():
+    for heuristic in ("containment", "mean", "median"):
+        scores = nsc.score_pairs([("fruit", "apple")], heuristic=heuristic, layer=0)
+        assert np.isfinite(scores).all()
+
+
+def test_a_shortlist_keeps_true_parents_and_their_scores(clouds, monkeypatch):
+    whole = score(clouds, Options()).dense()
+    monkeypatch.setattr(shortlist, "ALL_PAIRS_UP_TO", 5)
+    monkeypatch.setattr(shortlist, "CANDIDATES", 2)
+    short = score(clouds, Options()).dense()
+    kept = np.isfinite(short)
+    assert 0.3 < kept.mean() < 0.7
+    assert (kept == kept.T).all()
+    assert_allclose(short[kept], whole[kept], rtol=1e-3, atol=1e-7)
+    for pair in [("fruit", "apple"), ("vegetable", "carrot"), ("juice", "orange juice")]:
+        assert kept[tuple(ends(clouds, *pair))]
+
+
+def all_pairs(size):
+    parents, children = np.nonzero(1 - np.eye(size))
+    return ArcTable(size, parents, children, "containment", np.zeros(len(parents)))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_family_evidence_equals_its_definition(seed):
+    scores = all_pairs(6)
+    odds = np.random.default_rng(seed).normal(0, 3, 30)
+    weights = np.exp(replace(scores, order=odds).dense()) * (1 - np.eye(6))
+    chances, pairs = weights / (1 + weights.sum(axis=0)), (scores.parents, scores.children)
+    assert_allclose(parent_chances(odds, scores.children, 6), chances[pairs])
+    found = family_evidence(odds, scores)
+    for arc, (parent, child) in enumerate(zip(*pairs, strict=True)):
+        assert found["siblings"][arc] == pytest.approx(
+            np.log1p(np.delete(chances[parent], child).sum())
+        )
+        assert found["depth"][arc] == pytest.approx(np.log1p(chances[child].sum()))
+        assert found["reversed"][arc] == pytest.approx(chances[child, parent])
+
+
+def test_two_equally_sure_parents_both_pay():
+    scores = all_pairs(3)
+    odds = np.where(scores.children == 2, 6.0, -6.0)
+    gains = gains_of(odds, scores)
+    assert (gains[scores.children == 2] > 1).all()
+    assert (gains[scores.children != 2] < 0).all()
+
+
+def test_resampling_only_the_rivals_gives_about_the_same_confidence(monkeypatch):
+    def confidences():
+        graph = nsc.discover(builtin_terms("seed")).graph
+        return [confidence for *_, confidence in graph.edges(data="confidence")]
+
+    whole = confidences()
+    monkeypatch.setattr("nsc.api.confidence._LONG_LIST", 0)
+    monkeypatch.setattr("nsc.api.confidence._LONG_LIST_RIVALS", 3)
+    assert min(whole) < 0.8
+    assert_allclose(confidences(), whole, atol=0.16)
