@@ -1,0 +1,62 @@
+"""One unit vector for a whole text, from a small sentence-embedding model."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from nsc.errors import require_integer
+from nsc.models.download import locate
+from nsc.models.hub import describe
+from nsc.models.states import ModelInfo
+from nsc.options.model import Model
+
+SENTENCE_MODEL = Model("sentence-transformers/all-MiniLM-L6-v2")
+MAX_TOKENS = 64
+_BATCH_TOKENS = 1024
+
+
+def sentence_model() -> ModelInfo:
+    """The model's name, revision and width. This loads no torch."""
+    return describe(SENTENCE_MODEL)
+
+
+def encode_sentences(texts: Sequence[str], *, max_tokens: int = MAX_TOKENS) -> np.ndarray:
+    """[n, d]: the mean last state of each text's tokens, special ones too, at unit length.
+
+    A longer text is cut to `max_tokens`, of which two are special.
+    """
+    import torch
+
+    from nsc.models.batches import batches
+    from nsc.models.tokens import Row
+
+    require_integer("max_tokens", max_tokens, least=3)
+    info = sentence_model()
+    tokenizer, network = _load(info.revision)
+    sums = torch.zeros(len(texts), info.width)
+    if texts:
+        limit = min(max_tokens, tokenizer.model_max_length)
+        encoded = tokenizer(list(texts), truncation=True, max_length=limit)["input_ids"]
+        rows = [Row(ids, {number: range(len(ids))}) for number, ids in enumerate(encoded)]
+        with torch.no_grad():
+            for batch in batches(rows, len(rows), _BATCH_TOKENS):
+                states = network(batch, [info.depth], False).states[info.depth]
+                sums.index_add_(0, batch.owners, states)
+    return torch.nn.functional.normalize(sums).numpy()
+
+
+@lru_cache(maxsize=1)
+def _load(_revision: str) -> tuple[Any, Any]:
+    import transformers
+
+    from nsc.models.loading import load_config, load_network, load_part
+    from nsc.models.packed import PackedNetwork
+    from nsc.models.prepacked import prepack
+
+    model, folder = SENTENCE_MODEL, locate(SENTENCE_MODEL)
+    loaded = load_network(transformers.AutoModel, model, folder, load_config(model, folder))
+    network = PackedNetwork(loaded, has_head=False)
+    prepack(network.blocks)
+    return load_part(transformers.AutoTokenizer, model, folder), network
