@@ -1,95 +1,22 @@
-"""The local web server: the page, its files and the routes, for this machine only."""
+"""The explorer's page and routes on a local server."""
 
-import errno
-import os
-import socket
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.middleware.trustedhost import TrustedHostMiddleware
-from fastapi.responses import FileResponse, JSONResponse
-from fastapi.staticfiles import StaticFiles
+from fastapi import FastAPI
 
-from nsc.errors import NSCError, require_integer
 from nsc.pages.explorer.index import Index
 from nsc.pages.explorer.routes import make_routes
+from nsc.pages.server import address, listen, local_app, quiet_server
 
-HOST = "127.0.0.1"
-USUAL_PORT = 8765
+__all__ = ["address", "listen", "make_app", "make_server"]
 
-_PAGE_FILES = Path(__file__).parent / "static"
-_SHARED_FILES = Path(__file__).parents[1] / "static"
-_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
-        "frame-ancestors 'none'"
-    ),
-    "X-Content-Type-Options": "nosniff",
-    # Another index, or another release, may be served at this address tomorrow.
-    "Cache-Control": "no-cache",
-}
+_FILES = Path(__file__).parent / "static"
 
 
 def make_app(index: Index) -> FastAPI:
-    # FastAPI's own documentation pages would load scripts from the network.
-    app = FastAPI(openapi_url=None)
-    app.include_router(make_routes(index))
-    app.mount("/explorer", StaticFiles(directory=_PAGE_FILES))
-    app.mount("/static", StaticFiles(directory=_SHARED_FILES))
-
-    @app.get("/")
-    def page() -> FileResponse:
-        return FileResponse(_PAGE_FILES / "index.html")
-
-    @app.exception_handler(RequestValidationError)
-    def explain(_: Request, error: RequestValidationError) -> JSONResponse:
-        reasons = [f"{problem['loc'][1]}: {problem['msg']}." for problem in error.errors()]
-        return JSONResponse({"detail": " ".join(reasons)}, status_code=400)
-
-    @app.middleware("http")
-    async def add_headers(
-        request: Request, respond: Callable[[Request], Awaitable[Response]]
-    ) -> Response:
-        response = await respond(request)
-        response.headers.update(_HEADERS)
-        return response
-
-    # A foreign site could otherwise read the text by pointing its own name at loopback.
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
-    return app
-
-
-def listen(port: int | None) -> socket.socket:
-    """Take a port on loopback. None asks for the usual one, or any that is free."""
-    if port is None:
-        try:
-            return listen(USUAL_PORT)
-        except NSCError:
-            return listen(0)
-    require_integer("port", port, least=0)
-    if port > 65535:
-        raise NSCError(f"port={port} is not valid; give a number up to 65535.")
-    try:
-        listener = socket.create_server((HOST, port))
-    except OSError as error:
-        cause = (
-            "is busy"
-            if error.errno == errno.EADDRINUSE
-            else f"fails: {os.strerror(error.errno or 0)}"
-        )
-        raise NSCError(f"Port {port} {cause}; choose another, or port=0 for a free one.") from error
-    # Connections inherit this; without it each small answer waits 40 ms for an acknowledgement.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
-
-
-def address(listener: socket.socket) -> str:
-    return f"http://{HOST}:{listener.getsockname()[1]}/"
+    return local_app(_FILES / "index.html", {"explorer": _FILES}, make_routes(index))
 
 
 def make_server(index: Index) -> uvicorn.Server:
-    """A quiet server, to be started with `.run([listener])`."""
-    return uvicorn.Server(uvicorn.Config(make_app(index), log_config=None, log_level="error"))
+    return quiet_server(make_app(index))

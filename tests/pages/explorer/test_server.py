@@ -1,11 +1,7 @@
-import socket
-
 import pytest
 from fastapi.testclient import TestClient
 
-from nsc.errors import NSCError
-from nsc.pages.explorer import server
-from nsc.pages.explorer.server import listen, make_app
+from nsc.pages.explorer.server import make_app
 from tests.pages.explorer.counting import random_index
 
 
@@ -57,7 +53,7 @@ def test_suggestions_come_commonest_first(client):
 @pytest.mark.parametrize(
     ("host", "status"), [("localhost:1234", 200), ("example.test", 400), ("localhost.test", 400)]
 )
-@pytest.mark.parametrize("path", ["/", "/api/index", "/static/nsc.css"])
+@pytest.mark.parametrize("path", ["/", "/api/index", "/static/nsc.css", "/explorer/main.js"])
 def test_the_host_header_is_checked(client, path, host, status):
     assert client.get(path, headers={"Host": host}).status_code == status
 
@@ -72,20 +68,3 @@ def test_only_its_own_files_are_served(client, path):
 
 def test_the_page_may_run_only_its_own_scripts(client):
     assert "default-src 'self';" in client.get("/").headers["Content-Security-Policy"]
-
-
-def test_it_binds_to_loopback_and_explains_a_busy_port(monkeypatch):
-    with listen(0) as taken:
-        host, port = taken.getsockname()
-        assert (taken.family, host) == (socket.AF_INET, "127.0.0.1")
-        with pytest.raises(NSCError, match=f"Port {port} is busy"):
-            listen(port)
-        monkeypatch.setattr(server, "USUAL_PORT", port)
-        with listen(None) as other:
-            assert other.getsockname()[1] != port
-
-
-@pytest.mark.parametrize("port", [-1, 70_000, "web", 80.5])
-def test_an_impossible_port_is_refused(port):
-    with pytest.raises(NSCError, match=f"port={port} is not valid"):
-        listen(port)
