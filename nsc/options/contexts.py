@@ -8,11 +8,19 @@ from nsc.errors import NSCError, require_choice, require_flag, require_integer
 
 @dataclass(frozen=True)
 class Corpus:
-    """A file, folder or glob of documents. `column` names the text field of a table or record."""
+    """A file, folder or glob of documents.
+
+    Attributes:
+        column: the text field of a table or record.
+        encoding: that of the files which are not Unicode; a run fills it from its own `encoding`.
+        language: likewise from `language`. Terms take English plurals only in English, or None.
+    """
 
     path: str | Path
     _: KW_ONLY
     column: str | None = None
+    encoding: str | None = None
+    language: str | None = None
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,7 @@ def fingerprint(corpus: Corpus) -> str:
         except OSError as error:
             raise _unreadable(file, error) from error
         contents.append((_format(file), content.hexdigest()))
-    return digest(READER_VERSION, corpus.column, contents)
+    return digest(READER_VERSION, corpus.column, corpus.encoding, contents)
 
 
 def read_corpus(corpus: Corpus, description: str) -> Iterator[str]:
@@ -111,7 +111,7 @@ def read_blocks(
             _COMPRESSION.get(file.suffix.lower(), nullcontext)(raw) as data,
         ):
             done = 0
-            for block in drop_boilerplate(clean_blocks(_raw_text(file, data, corpus.column))):
+            for block in drop_boilerplate(clean_blocks(_raw_text(file, data, corpus))):
                 yield block
                 advance(raw.tell() - done)
                 done = raw.tell()
@@ -122,28 +122,30 @@ def read_blocks(
         raise _unreadable(file, error) from error
 
 
-def _raw_text(file: Path, data: IO[bytes], column: str | None) -> Iterator[str]:
+def _raw_text(file: Path, data: IO[bytes], corpus: Corpus) -> Iterator[str]:
+    column = corpus.column
     match _format(file):
         case "markdown":
-            return markup.markdown_text(_characters(data))
+            return markup.markdown_text(_characters(file, data, corpus))
         case "html":
-            return markup.html_text(_characters(data))
+            return markup.html_text(_characters(file, data, corpus))
         case "json":
-            documents = records.json_records(_characters(data), column)
+            documents = records.json_records(_characters(file, data, corpus), column)
         case "csv":
-            documents = records.csv_records(_characters(data), column)
+            documents = records.csv_records(_characters(file, data, corpus), column)
         case "workbook":
             sheets = sheets_as_text(data.read(MAX_BYTES), f"The corpus file {file}", MAX_BYTES)
             documents = records.sheet_records(sheets, column)
         case "parquet":
             documents = records.parquet_records(data, column)
         case _:
-            return _characters(data)
+            return _characters(file, data, corpus)
     return (document + PAGE_BREAK for document in documents)
 
 
-def _characters(data: IO[bytes]) -> Iterator[str]:
-    pieces = decode_stream(data)
+def _characters(file: Path, data: IO[bytes], corpus: Corpus) -> Iterator[str]:
+    name = f"The corpus file {file}"
+    pieces = decode_stream(data, corpus.encoding, name, html=_format(file) == "html")
     first = next(pieces, "")
     if first.count("\0") > _STRAY_NULS or first.startswith(("%PDF", "{\\rtf")):
         raise BadFile(f"is not plain text; convert it to UTF-8 {_SUPPORTED}.")
