@@ -17,10 +17,10 @@ from omegaconf import DictConfig, ListConfig
 
 from nsc.cli.arguments import parse_arguments
 from nsc.cli.failures import plain_failures
-from nsc.cli.launch import launch, output_dir, tracked
+from nsc.cli.launch import claimed, launch, tracked
 from nsc.cli.overrides import key_of
 from nsc.cli.saved_runs import expand_folders, open_run
-from nsc.files import write_text
+from nsc.files import literal, write_text
 from nsc.pages.report.comparison_page import Comparison, render_comparison, require_run_count
 from nsc.tracking.store import find_store
 
@@ -32,19 +32,20 @@ def main(cfg: DictConfig, arguments: Sequence[str] = ()) -> None:
     listed = cfg.runs if isinstance(cfg.runs, ListConfig) else filter(None, [cfg.runs])
     names = expand_folders([*arguments, *map(str, listed)])
     require_run_count(len(names))
-    folder, store = output_dir(cfg), find_store(cfg.tracking.uri)
-    runs, origins = zip(*(open_run(name, store) for name in names), strict=True)
-    comparison = Comparison(runs, origins)
-    write_text(folder / _PAGE, render_comparison(comparison))
+    store = find_store(cfg.tracking.uri)
+    with claimed(cfg, "compare", [_PAGE]) as output:
+        runs, origins = zip(*(open_run(name, store) for name in names), strict=True)
+        comparison = Comparison(runs, origins)
+        write_text(output.staging / _PAGE, render_comparison(comparison))
+        cfg.runs = literal(list(origins))
+        with tracked(cfg, "compare") as run:
+            for second in range(1, len(runs)):
+                found = asdict(comparison.agreements[0, second])
+                known = {name: value for name, value in found.items() if not math.isnan(value)}
+                run.log_metrics(known, step=second + 1)
+            run.log_files(output.commit())
     print(_summary(comparison))
-    print(f"\nOpen {folder / _PAGE}")
-
-    cfg.runs = [origin.replace("${", r"\${") for origin in origins]
-    with tracked(cfg, "compare") as run:
-        for second in range(1, len(runs)):
-            found = asdict(comparison.agreements[0, second])
-            run.log_metrics({k: v for k, v in found.items() if not math.isnan(v)}, step=second + 1)
-        run.log_files(folder, [_PAGE])
+    print(f"\nOpen {output.path / _PAGE}")
 
 
 def start(argv: Sequence[str]) -> None:

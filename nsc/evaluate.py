@@ -7,27 +7,27 @@ Examples:
     python -m nsc.evaluate benchmark=wordnet relation=part_of benchmark.limit=10
 """
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
 from nsc.cli.config import to_options
-from nsc.cli.launch import launch, output_dir, tracked
+from nsc.cli.launch import launch, recorded, save_config
 from nsc.evaluation.benchmark_config import to_baselines, to_benchmark, to_overlap
 from nsc.evaluation.campaign import evaluate
-from nsc.files import write_text
 
 
 def main(cfg: DictConfig) -> None:
-    folder = output_dir(cfg)
-    with tracked(cfg, "evaluate") as run:
+    baselines = to_baselines(cfg)
+    names = ["config.yaml", "metrics.json", "results.tsv", "predictions.tsv"]
+    names += [f"predictions.{name}.tsv" for name in baselines]
+    with recorded(cfg, "evaluate", names) as (output, run):
         options = to_options(cfg)
         benchmark = to_benchmark(cfg)
         overlap = to_overlap(cfg, benchmark)
-        card, provenance = evaluate(benchmark, options, to_baselines(cfg), overlap, folder)
-        write_text(folder / "config.yaml", OmegaConf.to_yaml(cfg))
-        card.show(str(cfg.benchmark.path), folder)
+        card, provenance = evaluate(benchmark, options, baselines, overlap, output.staging)
+        save_config(cfg, output.staging)
         run.log_metrics(card.metrics)
         run.log_tags(provenance | {"fold": benchmark.fold})
-        run.log_files(folder)
+    card.show(str(cfg.benchmark.path), output.path)
 
 
 if __name__ == "__main__":

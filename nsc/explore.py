@@ -11,13 +11,12 @@ Examples:
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
 from nsc.cli.compose import compose
 from nsc.cli.config import as_dict, to_options
-from nsc.cli.launch import launch, output_dir, tracked
+from nsc.cli.launch import launch, recorded, save_config
 from nsc.errors import NSCError, require_flag
-from nsc.files import write_text
 from nsc.options.run import Options
 from nsc.pages.explorer.build import SAMPLE_TEXT, build_index
 from nsc.pages.explorer.index import Index, read_index
@@ -43,17 +42,12 @@ def main(cfg: DictConfig) -> None:
 
 
 def _build(cfg: DictConfig) -> Index:
-    folder = output_dir(cfg)
-    with tracked(cfg, "explore") as run:
+    with recorded(cfg, "explore", ["index.npz", "clusters.tsv", "config.yaml"]) as (output, run):
         options = _settings(cfg)
         indexing = Indexing(layer=as_dict(cfg)["layer"], k=cfg.k, restarts=cfg.restarts)
         index, seconds = build_index(options, indexing)
-        save_index(index, folder)
-        write_text(folder / "config.yaml", OmegaConf.to_yaml(cfg))
-        print(
-            f"{index.title}: {len(index.text):,} words and marks, clustered at layer "
-            f"{', '.join(map(str, index.layers))} of {index.model}.\nThe index is in {folder}"
-        )
+        save_index(index, output.staging)
+        save_config(cfg, output.staging)
         assert options.corpus
         run.log_tags(
             {
@@ -63,7 +57,10 @@ def _build(cfg: DictConfig) -> Index:
             }
         )
         run.log_metrics(index_metrics(index) | {f"seconds/{s}": t for s, t in seconds.items()})
-        run.log_files(folder)
+    print(
+        f"{index.title}: {len(index.text):,} words and marks, clustered at layer "
+        f"{', '.join(map(str, index.layers))} of {index.model}.\nThe index is in {output.path}"
+    )
     return index
 
 

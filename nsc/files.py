@@ -3,10 +3,12 @@
 import csv
 import hashlib
 import json
+import re
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from nsc.errors import NSCError
 
@@ -39,6 +41,22 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, value: object) -> None:
     write_text(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def write_config(path: Path, values: dict[str, Any]) -> None:
+    """Write resolved values as YAML that OmegaConf reads back unchanged."""
+    from omegaconf import OmegaConf
+
+    write_text(path, OmegaConf.to_yaml(literal(values)))
+
+
+def literal(value: Any) -> Any:
+    """Escape `${`, so that OmegaConf does not take text that holds it for an interpolation."""
+    if isinstance(value, dict):
+        return {key: literal(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [literal(item) for item in value]
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

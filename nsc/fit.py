@@ -7,21 +7,21 @@ Examples:
 
 from dataclasses import replace
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
 from nsc.api.accounting import provenance_of
 from nsc.cli.compose import compose
 from nsc.cli.config import to_options
-from nsc.cli.launch import launch, output_dir, tracked
+from nsc.cli.launch import launch, recorded, save_config
 from nsc.clouds.gather import gather
 from nsc.errors import NSCError
 from nsc.evaluation.tree_files import read_training_trees
-from nsc.files import write_text
+
+_WEIGHTS = "learned.safetensors"
 
 
 def main(cfg: DictConfig) -> None:
-    folder = output_dir(cfg)
-    with tracked(cfg, "fit") as run:
+    with recorded(cfg, "fit", [_WEIGHTS, "config.yaml"]) as (output, run):
         if cfg.train is None:
             raise NSCError("Give the relations to fit to, as in train=relations.tsv.")
         trees = read_training_trees(str(cfg.train))
@@ -36,15 +36,13 @@ def main(cfg: DictConfig) -> None:
 
         rows = {term: row for row, term in enumerate(terms)}
         numbered = [[(rows[parent], rows[child]) for parent, child in arcs] for arcs in trees]
-        weights = folder / "learned.safetensors"
-        fit(clouds, numbered, options.seed).save(weights)
-        write_text(folder / "config.yaml", OmegaConf.to_yaml(cfg))
+        fit(clouds, numbered, options.seed).save(output.staging / _WEIGHTS)
+        save_config(cfg, output.staging)
         arcs = sum(map(len, trees))
-        print(f"Fitted to {arcs:,} relations. Use it with:")
-        print(f"  heuristic=learned \"heuristic.weights='{weights}'\"")
         run.log_tags(provenance_of(clouds, options) | {"heuristic": "learned"})
         run.log_metrics({"trees": len(trees), "terms": len(terms), "arcs": arcs})
-        run.log_files(folder)
+    print(f"Fitted to {arcs:,} relations. Use it with:")
+    print(f"  heuristic=learned \"heuristic.weights='{output.path / _WEIGHTS}'\"")
 
 
 if __name__ == "__main__":

@@ -12,20 +12,24 @@ from omegaconf import DictConfig
 from nsc.api import pipeline
 from nsc.cli.config import as_dict, terms_and_gold, to_options
 from nsc.cli.console import show
-from nsc.cli.launch import launch, output_dir, tracked
+from nsc.cli.launch import launch, recorded
+
+FILES = (
+    *("graph.tsv", "graph.graphml", "graph.dot", "graph.ttl", "coverage.tsv", "metrics.json"),
+    *("config.yaml", "scores.npz", "clouds.safetensors", "result.json", "report.html"),
+)
 
 
 def main(cfg: DictConfig) -> None:
-    folder = output_dir(cfg)
-    with tracked(cfg, "run") as run:
+    names = [*FILES, *(["parents.tsv"] if cfg.constraints.taxonomy else [])]
+    with recorded(cfg, "run", names) as (output, run):
         options = to_options(cfg)
         terms, gold = terms_and_gold(cfg, options)
         result = pipeline.run(terms, gold, options)
         result.config = as_dict(cfg) | {"objective": result.config["objective"]}
-        result.save(folder)
-        show(result, folder)
+        result.save(output.staging)
         run.log_result(result)
-        run.log_files(folder)
+    show(result, output.path)
 
 
 if __name__ == "__main__":

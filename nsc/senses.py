@@ -8,32 +8,29 @@ Examples:
 
 from pathlib import Path
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 from rich.console import Console
 from rich.text import Text
 
 from nsc.api.find_senses import find_senses
 from nsc.cli.compose import compose
 from nsc.cli.config import to_options
-from nsc.cli.launch import launch, output_dir, tracked
+from nsc.cli.launch import launch, recorded, save_config
 from nsc.clouds.word_senses import WordSenses
 from nsc.errors import NSCError
-from nsc.files import write_text
 from nsc.storage.sense_files import save_senses
 
 
 def main(cfg: DictConfig) -> None:
-    folder = output_dir(cfg)
-    with tracked(cfg, "senses") as run:
+    with recorded(cfg, "senses", ["senses.tsv", "senses.html", "config.yaml"]) as (output, run):
         term = "" if cfg.term is None else str(cfg.term).strip()
         if not term or not cfg.corpus.path:
             raise NSCError("Give a word and a corpus, as in term=plant corpus.path=books/.")
         whole = compose("config", ["contexts=corpus"])
         whole.merge_with({key: cfg[key] for key in cfg if key in whole})
         senses = find_senses(term, cfg.k, to_options(whole))
-        save_senses(senses, folder)
-        write_text(folder / "config.yaml", OmegaConf.to_yaml(cfg))
-        _show(senses, folder)
+        save_senses(senses, output.staging)
+        save_config(cfg, output.staging)
         run.log_tags(senses.provenance)
         run.log_metrics(
             {
@@ -42,7 +39,7 @@ def main(cfg: DictConfig) -> None:
                 "occurrences": senses.occurrences,
             }
         )
-        run.log_files(folder)
+    _show(senses, output.path)
 
 
 def _show(senses: WordSenses, folder: Path) -> None:

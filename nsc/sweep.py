@@ -11,10 +11,10 @@ A key that you set is not searched. The same command resumes the study, up to n_
 
 from pathlib import Path
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
-from nsc.cli.launch import launch, output_dir, overridden_keys, tracked
-from nsc.files import digest, write_json, write_text
+from nsc.cli.launch import claimed, launch, overridden_keys, save_config, tracked
+from nsc.files import digest, write_config, write_json
 
 
 def main(cfg: DictConfig) -> None:
@@ -27,8 +27,8 @@ def main(cfg: DictConfig) -> None:
     from nsc.tuning.applying import fit_space, with_params
     from nsc.tuning.identity import identify
     from nsc.tuning.judge import Judge
-    from nsc.tuning.study import open_study
-    from nsc.tuning.summary import summarise
+    from nsc.tuning.study import STUDY_FILE, open_study
+    from nsc.tuning.summary import Summary, summarise
     from nsc.tuning.trials import run_trials
 
     options = to_options(cfg)
@@ -38,25 +38,24 @@ def main(cfg: DictConfig) -> None:
     identity = identify(task, options, space, info, as_dict(cfg)["heuristic"])
     if cfg.output_dir is None:
         cfg.output_dir = str(Path("outputs") / f"sweep_{digest(identity)[:10]}")
-    folder = output_dir(cfg)
 
-    with tracked(cfg, "sweep") as run, open_study(folder, identity) as study:
-        run.log_tags({"nsc.study": study.path})
-        write_text(folder / "config.yaml", OmegaConf.to_yaml(cfg))
-        judge = Judge.gather(task, options, space, info)
-        run_trials(study, judge, space, run, total=cfg.n_trials, jobs=cfg.n_jobs)
-
-        summary = summarise(study, judge)
-        best = best_config(cfg, summary.best.params, task)
-        write_text(folder / "best.yaml", OmegaConf.to_yaml(best))
-        write_json(folder / "metrics.json", summary.metrics)
-        summary.save(folder)
-        show_sweep(summary, folder, "evaluate" if "benchmark" in cfg else "run")
+    names = [STUDY_FILE, "config.yaml", "best.yaml", "metrics.json", *Summary.FILES]
+    with claimed(cfg, "sweep", names, wait=True) as output, tracked(cfg, "sweep") as run:
+        with open_study(output.lasting(STUDY_FILE), identity) as study:
+            run.log_tags({"nsc.study": study.path})
+            judge = Judge.gather(task, options, space, info)
+            run_trials(study, judge, space, run, total=cfg.n_trials, jobs=cfg.n_jobs)
+            summary = summarise(study, judge)
+        save_config(cfg, output.staging)
+        write_config(output.staging / "best.yaml", best_config(cfg, summary.best.params, task))
+        write_json(output.staging / "metrics.json", summary.metrics)
+        summary.save(output.staging)
 
         tuned = with_params(options, summary.best.params)
         run.log_metrics(summary.metrics)
         run.log_tags(provenance_of(judge.clouds_for(tuned), tuned))
-        run.log_files(folder, ["config.yaml", "best.yaml", "metrics.json", *summary.FILES])
+        run.log_files(output.commit())
+    show_sweep(summary, output.path, "evaluate" if "benchmark" in cfg else "run")
 
 
 if __name__ == "__main__":

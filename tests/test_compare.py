@@ -21,7 +21,7 @@ def project(tmp_path_factory):
         folder = root / "all, été" / f"{layer}-job"
         run_folder.write(planted(TERMS, arcs, provenance={"layer": str(layer)}), folder)
         with start_run(str(root / "mlruns"), "nsc", name, {}) as run:
-            run.log_files(folder, ["result.json", "scores.npz"])
+            run.log_files([folder / "result.json", folder / "scores.npz"])
             ids[layer] = run.id
     with pytest.raises(KeyError), start_run(str(root / "mlruns"), "nsc", "broken", {}):
         raise KeyError

@@ -5,12 +5,11 @@ and a config file that is edited during a multirun cannot reach the later jobs.
 """
 
 import io
-import os
 import re
 import secrets
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from datetime import datetime
 from pathlib import Path
@@ -24,9 +23,12 @@ from nsc.cli.failures import debugging, plain_failures, show_error
 from nsc.cli.keys import CONF_DIR
 from nsc.cli.overrides import expand, key_of
 from nsc.errors import NSCError
+from nsc.files import write_config
+from nsc.output_folder import OutputFolder, claim
+from nsc.tracking.entries import flatten
 from nsc.tracking.runs import Run, start_run
 
-__all__ = ["CONF_DIR", "launch", "output_dir", "overridden_keys", "tracked"]
+__all__ = ["CONF_DIR", "launch", "output_dir", "overridden_keys", "recorded", "tracked"]
 
 # These say where a run's files go, not what it computes.
 _PLACES = ("output_dir", "cache_dir", "tracking")
@@ -67,18 +69,37 @@ def launch(
 
 
 def output_dir(cfg: DictConfig) -> Path:
-    """The job's folder, checked but not yet made, so that a refused job leaves nothing behind."""
     if cfg.output_dir is None:
         cfg.output_dir = str(_new_folder())
-    folder = Path(str(cfg.output_dir)).expanduser().absolute()
-    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110
-    if not nearest.is_dir():
-        raise NSCError(f"Cannot write to {folder}: {nearest} is a file; choose another output_dir.")
-    if not os.access(nearest, os.W_OK | os.X_OK):
-        raise NSCError(
-            f"Cannot write to {folder}: {nearest} is read-only; choose another output_dir."
-        )
-    return folder
+    return Path(str(cfg.output_dir)).expanduser().absolute()
+
+
+@contextmanager
+def recorded(
+    cfg: DictConfig, verb: str, names: Iterable[str] = ()
+) -> Iterator[tuple[OutputFolder, Run]]:
+    """The job's folder and MLflow run. What the block stages is committed, and then logged.
+
+    Args:
+        names: the files to come, so that one in their way is noticed before the work.
+    """
+    with claimed(cfg, verb, names) as output, tracked(cfg, verb) as run:
+        yield output, run
+        run.log_files(output.commit())
+
+
+def claimed(
+    cfg: DictConfig, verb: str, names: Iterable[str] = (), *, wait: bool = False
+) -> AbstractContextManager[OutputFolder]:
+    """The job's folder. Any value in the config that is a file's path counts as an input."""
+    values: Any = OmegaConf.to_container(cfg, resolve=True)
+    inputs = [value for value in flatten(values).values() if isinstance(value, str)]
+    return claim(output_dir(cfg), verb, names, inputs=inputs, wait=wait)
+
+
+def save_config(cfg: DictConfig, folder: Path) -> None:
+    values: Any = OmegaConf.to_container(cfg, resolve=True)
+    write_config(folder / "config.yaml", values)
 
 
 def tracked(cfg: DictConfig, verb: str) -> AbstractContextManager[Run]:

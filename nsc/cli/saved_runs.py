@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nsc.errors import NSCError
+from nsc.output_folder import settle
 from nsc.result import Result
 from nsc.storage import run_folder
 from nsc.tracking.lookup import fetch_run
@@ -32,6 +33,7 @@ def expand_folders(names: Sequence[str]) -> list[str]:
 def open_run(name: str, store: Store) -> tuple[Result, str]:
     """A run without its clouds, and where it was found."""
     if folder := _folder(name):
+        settle(folder)
         return Result(**run_folder.read(folder, clouds=False)), name
     with TemporaryDirectory() as scratch:
         run_id = fetch_run(store, name, _FILES, Path(scratch))

@@ -45,13 +45,13 @@ def to_space(cfg: DictConfig, overridden: Sequence[str]) -> Space:
     return parse_space(flatten(as_dict(cfg)["search"]))
 
 
-def best_config(cfg: DictConfig, params: Params, task: Task) -> DictConfig:
+def best_config(cfg: DictConfig, params: Params, task: Task) -> dict[str, Any]:
     """The config of the run, or for a benchmark the evaluation, that repeats a trial."""
-    values: dict[str, Any] = {k: v for k, v in as_dict(cfg).items() if k not in _SWEEP_KEYS}
-    best = OmegaConf.create(values | {"output_dir": None})
+    best = {k: v for k, v in as_dict(cfg).items() if k not in _SWEEP_KEYS} | {"output_dir": None}
     for key, value in params.items():
-        OmegaConf.update(best, "heuristic.name" if key == "heuristic" else key, value)
+        group, _, name = ("heuristic.name" if key == "heuristic" else key).rpartition(".")
+        (best[group] if group else best)[name] = value
     if isinstance(task, BenchmarkTask):
         # Left at `auto`, an evaluation would take the test fold.
-        best.benchmark.fold = task.benchmark.fold
+        best["benchmark"]["fold"] = task.benchmark.fold
     return best

@@ -1,4 +1,4 @@
-"""A whole evaluation: the system, then its baselines, each saved as soon as it is done."""
+"""A whole evaluation: the system, then its baselines."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,16 +33,15 @@ def evaluate(
     outcome = systems.answer(benchmark, clouds, options)
     write_table(folder / "predictions.tsv", outcome.header, outcome.rows())
     card = Scorecard(benchmark, options.heuristic_name, estimate(outcome, options.seed), overlap)
-    card.save(folder)
 
     def add(name: str, rival: Outcome) -> None:
         write_table(folder / f"predictions.{name}.tsv", rival.header, rival.rows())
         card.baselines[name] = estimate(rival, options.seed)
-        card.save(folder)
 
     for name, rival in systems.cheap_baselines(baselines, benchmark, clouds, options):
         add(name, rival)
     del clouds  # The untrained model's clouds take as much memory again.
     if "random_weights" in baselines:
         add("random_weights", systems.random_weights(benchmark, options))
+    card.save(folder)
     return card, provenance

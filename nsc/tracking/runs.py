@@ -59,19 +59,13 @@ class Run:
             for row in rows
         )
 
-    def log_files(self, folder: Path, names: Iterable[str] | None = None) -> None:
-        """Log the named files of a folder; by default those that the run has written into it.
-
-        `output_dir` may be a folder of the user's, whose other files must stay where they are.
-        """
-        with self._saving(folder):
-            if names is None:
-                # File systems round the time of a change, by up to two seconds.
-                since = self.client.get_run(self.id).info.start_time / 1000 - 2
-                files = (path for path in Path(folder).glob("[!.]*") if path.is_file())
-                names = sorted(path.name for path in files if path.stat().st_mtime >= since)
-            for name in names:
-                self.client.log_artifact(self.id, str(Path(folder) / name))
+    def log_files(self, files: Iterable[Path]) -> None:
+        for file in files:
+            try:
+                with explained(self.store):
+                    self.client.log_artifact(self.id, str(file))
+            except NSCError as error:
+                raise NSCError(f"{error} The results are kept in {file.parent}") from error
 
     def log_result(self, result: "Result") -> None:
         baselines = {
@@ -113,14 +107,6 @@ class Run:
     def _log(self, **entries: Any) -> None:
         with explained(self.store):
             self.client.log_batch(self.id, **entries, synchronous=True)
-
-    @contextmanager
-    def _saving(self, folder: Path) -> Iterator[None]:
-        try:
-            with explained(self.store):
-                yield
-        except NSCError as error:
-            raise NSCError(f"{error} The results are kept in {folder}") from error
 
 
 @contextmanager

@@ -1,13 +1,11 @@
 """The stored Optuna study: one SQLite file that holds finished trials and what they were for."""
 
-import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import optuna
-from filelock import FileLock, Timeout
 from optuna.exceptions import StorageInternalError
 from optuna.storages import RDBStorage
 from optuna.trial import FrozenTrial
@@ -20,8 +18,6 @@ from nsc.tracking.store import sqlite_uri
 FORMAT_VERSION = 1
 STUDY_FILE = "study.db"
 _NAME = "nsc"
-
-logger = logging.getLogger(__name__)
 
 
 class Study:
@@ -39,25 +35,23 @@ class Study:
 
 
 @contextmanager
-def open_study(folder: Path, identity: Mapping[str, Any]) -> Iterator[Study]:
-    """The folder's study, new or resumed, for this process alone.
+def open_study(path: Path, identity: Mapping[str, Any]) -> Iterator[Study]:
+    """The study at a path, new or resumed. The caller holds its folder.
 
     Args:
         identity: all that a trial's score depends on besides its own settings, as JSON values.
     """
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    path = folder / STUDY_FILE
-    with _exclusive(folder):
+    with _explained(path):
+        if not path.exists():
+            _create(path, identity)
+    with _storage(path) as storage:
         with _explained(path):
-            if not path.exists():
-                _create(path, identity)
-        with _storage(path) as storage:
-            with _explained(path):
-                stored = optuna.load_study(study_name=_NAME, storage=storage)
-                require_version(path, stored.user_attrs["format"], FORMAT_VERSION)
-                _require_same(folder, stored.user_attrs["identity"], identity)
-                study = Study(path, stored)
-            yield study
+            stored = optuna.load_study(study_name=_NAME, storage=storage)
+            require_version(path, stored.user_attrs["format"], FORMAT_VERSION)
+            _require_same(path.parent, stored.user_attrs["identity"], identity)
+            study = Study(path, stored)
+        yield study
 
 
 def _create(path: Path, identity: Mapping[str, Any]) -> None:
@@ -85,20 +79,6 @@ def _storage(path: Path) -> Iterator[RDBStorage]:
     finally:
         storage.remove_session()
         storage.engine.dispose()
-
-
-@contextmanager
-def _exclusive(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder / f".{STUDY_FILE}.lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        logger.warning("Waiting for another sweep on %s. To use more cores, raise n_jobs.", folder)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
+from nsc import run
 from nsc.__main__ import VERBS
 from nsc.__main__ import main as nsc_command
 from nsc.cli.launch import launch, output_dir
@@ -105,7 +106,7 @@ def test_each_job_gets_a_subfolder_of_the_given_one(tmp_path):
 
 def test_a_file_in_the_place_of_the_folder_is_refused(capsys):
     Path("out").write_text("mine")
-    assert "is a file" in refusal(capsys, "output_dir=out/here")
+    assert "is a file" in refusal(capsys, "output_dir=out/here", main=run.main)
 
 
 def test_an_edit_during_a_multirun_does_not_reach_later_jobs():

@@ -1,6 +1,5 @@
 import json
 import multiprocessing
-import os
 import socket
 import sys
 from pathlib import Path
@@ -49,10 +48,9 @@ def test_the_store_is_found_by_an_absolute_uri(tmp_path, monkeypatch):
 def test_files_go_beside_the_store_and_the_users_own_stay_out(start, store, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("diary.txt").write_text("mine")
-    os.utime("diary.txt", (0, 0))
     with start() as run:
         Path("graph.tsv").write_text("parent\tchild\n")
-        run.log_files(tmp_path)
+        run.log_files([tmp_path / "graph.tsv"])
     assert [path.name for path in (store.artifacts / run.id).rglob("*.*")] == ["graph.tsv"]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["diary.txt", "graph.tsv"]
     assert stored(run).info.status == "FINISHED"
@@ -176,7 +174,7 @@ def test_a_store_that_fails_at_the_end_leaves_the_results_and_says_where(start, 
     with pytest.raises(NSCError, match=f"kept in {tmp_path}"), start() as run:
         store.artifacts.mkdir(exist_ok=True)
         (store.artifacts / run.id).write_text("in the way")
-        run.log_files(tmp_path)
+        run.log_files([tmp_path / "graph.tsv"])
     assert stored(run).info.status == "FAILED"
 
 

@@ -15,7 +15,7 @@ def test_the_ui_serves_the_store_and_takes_runs_until_it_stops(tmp_path, capsys)
     store = find_store(tmp_path / "mlruns")
     (tmp_path / "report.html").write_text("<p>fruit")
     with start_run(store.uri, "nsc", "local", {}) as local:
-        local.log_files(tmp_path)
+        local.log_files([tmp_path / "report.html"])
     with pytest.raises(NSCError, match="does not answer"), serve(store, port=0) as server:
         assert server.page("nsc") == f"{server.url}/#/experiments/{local.experiment_id}/runs"
         query = {"run_id": local.id, "path": "report.html"}

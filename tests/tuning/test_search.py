@@ -23,7 +23,7 @@ def bowl(params):
 
 
 def sweep(folder, total, *, stop=None, space=SPACE, workers=1, seed=0):
-    with open_study(folder, {"terms": "same"}) as study:
+    with open_study(folder / "study.db", {"terms": "same"}) as study:
         proposer = Proposer(space, seed, {"x": 0.123456, "kind": "bad"})
         pool = Workers(workers, lambda params: lambda: bowl(params))
         list(islice(search(study, space, proposer, pool, total), stop))
@@ -60,7 +60,7 @@ def test_a_small_space_is_tried_once_and_no_more(tmp_path):
 
 def test_the_first_format_opens_and_a_newer_is_refused(tmp_path, unbroken):
     shutil.copy(FIXTURE, tmp_path / "study.db")
-    with open_study(tmp_path, {"terms": "same"}) as study:
+    with open_study(tmp_path / "study.db", {"terms": "same"}) as study:
         assert study.trials[0].value == pytest.approx(-0.176544)
         assert len(study.trials) == 3
         study.stored.set_user_attr("format", 2)
