@@ -16,7 +16,9 @@ _IN_A_FRAME = 3
 _STYLES = (("{} : {}", ", "), ("{} - {}", "; "), ("{} ({})", ", "), ("{} and {}", ", "))
 
 
-def example_frames(examples: Sequence[tuple[str, str]], slot: str = "mask") -> tuple[Frame, ...]:
+def example_frames(
+    examples: Sequence[tuple[str, str]], slot: str = "mask", language: str | None = None
+) -> tuple[Frame, ...]:
     """`examples` are (parent, child). `slot` is `next` for a model that reads left to right."""
     if not 2 <= len(examples) <= MOST_EXAMPLES:
         raise NSCError(f"examples has {len(examples)} pairs; give 2 to {MOST_EXAMPLES}.")
@@ -31,5 +33,5 @@ def example_frames(examples: Sequence[tuple[str, str]], slot: str = "mask") -> t
             opened = pair.format("{term}", MASK)
             # A masked model would take an open slot at the end of a text for its full stop.
             parts = [*listed, opened] if slot == "next" else [*listed[:-1], opened, listed[-1]]
-            frames.append(Frame(kind, between.join(parts) + "."))
+            frames.append(Frame(kind, between.join(parts) + ".", language))
     return tuple(frames)

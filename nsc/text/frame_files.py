@@ -1,30 +1,43 @@
 """Files of frames, and of the reference words that each frame's mean is taken over."""
 
+import logging
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from nsc.errors import NSCError, require_choice
 from nsc.text.frames import MASK, Frame
+from nsc.text.inflection import is_english
 from nsc.text.tables import Row, Table
 from nsc.text.terms import check_terms
 
 KINDS = ("up", "down", "neutral")
 MAX_FRAMES = 1_000
+UNDETERMINED = "und"
+"""The language tag of frames that may be in any language."""
 
 _DATA = Path(__file__).parent / "data"
 _PLACES = ("{term}", "{a term}", "{terms}")
 _BRACES = re.compile(r"\{[^{}]*\}")
 _MASKS = re.compile(r"\[mask\]|<mask>", re.IGNORECASE)
 
+logger = logging.getLogger(__name__)
+
 
 def load_frames(
-    path: str | Path | None, relation: str = "is_a", slot: str = "mask"
+    path: str | Path | None,
+    relation: str = "is_a",
+    slot: str = "mask",
+    language: str | None = None,
+    encoding: str | None = None,
 ) -> tuple[Frame, ...]:
     """The user's frames, or the built-in ones of a relation.
 
     `slot` is `next` for a model that reads left to right, whose slots must follow the term.
+    Without a `language`, the user's frames are English only if they ask for a plural or article.
     """
-    table = Table(_builtin_frames(relation, slot) if path is None else path, "contexts.frames")
+    file = _builtin_frames(relation, slot) if path is None else path
+    table = Table(file, "contexts.frames")
     rows = table.columns("kind", "frame")
     if rows is None:
         rows = table.lines()
@@ -33,12 +46,23 @@ def load_frames(
             f"{table.name} has {len(rows):,} frames; give 1 to {MAX_FRAMES:,}, "
             "under the header `kind`, `frame`."
         )
-    return tuple(dict.fromkeys(_frame(table, row, slot) for row in rows))
+    frames = dict.fromkeys(_frame(table, row, slot) for row in rows)
+    inflects = path is None or any("{term}" not in frame.text for frame in frames)
+    if is_english(language):
+        language = None if language or inflects else UNDETERMINED
+    elif inflects:
+        logger.warning(
+            "language=%s: %s; give frames in that language, with {term}, as contexts.frames.",
+            language,
+            "{a term} and {terms} are filled as {term}" if path else "the frames are English",
+        )
+    return tuple(replace(frame, language=language) for frame in frames)
 
 
-def load_reference(path: str | Path | None) -> tuple[str, ...]:
+def load_reference(path: str | Path | None, encoding: str | None = None) -> tuple[str, ...]:
     """The user's reference words, or the built-in English ones."""
-    table = Table(_DATA / "reference.txt" if path is None else path, "contexts.reference")
+    file = _DATA / "reference.txt" if path is None else path
+    table = Table(file, "contexts.reference")
     rows = table.columns("term") or table.lines()
     try:
         return tuple(check_terms(cell for row in rows for cell in row.cells))

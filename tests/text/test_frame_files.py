@@ -15,7 +15,10 @@ from nsc.text.frames import Frame
 )
 def test_frames_as_people_write_them(tmp_path, name, text):
     (tmp_path / name).write_text(text)
-    expected = (Frame("up", "Ein {term}, ein [MASK]."), Frame("neutral", "Der {term}."))
+    expected = (
+        Frame("up", "Ein {term}, ein [MASK].", "und"),
+        Frame("neutral", "Der {term}.", "und"),
+    )
     assert load_frames(tmp_path / name) == expected
 
 
