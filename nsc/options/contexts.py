@@ -33,7 +33,7 @@ class Contexts:
         max: the most corpus contexts a term gets; None takes every one.
         window: how far a context reaches on each side of the term, in `unit`.
         unit: `words`, or `characters` trimmed to whole sentences.
-        match: `inflected` (any case, and plurals) or `verbatim`.
+        match: `inflected` (any case, and plurals), `verbatim`, or `substring` (inside words too).
         missing: what becomes of a term that the corpus lacks: `frames` or `drop`.
         balance: whether spectral heuristics compare samples of equal size.
         frames: a file of the user's frames.
@@ -57,7 +57,7 @@ class Contexts:
         require_integer("contexts.min", self.min, least=1)
         require_integer("contexts.window", self.window, least=1)
         require_choice("contexts.unit", self.unit, ("words", "characters"))
-        require_choice("contexts.match", self.match, ("inflected", "verbatim"))
+        require_choice("contexts.match", self.match, ("inflected", "verbatim", "substring"))
         require_choice("contexts.missing", self.missing, ("frames", "drop"))
         require_flag("contexts.balance", self.balance)
         if self.max is not None:

@@ -6,7 +6,7 @@ In clean text one space separates words, a blank line paragraphs, and two blank 
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 import numpy as np
 
@@ -21,17 +21,37 @@ DOCUMENT_BREAK = "\n\n\n"
 _ASCII = bytes(range(128))
 _INVISIBLE = "\u00ad\u200b\u200e\u200f\u2060\ufeff"
 _SPACES = "\x85\xa0\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+_LIGATURES = "ﬀﬁﬂﬃﬄﬅﬆĳĲ"
+_REPLACED = {
+    **dict.fromkeys(_INVISIBLE, ""),
+    **dict.fromkeys(_SPACES, " "),
+    **{ligature: unicodedata.normalize("NFKC", ligature) for ligature in _LIGATURES},
+}
+# Hebrew and Arabic vowel points are optional, and most texts leave them out.
+_POINTS = re.compile("[\u0591-\u05bd\u05c1\u05c2\u05c7\u0640\u064b-\u0652\u0670]")
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+"""Thai, kana and Han are written without spaces between words."""
+_WIDE = f"[{UNSPACED}\u3001-\u303f\uff01-\uff60]"
+_WIDE_WRAP = re.compile(f"\n(?<={_WIDE}\n) *(?={_WIDE})")
+_WIDE_STOP = re.compile("[。！？]+[」』”’）]?")
 _WIKIEXTRACTOR = re.compile(r"<(?:doc id=[^\n]{0,999}>(?=\n)|/doc>)")
-_WRAPPED_HYPHEN = re.compile(r"-(?<=\w-)\n *(?=\w)")
+_WRAPPED_HYPHEN = re.compile(r"-(?<=\w-) {0,3}\n[ \t]*(?=(\w+)(-?))")
+_WRAPPED_SOFT_HYPHEN = re.compile(r"\u00ad *\n[ \t]*(?=\w)")
+_LAST_WORD = re.compile(r"(-?)\b(\w+)\Z")
+_LONGEST_HALF = 30
 _SPACE_RUN = re.compile(r"\s*")
 
 
-def clean_blocks(pieces: Iterable[str]) -> Iterator[str]:
+Compounds = Container[tuple[str, str]]
+"""Pairs of lower-case words that keep the hyphen between them at a line's end."""
+
+
+def clean_blocks(pieces: Iterable[str], compounds: Compounds = ()) -> Iterator[str]:
     """Blocks that add up to the clean text. Each ends between paragraphs where it can."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     held = ""
     for block in cut_blocks(map(newlines.decode, pieces), BLOCK):
-        if text := clean(block).lstrip():
+        if text := clean(block, compounds).lstrip():
             if held:
                 yield held
             held = text
@@ -39,17 +59,42 @@ def clean_blocks(pieces: Iterable[str]) -> Iterator[str]:
         yield held.rstrip() + DOCUMENT_BREAK
 
 
-def clean(text: str) -> str:
-    """Undo hard wraps, drop invisible marks, and compose accents."""
+def clean(text: str, compounds: Compounds = ()) -> str:
+    """Undo hard wraps, hyphenation and ligatures, drop invisible marks, and compose accents."""
     if "<" in text:
         text = _WIKIEXTRACTOR.sub(PAGE_BREAK, text)
     if not text.isascii():
-        rare = text.encode(errors="ignore").translate(None, _ASCII).decode()
-        for mark in _INVISIBLE + _SPACES:
-            if mark in rare:
-                text = text.replace(mark, " " if mark in _SPACES else "")
-        text = unicodedata.normalize("NFC", text)
-    return _squeeze(_WRAPPED_HYPHEN.sub("-", text))
+        text = _plain_characters(text)
+    return _squeeze(_WRAPPED_HYPHEN.sub(lambda found: _hyphen(found, compounds), text))
+
+
+def _plain_characters(text: str) -> str:
+    rare = text.encode(errors="ignore").translate(None, _ASCII).decode()
+    if "\u00ad" in rare:
+        text = _WRAPPED_SOFT_HYPHEN.sub("", text)
+    if "‐" in rare:
+        text = text.replace("‐\n", "-\n")
+    for mark, replacement in _REPLACED.items():
+        if mark in rare:
+            text = text.replace(mark, replacement)
+    if _POINTS.search(rare):
+        text = _POINTS.sub("", text)
+    if re.search(_WIDE, rare):
+        # A space after each sentence lets windows end there, as they do in other scripts.
+        text = _WIDE_STOP.sub(r"\g<0> ", _WIDE_WRAP.sub("", text))
+    return unicodedata.normalize("NFC", text)
+
+
+def _hyphen(found: re.Match[str], compounds: Compounds) -> str:
+    """Nothing for "vege-/table", but a hyphen for "T-/cell" and "mother-in-/law"."""
+    before = _LAST_WORD.search(found.string, max(found.start() - _LONGEST_HALF, 0), found.start())
+    if before is None or before[1] or found[2]:
+        return "-"
+    left, right = before[2], found[1]
+    if right in ("and", "or"):
+        return "- "
+    is_one_word = len(left) > 1 and left[-1].islower() and right[0].islower()
+    return "" if is_one_word and (left.lower(), right.lower()) not in compounds else "-"
 
 
 def cut_blocks(pieces: Iterable[str], size: int) -> Iterator[str]:

@@ -22,14 +22,14 @@ from nsc.options.contexts import Corpus
 from nsc.progress import progress
 from nsc.text import markup, records
 from nsc.text.boilerplate import drop_boilerplate
-from nsc.text.cleaning import PAGE_BREAK, clean_blocks
+from nsc.text.cleaning import PAGE_BREAK, Compounds, clean_blocks
 from nsc.text.decoding import decode_stream
 from nsc.text.records import BadFile
 from nsc.text.tables import MAX_BYTES
 from nsc.text.terms import name_some
 from nsc.text.workbooks import sheets_as_text
 
-READER_VERSION = 2
+READER_VERSION = 3
 """Part of the fingerprint: raise it when the same files would give other contexts."""
 
 _COMPRESSION: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -88,13 +88,13 @@ def fingerprint(corpus: Corpus) -> str:
     return digest(READER_VERSION, corpus.column, corpus.encoding, contents)
 
 
-def read_corpus(corpus: Corpus, description: str) -> Iterator[str]:
+def read_corpus(corpus: Corpus, description: str, compounds: Compounds = ()) -> Iterator[str]:
     """The blocks of every file, under a progress bar."""
     files = corpus_files(corpus)
     is_empty = True
     with progress(description, sum(file.stat().st_size for file in files)) as advance:
         for file in files:
-            for block in read_blocks(file, corpus, advance):
+            for block in read_blocks(file, corpus, advance, compounds):
                 is_empty = False
                 yield block
     if is_empty:
@@ -102,7 +102,10 @@ def read_corpus(corpus: Corpus, description: str) -> Iterator[str]:
 
 
 def read_blocks(
-    file: Path, corpus: Corpus, advance: Callable[[float], None] = lambda _: None
+    file: Path,
+    corpus: Corpus,
+    advance: Callable[[float], None] = lambda _: None,
+    compounds: Compounds = (),
 ) -> Iterator[str]:
     """A file's clean text (see `cleaning`) in bounded blocks. `advance` is told of bytes read."""
     try:
@@ -111,7 +114,7 @@ def read_blocks(
             _COMPRESSION.get(file.suffix.lower(), nullcontext)(raw) as data,
         ):
             done = 0
-            for block in drop_boilerplate(clean_blocks(_raw_text(file, data, corpus))):
+            for block in drop_boilerplate(clean_blocks(_raw_text(file, data, corpus), compounds)):
                 yield block
                 advance(raw.tell() - done)
                 done = raw.tell()

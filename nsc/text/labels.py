@@ -8,10 +8,10 @@ the user's spelling. English rules apply only where `language` is English or Non
 import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from pathlib import Path
 
 from nsc.text import inflection
 from nsc.text.inflection import is_english
+from nsc.text.word_lists import word_list
 
 _ID = re.compile(r"(?<=\S) \[[^\[\]]*\]$")
 _QUALIFIER = re.compile(r"(?<=\S) \((?![IVX]+\))([^()]+)\)(?= |$)")
@@ -219,5 +219,4 @@ def _is_name(word: str) -> bool:
 
 @cache
 def _names() -> frozenset[str]:
-    lines = (Path(__file__).parent / "data" / "names.txt").read_text("utf-8").split("\n")
-    return frozenset(" ".join(lines[1:]).split()).union(_ALSO_NAMES)
+    return word_list("names").union(_ALSO_NAMES)

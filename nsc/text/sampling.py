@@ -6,61 +6,66 @@ nor their division among machines changes the sample.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple
 from pathlib import Path
 
+from nsc.concept import Concept
+from nsc.files import digest
 from nsc.options.contexts import Contexts, Corpus
-from nsc.text.corpus import read_blocks, read_corpus
-from nsc.text.passage import Passage
+from nsc.text.corpus import fingerprint, read_blocks, read_corpus
+from nsc.text.lexicon import Lexicon
+from nsc.text.samples import Sample, merge, sample_warnings
 
+__all__ = [
+    "Concepts",
+    "Sample",
+    "merge",
+    "sample_contexts",
+    "sample_files",
+    "sample_key",
+    "sample_warnings",
+]
 
-@dataclass(frozen=True)
-class Sample:
-    """A term's contexts in random order, with one span each. `keys` are their hashes, rising."""
+MATCHER_VERSION = 2
+"""Part of `sample_key`: raise it when the same clean text would give other samples."""
 
-    passages: tuple[Passage, ...]
-    occurrences: int
-    keys: tuple[int, ...] = ()
+Concepts = Mapping[str, Concept] | Sequence[str]
+"""Concepts under the keys that their samples will have, or bare labels."""
 
 
 def sample_contexts(
-    corpus: Corpus, terms: Sequence[str], contexts: Contexts, seed: int
+    corpus: Corpus, concepts: Concepts, contexts: Contexts, seed: int
 ) -> dict[str, Sample]:
-    return _sample(read_corpus(corpus, "Reading the corpus"), terms, contexts, seed)
+    lexicon = Lexicon(_keyed(concepts), contexts.match, corpus.language)
+    blocks = read_corpus(corpus, "Reading the corpus", lexicon.compounds)
+    return _sample(blocks, lexicon, contexts, seed)
 
 
 def sample_files(
-    files: Iterable[Path], corpus: Corpus, terms: Sequence[str], contexts: Contexts, seed: int
+    files: Iterable[Path], corpus: Corpus, concepts: Concepts, contexts: Contexts, seed: int
 ) -> dict[str, Sample]:
     """The samples of one shard of a corpus."""
-    blocks = (block for file in files for block in read_blocks(file, corpus))
-    return _sample(blocks, terms, contexts, seed)
+    lexicon = Lexicon(_keyed(concepts), contexts.match, corpus.language)
+    blocks = (b for file in files for b in read_blocks(file, corpus, compounds=lexicon.compounds))
+    return _sample(blocks, lexicon, contexts, seed)
 
 
-def merge(shards: Iterable[Mapping[str, Sample]], contexts: Contexts) -> dict[str, Sample]:
-    """What one pass over all the shards would have given, whatever their order."""
-    merged: dict[str, Sample] = {}
-    for shard in shards:
-        for term, sample in shard.items():
-            known = merged.get(term, Sample((), 0))
-            both = dict(
-                zip(known.keys + sample.keys, known.passages + sample.passages, strict=True)
-            )
-            keys = tuple(sorted(both)[: contexts.max])
-            passages = tuple(both[key] for key in keys)
-            merged[term] = Sample(passages, known.occurrences + sample.occurrences, keys)
-    return merged
+def sample_key(corpus: Corpus, concepts: Concepts, contexts: Contexts, seed: int) -> str:
+    """A name for all that decides the samples. A longer term claims matches, so the list is in."""
+    listed = sorted((key, astuple(concept)) for key, concept in _keyed(concepts).items())
+    options = contexts.max, contexts.window, contexts.unit, contexts.match, corpus.language, seed
+    return digest(MATCHER_VERSION, fingerprint(corpus), listed, options)
+
+
+def _keyed(concepts: Concepts) -> Mapping[str, Concept]:
+    return concepts if isinstance(concepts, Mapping) else {term: Concept(term) for term in concepts}
 
 
 def _sample(
-    blocks: Iterable[str], terms: Sequence[str], contexts: Contexts, seed: int
+    blocks: Iterable[str], lexicon: Lexicon, contexts: Contexts, seed: int
 ) -> dict[str, Sample]:
     from nsc.text.scanner import Scanner  # numba, which a cached run can do without
 
-    scanner = Scanner(terms, contexts, seed)
+    scanner = Scanner(lexicon, contexts, seed)
     scanner.scan(blocks)
-    samples = {}
-    for term in terms:
-        kept = scanner.contexts(term)
-        samples[term] = Sample(tuple(kept.values()), scanner.occurrences(term), tuple(kept))
-    return samples
+    return scanner.samples()

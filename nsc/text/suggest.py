@@ -6,14 +6,13 @@ tagger is needed. Its last word is a noun if that word also stands alone after a
 
 import re
 from collections import Counter
-from functools import cache
-from pathlib import Path
 
 from nsc.errors import NSCError, require_integer
 from nsc.options.contexts import Corpus
 from nsc.text.corpus import read_corpus
 from nsc.text.inflection import plurals
 from nsc.text.terms import MAX_TERMS
+from nsc.text.word_lists import word_list
 
 MOST_CANDIDATES = 400_000
 """Past this many, the rarer half is forgotten, which bounds memory."""
@@ -46,7 +45,7 @@ def suggest_terms(corpus: Corpus, count: int) -> list[str]:
 
 def _count_phrases(text: str, phrases: Counter[tuple[str, ...]]) -> None:
     """Count the last two words of each run of content words; a lone word comes after its opener."""
-    function_words = _word_list("function")
+    function_words = word_list("function_words")
     opener, run = "", []
     for token in _TOKEN.findall(text):
         lower = token.lower()
@@ -73,7 +72,7 @@ def _scores(phrases: Counter[tuple[str, ...]]) -> dict[str, float]:
         for form in [form for form in counts if form in singular]:
             counts[singular[form]] += counts.pop(form)
 
-    general = _word_list("general")
+    general = word_list("general_words")
     scores: dict[str, float] = {
         noun: times
         for noun, times in plain.items()
@@ -102,9 +101,3 @@ def _singulars(nouns: Counter[str]) -> dict[str, str]:
         for noun, times in reversed(nouns.most_common())
         for form in (plurals(noun) if len(noun) > 2 and times else ())
     }
-
-
-@cache
-def _word_list(name: str) -> frozenset[str]:
-    lines = (Path(__file__).parent / "data" / f"{name}_words.txt").read_text("utf-8").split("\n")
-    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())

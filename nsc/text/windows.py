@@ -12,8 +12,8 @@ from nsc.options.contexts import Contexts
 
 _LONGEST_WORD = 24
 _SPACE, _NEWLINE, _STOP = map(ord, " \n.")
-_ENDERS = tuple(map(ord, ".!?"))
-_CLOSERS = tuple(map(ord, "\"'”’»)]_"))
+_ENDERS = tuple(map(ord, ".!?。！？।؟"))
+_CLOSERS = tuple(map(ord, "\"'”’»)]_」』）"))
 _MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 # These allocate nothing, and counting references to their arrays would double their time.

@@ -4,18 +4,28 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nsc.concept import Concept
 from nsc.text.inflection import plurals
+from nsc.text.lexicon import Lexicon
 from nsc.text.matching import Matcher, code_points
 
 
-def find(text, terms, verbatim=False):
-    matcher = Matcher(terms, verbatim=verbatim)
-    names = {owner: term for term, owner in matcher.owner_of.items()}
-    return [(names[owner], start, end) for owner, start, end in matcher.find(code_points(text))]
+def find(text, terms, match="inflected", language=None):
+    concepts = terms if isinstance(terms, dict) else {term: Concept(term) for term in terms}
+    lexicon = Lexicon(concepts, match, language)
+    found = Matcher(lexicon).find(text, code_points(text), 0, len(text))
+    return [(lexicon.keys[owner], start, end) for owner, start, end in found]
 
 
-def written(text, terms, verbatim=False):
-    return [text[start:end] for _, start, end in find(text, terms, verbatim)]
+def written(text, terms, **options):
+    return [text[start:end] for _, start, end in find(text, terms, **options)]
+
+
+def by_owner(text, terms):
+    found = {key: [] for key in terms}
+    for key, start, end in find(text, terms):
+        found[key].append(text[start:end])
+    return list(found.values())
 
 
 @pytest.mark.parametrize(
@@ -38,6 +48,28 @@ def written(text, terms, verbatim=False):
         ("苹果", "我吃苹果了", ["苹果"]),
         ("python", "使用Python编程", ["Python"]),
         ("🍎", "a🍎 🍏", ["🍎"]),
+        ("AIDS", "Hearing aids, first aid, Aids, AIDS", ["AIDS"]),
+        ("IT", "It lost its IT.", ["IT"]),
+        ("DVDs", "a DVD, dvds or DVDs", ["DVD", "DVDs"]),
+        ("WHO report", "who reports WHO Reports", ["WHO Reports"]),
+        ("C", "C++, C#, 20 °C, (c), CS, Cs, C-section; C/C++ and (C).", ["C", "C"]),
+        ("R", "R&D, P&R, Rs 5, R's", ["R"]),
+        ("A stars", "a star, an A star", ["A star"]),
+        ("X-rays", "an x-ray", ["x-ray"]),
+        ("Berries", "a berry, berries", ["berry", "berries"]),
+        ("crane (bird)", "A crane, cranes, a bird", ["crane", "cranes"]),
+        ("magnetic resonance (MR)", "MR, Mr, magnetic resonance", ["MR", "magnetic resonance"]),
+        ("Cribs & Toddler Beds", "a crib, toddler beds, a bed", ["crib", "toddler beds"]),
+        ("Pots & Pans", "pots and pans", ["pots and pans"]),
+        ("sports_car", "sports cars", ["sports cars"]),
+        ("SportsCar", "a sports car, SportsCar", ["sports car", "SportsCar"]),
+        ("blood-brain barrier", "blood–brain barrier", ["blood–brain barrier"]),
+        ("CO2", "CO₂, CO2, co2", ["CO₂", "CO2"]),
+        ("insulin", "Insulin¹² insulin2", ["Insulin"]),
+        ("ılık", "ILIK Ilık ilik İLİK", ["ILIK", "Ilık"]),
+        ("inek", "İNEK ınek", ["İNEK"]),
+        ("Straße", "STRASSE", ["STRASSE"]),
+        ("οδός", "ΟΔΟΣ", ["ΟΔΟΣ"]),
     ],
 )
 def test_a_term_is_found_as_people_write_it(term, text, expected):
@@ -54,13 +86,50 @@ def test_terms_that_overlap_in_part_both_count():
 
 
 def test_two_spellings_of_a_phrase_share_their_occurrences():
-    owners = Matcher(["hot dog", "hot-dog", "dog"]).owner_of
-    assert owners["hot dog"] == owners["hot-dog"] != owners["dog"]
+    assert by_owner("hot dogs", ["hot dog", "hot-dog", "dog"]) == [["hot dogs"], ["hot dogs"], []]
+
+
+def test_learned_plurals_are_found_from_either_number():
+    pairs = """uterus:uteri bronchus:bronchi index:indices appendix:appendices taxon:taxa
+    mitochondrion:mitochondria formula:formulae antenna:antennae cactus:cacti nebula:nebulae
+    virus:viruses hypothesis:hypotheses"""
+    ones, manys = zip(*(pair.split(":") for pair in pairs.split()), strict=True)
+    assert written(", ".join(manys), ones) == list(manys)
+    assert written(", ".join(ones), manys) == list(ones)
+
+
+def test_two_concepts_of_one_word_part_by_case():
+    text = "In Turkey a turkey met turkeys. CO is not Co, nor co."
+    expected = [["Turkey"], ["turkey", "turkeys"], ["CO"], ["Co"]]
+    assert by_owner(text, ["Turkey", "turkey", "CO", "Co"]) == expected
+    assert by_owner("Apple sells no apple", ["Apple", "apple"]) == [["Apple"], ["apple"]]
+    assert written(text, ["Turkey"])[:2] == ["Turkey", "turkey"]
+
+
+def test_a_list_in_capitals_is_no_list_of_acronyms():
+    assert written("A dog is an animal.", ["DOG", "ANIMAL"]) == ["dog", "animal"]
+
+
+def test_a_phrase_in_the_wrong_case_claims_nothing():
+    assert by_owner("it departments", ["IT department", "department"]) == [[], ["departments"]]
+
+
+def test_synonyms_count_as_their_concept_unless_they_are_anothers_label():
+    concepts = {"q": Concept("quasar", synonyms=["QSO", "blazar"]), "b": Concept("blazar")}
+    assert by_owner("QSOs, a quasar, a blazar", concepts) == [["QSOs", "quasar"], ["blazar"]]
+
+
+def test_a_compound_label_shares_its_parts():
+    assert by_owner("an oven", ["Ovens & Stoves", "Ovens"]) == [["oven"], ["oven"]]
+
+
+def test_another_language_gets_no_english_endings():
+    assert written("Auto, Autos, Gla, Glas", ["Auto", "Glas"], language="de") == ["Auto", "Glas"]
 
 
 def test_verbatim_takes_every_exact_occurrence_and_no_other():
     text = "Juice, juices, orange-juice, orange juice"
-    found = written(text, ["juice", "orange juice"], verbatim=True)
+    found = written(text, ["juice", "orange juice"], match="verbatim")
     assert found == ["juice", "orange juice", "juice"]
 
 
@@ -79,7 +148,7 @@ def by_regular_expressions(text, terms):
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(
     st.text("aAbsÉé+. -_\n", max_size=60),
-    st.lists(st.from_regex(r"[abé+]{1,2}( [abé+]{1,2}){0,2}", fullmatch=True), max_size=6),
+    st.lists(st.from_regex(r"[abé+]{2}( [abé+]{1,2}){0,2}", fullmatch=True), max_size=6),
 )
 def test_the_matcher_agrees_with_a_regular_expression_for_each_term(text, terms):
-    assert [match[1:] for match in find(text, terms)] == by_regular_expressions(text, terms)
+    assert sorted({match[1:] for match in find(text, terms)}) == by_regular_expressions(text, terms)

@@ -1,3 +1,4 @@
+import json
 import re
 from collections import Counter
 
@@ -5,12 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nsc.concept import Concept
 from nsc.errors import NSCError
 from nsc.options.contexts import Contexts, Corpus
 from nsc.text import scanner
 from nsc.text.cleaning import clean_blocks
 from nsc.text.corpus import corpus_files
-from nsc.text.sampling import merge, sample_contexts, sample_files
+from nsc.text.lexicon import Lexicon
+from nsc.text.samples import Sample, merge, sample_warnings
+from nsc.text.sampling import sample_contexts, sample_files, sample_key
 
 ALL = Contexts(max=None)
 PUBLISHED = Contexts(max=None, unit="characters", window=300, match="verbatim")
@@ -34,10 +38,10 @@ def marked(sample):
     )
 
 
-def scan(blocks, terms, contexts):
-    reader = scanner.Scanner(terms, contexts, 0)
+def scan(blocks, terms, contexts, seed=0):
+    reader = scanner.Scanner(Lexicon({term: Concept(term) for term in terms}), contexts, seed)
     reader.scan(blocks)
-    return {term: (reader.occurrences(term), reader.contexts(term)) for term in terms}
+    return reader.samples()
 
 
 def test_the_second_occurrence_is_not_the_first(sample):
@@ -103,9 +107,8 @@ def test_every_context_is_equally_likely(tmp_path):
     blocks = ["".join(f"A cat is number {n:03}. " for n in range(200))]
     drawn = Counter()
     for seed in range(300):
-        reader = scanner.Scanner(["cat"], Contexts(max=20), seed)
-        reader.scan(blocks)
-        drawn.update(passage.text for passage in reader.contexts("cat").values())
+        found = scan(blocks, ["cat"], Contexts(max=20), seed)["cat"]
+        drawn.update(passage.text for passage in found.passages)
     assert len(drawn) == 200
     chi_square = sum((count - 30) ** 2 / 27 for count in drawn.values())
     assert 140 < chi_square < 270  # 199 degrees of freedom
@@ -120,13 +123,83 @@ def test_a_sample_is_the_start_of_a_larger_one_and_depends_on_the_seed_alone(sam
 
 def test_shards_merge_to_the_sample_of_one_pass(tmp_path):
     for part in range(3):
-        lines = (f"The cat saw {n} mice. " for n in range(50 * part, 50 * part + 80))
+        lines = (
+            f"The cat saw {n} mice and other cats, {n}. " for n in range(50 * part, 50 * part + 80)
+        )
         (tmp_path / f"{part}.txt").write_text("".join(lines))
     corpus, terms, contexts = Corpus(tmp_path), ["cat", "mouse", "absent"], Contexts(max=30)
     shards = [sample_files([file], corpus, terms, contexts, 0) for file in corpus_files(corpus)]
     whole = sample_contexts(corpus, terms, contexts, 0)
     assert merge(shards, contexts) == merge(shards[::-1], contexts) == whole
     assert (whole["mouse"].occurrences, len(whole["mouse"].passages)) == (240, 30)
+
+
+def test_a_hyphenated_word_is_joined_and_a_ligature_opened(sample):
+    text = "A car-\r\npet, a vege\xad\ntable, a T-\ncell, a ﬁsh, son-in-\nlaw, dog-\nand catnap."
+    terms = ["carpet", "vegetable", "T-cell", "fish", "son-in-law", "dog", "car", "pet", "table"]
+    assert [found.occurrences for found in sample(text, terms).values()] == [1] * 6 + [0] * 3
+
+
+def test_chinese_is_joined_across_lines_and_cut_into_sentences(sample):
+    found = sample("天很冷。他说：“好！”我吃了一个西\n瓜，很甜。天黑了。", ["西瓜"])
+    assert marked(found["西瓜"]) == ["我吃了一个[西瓜]，很甜。"]
+
+
+@pytest.mark.parametrize(
+    ("term", "text", "cause"),
+    [
+        ("포도", "포도는 달다. 포도를 샀다. 이 포도.", "Korean attaches particles"),
+        ("חתול", "החתול ישן. לחתול יש זנב. חָתוּל", "Hebrew attaches prefixes"),
+        ("قمر", "القمر جميل. وقمر آخر. قَمَر", "Arabic script attaches"),
+    ],
+)
+def test_attached_words_are_warned_of_and_can_be_matched(sample, term, text, cause):
+    found = sample(text, [term])
+    [warning] = sample_warnings(found)
+    assert found[term].occurrences == 1
+    assert cause in warning and term in warning and "contexts.match=substring" in warning
+    found = sample(text, [term], Contexts(match="substring"))
+    assert (found[term].occurrences, sample_warnings(found)) == (3, [])
+
+
+def test_an_acronym_seen_only_in_another_case_is_named(sample):
+    [warning] = sample_warnings(sample("dna tells us of the US", ["DNA", "US", "RNA"]))
+    assert "has 'DNA' only" in warning
+
+
+def test_spellings_are_counted_and_survive_the_cache(sample):
+    concepts = {"cat": Concept("cat", synonyms=["moggy"]), "pet": Concept("pet")}
+    found = sample("Cats, cats, cats and other pets. A moggy.", concepts)["cat"]
+    assert list(found.spellings.items()) == [("cats", 2), ("Cats", 1), ("moggy", 1)]
+    assert found.occurrences == 4 and found.statements
+    assert Sample.from_json(json.loads(json.dumps(found.to_json()))) == found
+
+
+def test_a_qualifier_or_a_definition_picks_the_contexts(sample):
+    concepts = {
+        "bird": Concept("crane (bird)"),
+        "machine": Concept("crane", id="m", definition="A machine that lifts a load."),
+    }
+    plain = "".join(f"I saw crane {n}.\f" for n in range(50))
+    text = plain + "A crane flew. Birds do.\fThe crane dropped its load.\fI saw crane 1. A bird!"
+    few, every = sample(text, concepts, Contexts(min=1, max=2)), sample(text, concepts)
+    assert marked(few["bird"]) == ["A [crane] flew.", "I saw [crane] 1."]
+    assert few["machine"].passages[0].text == "The crane dropped its load."
+    assert [(found.occurrences, len(found.passages)) for found in every.values()] == [(53, 51)] * 2
+
+
+def test_the_key_follows_all_that_decides_a_sample(tmp_path):
+    (tmp_path / "a.txt").write_text("A cat.")
+    corpus = Corpus(tmp_path)
+    keys = [
+        sample_key(corpus, ["cat", "dog"], ALL, 0),
+        sample_key(
+            corpus, {"dog": Concept("dog"), "cat": Concept("cat", synonyms="moggy")}, ALL, 0
+        ),
+        sample_key(Corpus(tmp_path, language="de"), ["cat", "dog"], ALL, 0),
+        sample_key(corpus, ["cat", "dog"], Contexts(max=None, match="substring"), 0),
+    ]
+    assert len(set(keys)) == 4 and sample_key(corpus, ["dog", "cat"], ALL, 0) == keys[0]
 
 
 def test_an_empty_corpus_is_refused(tmp_path):
@@ -143,6 +216,7 @@ def test_one_endless_line_loses_no_occurrence_between_blocks(sample, unit):
 
 
 WORDS = ["cat", "Cats", "hot dog", "dog", "Mr.", "end.", '"so!"', "\n", "\n\n", "\f", "é", "x" * 90]
+WORDS += ["such as", "and other", "is a"]
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -153,12 +227,12 @@ WORDS = ["cat", "Cats", "hot dog", "dog", "Mr.", "end.", '"so!"', "\n", "\n\n", 
 )
 def test_the_cuts_between_blocks_change_nothing(words, size, contexts):
     text = "".join(clean_blocks([" ".join(f"{' '.join(words)} {n}" for n in range(30))]))
-    terms = ["cat", "dog", "hot dog"]
+    terms = ["cat", "dog (end)", "dog (so)", "hot dog"]
     whole = scan([text], terms, contexts)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(scanner, "_BATCH", 0)
         patch.setattr(scanner, "_LEAST_ROOM", 3)
         assert scan(re.findall(f"(?s).{{1,{size}}}", text), terms, contexts) == whole
-    for passage in whole["cat"][1].values():
+    for passage in whole["cat"].passages:
         assert passage.text[slice(*passage.spans[0])] in ("cat", "Cats")
         assert "\n" not in passage.text
