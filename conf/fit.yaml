@@ -1,32 +1,10 @@
 # docs/learned.md explains every key.
 defaults:
+  - keys: [encoding, language, relation, contexts.frames, contexts.reference,
+           model, trainer, engine, seed, cache_dir]
+  - recorded
   - _self_
-  - model: bert
-  - engine: local
+  - model: null
+  - engine: null
 
 train: null
-relation: is_a
-contexts:
-  frames: null
-  reference: null
-
-model:
-  revision: null
-  pooling: mean
-  quantize: null
-  module: null
-  weights: pretrained
-  trust_remote_code: false
-trainer:
-  accelerator: auto
-  devices: 1
-  precision: 32-true
-engine:
-  address: null
-
-seed: 0
-cache_dir: null
-output_dir: null
-tracking:
-  uri: null
-  experiment: nsc

@@ -13,11 +13,9 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
-from nsc.cli.compose import compose
 from nsc.cli.config import as_dict, to_options
 from nsc.cli.launch import launch, recorded, save_config
 from nsc.errors import NSCError, require_flag
-from nsc.options.run import Options
 from nsc.pages.explorer.build import SAMPLE_TEXT, build_index
 from nsc.pages.explorer.index import Index, read_index
 from nsc.pages.explorer.indexing import Indexing
@@ -43,7 +41,8 @@ def main(cfg: DictConfig) -> None:
 
 def _build(cfg: DictConfig) -> Index:
     with recorded(cfg, "explore", ["index.npz", "clusters.tsv", "config.yaml"]) as (output, run):
-        options = _settings(cfg)
+        sample = {} if cfg.corpus.path else {"corpus": SAMPLE_TEXT}
+        options = to_options(cfg, contexts="corpus", layer="auto", **sample)
         indexing = Indexing(layer=as_dict(cfg)["layer"], k=cfg.k, restarts=cfg.restarts)
         index, seconds = build_index(options, indexing)
         save_index(index, output.staging)
@@ -62,15 +61,6 @@ def _build(cfg: DictConfig) -> Index:
         f"{', '.join(map(str, index.layers))} of {index.model}.\nThe index is in {output.path}"
     )
     return index
-
-
-def _settings(cfg: DictConfig) -> Options:
-    """A run's settings, with the defaults of nsc.run for the keys that mean nothing here."""
-    whole = compose("config", ["contexts=corpus"])
-    whole.merge_with({key: cfg[key] for key in cfg if key in whole and key != "layer"})
-    if not whole.corpus.path:
-        whole.corpus.path = str(SAMPLE_TEXT)
-    return to_options(whole)
 
 
 if __name__ == "__main__":

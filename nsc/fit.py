@@ -5,12 +5,9 @@ Examples:
     python -m nsc.fit train=bansal/train.tsv model=roberta model.quantize=int8
 """
 
-from dataclasses import replace
-
 from omegaconf import DictConfig
 
 from nsc.api.accounting import provenance_of
-from nsc.cli.compose import compose
 from nsc.cli.config import to_options
 from nsc.cli.launch import launch, recorded, save_config
 from nsc.clouds.gather import gather
@@ -25,9 +22,7 @@ def main(cfg: DictConfig) -> None:
         if cfg.train is None:
             raise NSCError("Give the relations to fit to, as in train=relations.tsv.")
         trees = read_training_trees(str(cfg.train))
-        whole = compose("config", ["contexts=frames"])
-        whole.merge_with({key: cfg[key] for key in cfg if key in whole})
-        options = replace(to_options(whole), layer=-1)
+        options = to_options(cfg, layer=-1)
         terms = sorted({term for arcs in trees for arc in arcs for term in arc})
         clouds = gather(terms, options)
 

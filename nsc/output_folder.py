@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from nsc.errors import NSCError, require_version
 from nsc.files import write_json
@@ -148,12 +148,10 @@ def claim_for_jobs(folder: Path, names: Iterable[str]) -> Iterator[None]:
 
 @contextmanager
 def hold(folder: Path, *, wait: bool = False) -> Iterator[None]:
-    """Keep other commands out of a folder. One that is made for this, and stays empty, goes."""
-    made = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
-    lock = FileLock(folder / _LOCK)
-    try:
+    """Keep other commands out of a folder."""
+    with provisional(folder):
         with _explained(folder):
-            _acquire(lock, folder, wait)
+            lock = _acquire(folder, wait)
         try:
             with _explained(folder):
                 _finish(folder)
@@ -163,6 +161,19 @@ def hold(folder: Path, *, wait: bool = False) -> Iterator[None]:
             with suppress(OSError):
                 (folder / _LOCK).unlink()
             lock.release()
+
+
+@contextmanager
+def provisional(folder: Path) -> Iterator[None]:
+    """Make a folder, which goes again if it stays empty."""
+    chain = [folder, *folder.parents]
+    made = [path for path in chain if not os.path.lexists(path)]
+    if not (nearest := chain[len(made)]).is_dir():
+        raise NSCError(f"Cannot write to {folder}: {nearest} is a file; {_ELSEWHERE}.")
+    try:
+        with _explained(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        yield
     finally:
         for path in made:
             with suppress(OSError):
@@ -186,11 +197,8 @@ def job_folders(folder: Path) -> list[Path]:
     return sorted(found, key=lambda path: (int(path.name.partition("-")[0]), path.name))
 
 
-def _acquire(lock: FileLock, folder: Path, wait: bool) -> None:
-    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
-    if not nearest.is_dir():
-        raise NSCError(f"Cannot write to {folder}: {nearest} is a file; {_ELSEWHERE}.")
-    folder.mkdir(parents=True, exist_ok=True)
+def _acquire(folder: Path, wait: bool) -> BaseFileLock:
+    lock = FileLock(folder / _LOCK)
     try:
         lock.acquire(timeout=0)
     except Timeout:
@@ -200,6 +208,7 @@ def _acquire(lock: FileLock, folder: Path, wait: bool) -> None:
             ) from None
         logger.warning("Waiting for another NSC command, which is using %s.", folder)
         lock.acquire()
+    return lock
 
 
 def _finish(folder: Path) -> None:

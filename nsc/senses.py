@@ -6,6 +6,7 @@ Examples:
     python -m nsc.senses 'term="hot dog"' corpus.path=books/ layer=8
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 from omegaconf import DictConfig
@@ -13,7 +14,6 @@ from rich.console import Console
 from rich.text import Text
 
 from nsc.api.find_senses import find_senses
-from nsc.cli.compose import compose
 from nsc.cli.config import to_options
 from nsc.cli.launch import launch, recorded, save_config
 from nsc.clouds.word_senses import WordSenses
@@ -26,9 +26,9 @@ def main(cfg: DictConfig) -> None:
         term = "" if cfg.term is None else str(cfg.term).strip()
         if not term or not cfg.corpus.path:
             raise NSCError("Give a word and a corpus, as in term=plant corpus.path=books/.")
-        whole = compose("config", ["contexts=corpus"])
-        whole.merge_with({key: cfg[key] for key in cfg if key in whole})
-        senses = find_senses(term, cfg.k, to_options(whole))
+        options = to_options(cfg)
+        options = replace(options, contexts=replace(options.contexts, name="corpus"))
+        senses = find_senses(term, cfg.k, options)
         save_senses(senses, output.staging)
         save_config(cfg, output.staging)
         run.log_tags(senses.provenance)

@@ -62,7 +62,7 @@ def test_a_stopped_run_resumes_to_the_same_result(start, unbroken, tmp_path):
     interrupted = start("out")
     assert "Traceback" not in stop_while_encoding(interrupted, tmp_path, signal.SIGINT)
     assert interrupted.returncode == 130
-    assert not (tmp_path / "out").exists()
+    assert not list(tmp_path.glob("out/*"))
 
     assert start("out").wait() == 0
     assert kept.items() <= entries(tmp_path).items()

@@ -1,7 +1,3 @@
 # BLESS, WBLESS, BiBLESS or HyperLex: a table of word1, word2, and label or score.
+defaults: [_common, _self_]
 name: pairs
-path: null
-fold: auto
-pos: auto
-limit: null
-train: null

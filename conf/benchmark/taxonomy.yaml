@@ -1,7 +1,3 @@
 # One TExEval taxonomy: lines of id, child and parent.
+defaults: [_common, _self_]
 name: taxonomy
-path: null
-fold: auto
-pos: auto
-limit: null
-train: null

@@ -1,7 +1,3 @@
 # Bansal's subtrees of WordNet: a table of tree, child and parent.
+defaults: [_common, _self_]
 name: trees
-path: null
-fold: auto
-pos: auto
-limit: null
-train: null

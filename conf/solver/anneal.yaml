@@ -1,4 +1,2 @@
 # Simulated annealing.
 name: anneal
-steps: null # chosen from the number of terms
-schedule: geometric # or linear, or published

@@ -1,9 +1,10 @@
 """From a composed config to settings, terms and gold."""
 
 import inspect
-from dataclasses import fields
+from dataclasses import Field, fields, is_dataclass
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, get_args
 
 from hydra.utils import get_object
 from omegaconf import DictConfig, OmegaConf
@@ -12,9 +13,8 @@ from nsc.api.inputs import all_terms, as_gold
 from nsc.errors import NSCError, require_choice, require_flag
 from nsc.options.contexts import Corpus
 from nsc.options.heuristic import Heuristic
-from nsc.options.model import Trainer
-from nsc.options.run import GROUPS, SOLVERS, Options
-from nsc.options.search import Anneal, Constraints
+from nsc.options.run import SOLVERS, Options
+from nsc.options.search import Anneal
 from nsc.scoring.spectral import UserHeuristic
 from nsc.taxonomy.gold import Gold, builtin_gold, relations
 from nsc.text.terms import builtin_terms, read_terms
@@ -31,21 +31,29 @@ def as_dict(cfg: DictConfig) -> dict[str, Any]:
     return values
 
 
-def to_options(cfg: DictConfig) -> Options:
+def to_options(cfg: DictConfig, **fixed: Any) -> Options:
+    """The options that a command's config holds, then `fixed`. The others keep their defaults."""
     values = as_dict(cfg)
-    if taxonomy := values["constraints"]["taxonomy"]:
-        values["constraints"]["taxonomy"] = relations(taxonomy, "constraints.taxonomy")
-    given = {field.name: values[field.name] for field in fields(Options)}
-    for key, kind in (*GROUPS.items(), ("trainer", Trainer), ("constraints", Constraints)):
-        given[key] = _build(kind, key, values)
-    given["corpus"] = _build(Corpus, "corpus", values) if values["corpus"]["path"] else None
-    given["states"] = values["states"]["path"]
-    given["heuristic"] = _heuristic(values["heuristic"])
-    solver = values["solver"].pop("name")
-    require_choice("solver", solver, SOLVERS)
-    given["solver"] = _build(Anneal, "solver", values) if solver == "anneal" else solver
-    given["cache_dir"] = values["cache_dir"] and str(values["cache_dir"])
-    return Options(**given)
+    given = {}
+    for field in fields(Options):
+        key, kind = field.name, field.default_factory
+        if key not in values or key in fixed:
+            continue
+        value = values[key]
+        if key == "constraints" and value["taxonomy"]:
+            value["taxonomy"] = relations(value["taxonomy"], "constraints.taxonomy")
+        if key == "corpus":
+            given[key] = _build(Corpus, key, value) if value["path"] else None
+        elif key == "states":
+            given[key] = value["path"]
+        elif key == "heuristic":
+            given[key] = _heuristic(value)
+        elif key == "solver":
+            require_choice("solver", solver := value.pop("name"), SOLVERS)
+            given[key] = _build(Anneal, key, value) if solver == "anneal" else solver
+        else:
+            given[key] = _build(kind, key, value) if is_dataclass(kind) else _typed(field, value)
+    return Options(**given | fixed)
 
 
 def terms_and_gold(cfg: DictConfig, options: Options) -> tuple[list[str], Gold | None]:
@@ -88,13 +96,20 @@ def _terms(terms: dict[str, Any], options: Options) -> tuple[list[str], Gold | N
     return builtin_terms(terms["name"]), builtin_gold(terms["name"]) if is_a else None
 
 
-def _build(kind: type, key: str, values: dict[str, Any]) -> Any:
-    given = values[key]
+def _build(kind: Any, key: str, given: Any) -> Any:
     if not isinstance(given, dict):
         raise NSCError(f"{key}={given} replaces a group of keys; set one, as in {key}.name=.")
-    if unknown := set(given) - {field.name for field in fields(kind)}:
+    known = {field.name: field for field in fields(kind)}
+    if unknown := set(given) - set(known):
         raise NSCError(f"{key}.{min(unknown)} is not a key; see docs/configuration.md.")
-    return kind(**{name: tuple(v) if isinstance(v, list) else v for name, v in given.items()})
+    return kind(**{name: _typed(known[name], value) for name, value in given.items()})
+
+
+def _typed(field: Field, value: Any) -> Any:
+    kinds = set(get_args(field.type))
+    if type(value) in (int, float) and str in kinds and kinds <= {str, Path, type(None)}:
+        return str(value)
+    return tuple(value) if isinstance(value, list) else value
 
 
 def _heuristic(values: dict[str, Any]) -> Heuristic | UserHeuristic:

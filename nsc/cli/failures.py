@@ -1,13 +1,15 @@
 """What a command shows besides its result: NSC's warnings, and errors of one line."""
 
+import io
 import logging
 import os
 import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Any, TextIO
 
 from nsc.errors import NSCError
 from nsc.tracking.runs import is_interrupt
@@ -33,12 +35,14 @@ def show_error(error: Exception) -> None:
 def plain_failures() -> Iterator[None]:
     """Turn what a user can put right into one line and an exit status. A bug keeps its trace."""
     try:
-        with _own_warnings_only(), _terminate_as_interrupt():
+        with (
+            own_warnings_only(),
+            _terminate_as_interrupt(),
+            redirect_stdout(_Forgiving(sys.stdout)),
+            redirect_stderr(_Forgiving(sys.stderr)),
+        ):
             yield
-    except BrokenPipeError:
-        # The reader, such as `head`, has left. Python would complain again when it flushes.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise SystemExit(1) from None
+            sys.stdout.flush()
     except BaseException as error:
         if debugging():
             raise
@@ -51,6 +55,31 @@ def plain_failures() -> Iterator[None]:
         raise
 
 
+class _Forgiving:
+    """A stream that fails no run: not for a letter it lacks, nor once a reader like `head` left."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        self._try(self._stream.write, text)
+        return len(text)
+
+    def flush(self) -> None:
+        self._try(self._stream.flush)
+
+    def _try(self, action: Callable[..., object], *arguments: str) -> None:
+        try:
+            action(*arguments)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+
+
 class _Console(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # sys.stderr is looked up each time, as a progress bar replaces it to print above itself.
@@ -59,10 +88,11 @@ class _Console(logging.Handler):
 
 
 @contextmanager
-def _own_warnings_only() -> Iterator[None]:
-    logger, handler = logging.getLogger("nsc"), _Console()
-    level = logger.level
-    logger.addHandler(handler)
+def own_warnings_only() -> Iterator[None]:
+    logger = logging.getLogger("nsc")
+    level, handlers = logger.level, logger.handlers
+    others = [handler for handler in handlers if not isinstance(handler, _Console)]
+    logger.handlers = [*others, _Console()]
     logger.setLevel(logging.INFO)
     try:
         with warnings.catch_warnings():
@@ -70,7 +100,7 @@ def _own_warnings_only() -> Iterator[None]:
                 warnings.simplefilter("ignore")
             yield
     finally:
-        logger.removeHandler(handler)
+        logger.handlers = handlers
         logger.setLevel(level)
 
 

@@ -2,13 +2,11 @@
 
 import difflib
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from nsc.cli.overrides import key_of
+from nsc.cli.schema import option_keys
 from nsc.errors import NSCError
 
 # A wheel holds conf/ inside the package, and a checkout beside it.
@@ -39,15 +37,10 @@ def group_options(extra_dir: Path | None = None) -> Options:
     return {group: sorted(names) for group, names in sorted(options.items())}
 
 
-def option_keys(group: str) -> set[str]:
-    """The keys that the options of a group set."""
-    return {key for path in (CONF_DIR / group).glob("*.yaml") for key in _read(path)}
-
-
 def checked(override: str, options: Options) -> str:
     """The override, unless it would remove a key or put a plain value in a group's place."""
     key, value = key_of(override), override.partition("=")[2].strip("'\"")
-    if override.startswith("~"):
+    if override.startswith("~") and not key.startswith("hydra"):
         raise NSCError(f"{override} would remove a key that NSC reads; write {key}=null.")
     meant = f"{key}.{_MEANT[key]}={value}" if key in _MEANT else None
     if key in options:
@@ -59,9 +52,9 @@ def checked(override: str, options: Options) -> str:
             )
         # Many Hydra projects need `+experiment=`, so hands type it.
         return override.lstrip("+")
-    group = _defaults().get(key)
-    if isinstance(group, dict) and not value.startswith("{"):
-        meant = meant or ", ".join(f"{key}.{name}" for name in group)
+    group = option_keys().get(key)
+    if (meant or isinstance(group, dict)) and not value.startswith("{"):
+        meant = meant or ", ".join(f"{key}.{name}" for name in group or ())
         raise NSCError(f"{key} is a group of keys; set {meant}")
     return override
 
@@ -78,12 +71,3 @@ def require_key(key: str, known: list[str], where: str = "") -> None:
         near = [k for k in known if k.endswith(f".{key}")] or difflib.get_close_matches(key, known)
         fix = f"did you mean {near[0]}?" if near else "see --help for the keys."
         raise NSCError(f"The key {key}{where} is unknown; {fix}")
-
-
-@cache
-def _defaults() -> dict[str, Any]:
-    return _read(CONF_DIR / "config.yaml")
-
-
-def _read(path: Path) -> dict[str, Any]:
-    return yaml.safe_load(path.read_bytes())

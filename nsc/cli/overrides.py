@@ -15,29 +15,35 @@ def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
 
 
-def expand(overrides: Sequence[str], *, multirun: bool) -> list[list[str]]:
-    """Each job's overrides: one job, or in a multirun every combination of the listed values."""
-    choices = []
+def expand(overrides: Sequence[str]) -> list[tuple[list[str], list[str]]]:
+    """Every combination of the listed values: its overrides, and the varied among them."""
+    choices = {}
     for text in overrides:
         override = _parse(text)
-        if override.is_hydra_override():
-            raise NSCError(
-                f"{text} has no effect, as NSC places its own files and runs its own jobs; "
-                "use output_dir, or engine=ray for a cluster."
-            )
+        key = override.get_key_element()
         if not override.is_sweep_override():
-            choices.append([text])
-        elif not multirun:
+            choices[key] = [text]
+        elif override.is_hydra_override():
+            raise NSCError(f"{text} varies Hydra's own config; give it one value.")
+        elif not override.is_discrete_sweep():
+            raise NSCError(f"{text} is a continuous range; list values, or search it by nsc.sweep.")
+        else:
+            choices[key] = [f"{key}={value}" for value in _values(override)]
+    jobs = itertools.product(*choices.values())
+    return [(list(job), [text for text in job if text not in overrides]) for job in jobs]
+
+
+def require_single(overrides: Sequence[str]) -> None:
+    for text in overrides:
+        if _parse(text).is_sweep_override():
             raise NSCError(
                 f"{text} lists several values; add -m to run each, put a list in [brackets], "
                 f"or quote it as one value: {_quoted(text)}"
             )
-        elif not override.is_discrete_sweep():
-            raise NSCError(f"{text} is a continuous range; list values, or search it by nsc.sweep.")
-        else:
-            key = override.get_key_element()
-            choices.append([f"{key}={value}" for value in _values(override)])
-    return [list(job) for job in itertools.product(*choices)]
+
+
+def quoted_value(text: str) -> str:
+    return QuotedString(text, Quote.double).with_quotes()
 
 
 def _values(override: Override) -> list[str]:
@@ -70,4 +76,4 @@ def _quoted(text: str) -> str:
     key, _, value = text.partition("=")
     if not set(value) & set("'\"$`\\!"):
         return f"\"{key}='{value}'\""
-    return shlex.quote(f"{key}={QuotedString(value, Quote.double).with_quotes()}")
+    return shlex.quote(f"{key}={quoted_value(value)}")

@@ -4,6 +4,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -14,9 +15,11 @@ from omegaconf import OmegaConf
 from nsc import run
 from nsc.__main__ import VERBS
 from nsc.__main__ import main as nsc_command
+from nsc.cli import config, schema
 from nsc.cli.launch import launch, output_dir
 from nsc.cli.overrides import _parse, _quoted
 from nsc.errors import NSCError
+from nsc.options.run import Options
 
 
 @pytest.fixture(autouse=True)
@@ -66,7 +69,11 @@ def test_hydra_leaves_nothing_behind_and_stays_in_the_folder(tmp_path):
         (["corpus.path=café"], "\"corpus.path='café'\""),
         (["corpus.path=my", "books"], "quote a value that holds a space"),
         (["--layer", "8"], "key=value"),
-        (["hydra.run.dir=out"], "output_dir"),
+        (["hydra.run.dri=out"], "hydra.run.dri"),
+        (["-m", "hydra/launcher=mine"], "hydra/launcher/mine"),
+        (["-m", "hydra.job.name=a,b"], "give it one value"),
+        (["-m", "layer=1,2", "hydra.sweep.subdir=same"], "two jobs one folder"),
+        (["terms.list=" + "[" * 3000 + "]" * 3000], "nested too deeply"),
         (["-m", "aperture=interval(1,2)"], "nsc.sweep"),
         (["aperture=${nowhere}"], "nowhere"),
         (["--config", "missing.yaml"], "missing.yaml"),
@@ -102,6 +109,41 @@ def test_each_job_gets_a_subfolder_of_the_given_one(tmp_path):
         "out/3-heuristic-median-layer-8",
     ]
     assert [(cfg.heuristic.name, cfg.layer) for cfg in jobs][1:3] == [("mean", 8), ("median", 4)]
+
+
+def test_hydras_own_keys_place_and_multiply_the_jobs(tmp_path):
+    def folders(*argv):
+        return [str(output_dir(cfg).relative_to(tmp_path)) for cfg in configs(*argv)]
+
+    assert folders("hydra.run.dir=at/${layer}", "layer=3") == ["at/3"]
+    assert folders("hydra.run.dir=at", "output_dir=${hydra:runtime.output_dir}") == ["at"]
+    assert folders("hydra.run.dir=.", "output_dir=out") == ["out"]
+    many = ["hydra.mode=MULTIRUN", "+hydra.sweeper.params.layer='1,2'", "hydra.sweep.dir=all"]
+    assert folders(*many) == ["all/0-layer-1", "all/1-layer-2"]
+    assert folders(*many, "hydra.sweep.subdir=n${hydra.job.num}") == ["all/n0", "all/n1"]
+    assert [cfg.seed for cfg in configs(*many, "seed=${hydra:job.num}")] == [0, 1]
+
+
+def test_hydra_sets_the_jobs_folder_and_environment_when_asked(tmp_path):
+    seen = []
+    argv = ["output_dir=out", "hydra.job.chdir=true", "+hydra.job.env_set.MINE=yes"]
+    launch("config", lambda c: seen.extend([Path.cwd(), output_dir(c), os.getenv("MINE")]), argv)
+    assert seen == [tmp_path / "out", tmp_path / "out", "yes"]
+
+
+def test_a_new_field_of_the_options_is_a_key_at_once(monkeypatch):
+    @dataclass(frozen=True, kw_only=True)
+    class More(Options):
+        code: str | None = None
+
+    try:
+        for module in (schema, config):
+            monkeypatch.setattr(module, "Options", More)
+        schema.register()
+        assert config.to_options(configs("code=437")[0]).code == "437"
+    finally:
+        monkeypatch.undo()
+        schema.register()
 
 
 def test_a_file_in_the_place_of_the_folder_is_refused(capsys):

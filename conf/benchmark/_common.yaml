@@ -1,0 +1,5 @@
+path: null
+fold: auto
+pos: auto
+limit: null
+train: null
