@@ -1,31 +1,114 @@
-"""Terms and gold relations, from whatever form the user gave them in."""
+"""A run's concepts, constraints and gold relations, from whatever form the user gave them in."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from nsc.concept import Concept
+from nsc.errors import NSCError
 from nsc.options.run import Options
-from nsc.taxonomy.gold import Gold, gold_from_pairs, read_gold
-from nsc.text.terms import check_terms, term_key
+from nsc.options.search import Constraints
+from nsc.taxonomy.contents import Arc
+from nsc.taxonomy.gold import (
+    Gold,
+    Relations,
+    Terms,
+    gold_from_pairs,
+    is_file,
+    read_gold,
+    read_relations,
+)
+from nsc.taxonomy.keys import SENSE, Names, as_concept, keyed, merged
+from nsc.taxonomy.taxonomy import Taxonomy
+from nsc.text.terms import check_labels, listed, term_key, warn_of_repeats
 
-Relations = str | Path | Iterable[str | Sequence[str]]
-"""A file of relations, (parent, child) pairs, or strings such as "fruit>apple"."""
+__all__ = ["Relations", "all_terms", "as_gold", "concepts_of", "loaded", "resolved"]
+
+
+def loaded(options: Options) -> Options:
+    """The options with the file of `constraints.taxonomy` read, so that it is read only once."""
+    if not is_file(options.constraints.taxonomy):
+        return options
+    taxonomy: Any = _existing(options.constraints, options)
+    return replace(options, constraints=replace(options.constraints, taxonomy=taxonomy))
+
+
+def concepts_of(terms: Iterable[str | Concept] | Taxonomy, options: Options) -> dict[str, Concept]:
+    """By key: the user's concepts in order, then those of an existing taxonomy."""
+    given = listed(terms.concepts.values() if isinstance(terms, Taxonomy) else terms)
+    entries = [concept for concept in map(as_concept, given) if term_key(concept.label)]
+    own, places = merged(entries)
+    firsts: dict[int, int] = {}
+    repeats = (at for at, place in enumerate(places) if firsts.setdefault(place, at) != at)
+    warn_of_repeats([entries[at].label for at in repeats])
+    existing = _existing(options.constraints, options)
+    if isinstance(existing, Taxonomy):
+        old = list(existing.concepts.values())
+    else:
+        names = Names(keyed(own))
+        ends = dict.fromkeys(end for arc in existing for end in arc)
+        old = [Concept(end) for end in ends if not names.find(end, "constraints.taxonomy")]
+    concepts = keyed([*own, *old])
+    check_labels([concept.label for concept in concepts.values()])
+    return concepts
 
 
 def all_terms(terms: Iterable[str], options: Options) -> list[str]:
-    """The user's terms, then those of an existing taxonomy."""
-    old = [term for arc in options.constraints.arcs("taxonomy") for term in arc]
-    if not old:
-        return check_terms(terms)
-    given = list(terms)
-    listed = {term_key(term) for term in given}
-    return check_terms(
-        given + list({k: t for t in old if (k := term_key(t)) not in listed}.values())
+    return list(concepts_of(terms, options))
+
+
+def resolved(
+    constraints: Constraints, concepts: Mapping[str, Concept], options: Options
+) -> Constraints:
+    """The constraints with every concept named by its key, and the taxonomy as arcs."""
+    names = Names(concepts)
+
+    def find(key: str, name: str | Concept) -> str:
+        where = f"constraints.{key}"
+        if (found := names.find(name, where)) is not None:
+            return found
+        label = name.label if isinstance(name, Concept) else name
+        if (sense := SENSE.search(label)) and (found := names.find(label[: sense.start()], where)):
+            return found + sense[0]
+        raise NSCError(
+            f"{where} names {label!r}, which is not among the terms; "
+            "correct it or add it to the list."
+        )
+
+    def by_key(key: str, arcs: Iterable[tuple[Any, Any]]) -> tuple[Arc, ...]:
+        return tuple((find(key, parent), find(key, child)) for parent, child in arcs)
+
+    existing: Any = _existing(constraints, options)
+    if isinstance(existing, Taxonomy):
+        known = dict(existing.concepts)
+        existing = [(known[parent], known[child]) for parent, child in existing.graph.edges]
+    return replace(
+        constraints,
+        root=None if constraints.root is None else find("root", constraints.root),
+        require=by_key("require", constraints.arcs("require")),
+        forbid=by_key("forbid", constraints.arcs("forbid")),
+        taxonomy=by_key("taxonomy", existing),
     )
 
 
-def as_gold(gold: Gold | Relations, terms: Sequence[str], complete: bool = False) -> Gold:
+def as_gold(
+    gold: Gold | Relations, concepts: Terms, complete: bool = False, options: Options | None = None
+) -> Gold:
+    """The relations by the concepts' keys. `options` give a file's language and encoding."""
     if isinstance(gold, Gold):
-        return gold_from_pairs(gold.arcs, terms, gold.complete)
+        return gold_from_pairs(gold.arcs, concepts, gold.complete)
     if isinstance(gold, str | Path):
-        return read_gold(gold, terms, complete)
-    return gold_from_pairs(gold, terms, complete)
+        language, encoding = (options.language, options.encoding) if options else (None, None)
+        return read_gold(gold, concepts, complete, language=language, encoding=encoding)
+    return gold_from_pairs(gold, concepts, complete)
+
+
+def _existing(constraints: Constraints, options: Options) -> Taxonomy | tuple[Arc, ...]:
+    given: Any = constraints.taxonomy
+    if isinstance(given, Taxonomy):
+        return given
+    if not is_file(given):
+        return constraints.arcs("taxonomy")
+    how = {"language": options.language, "encoding": options.encoding}
+    return Taxonomy.of(read_relations(given, "constraints.taxonomy", **how))

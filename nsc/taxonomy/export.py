@@ -1,25 +1,22 @@
-"""A concept graph in the formats of other tools, with every term kept as text."""
+"""A run's graph in the formats of other tools, under the user's ids and with every term as text."""
 
-import json
-import re
 from pathlib import Path
-from urllib.parse import quote
 
 import networkx as nx
 
 from nsc.files import atomic, write_text
-
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_SCHEME = "<urn:nsc:scheme>"
+from nsc.taxonomy.contents import Contents, ids_of
+from nsc.taxonomy.taxonomy import concepts_in
 
 
 def write_graphml(graph: nx.DiGraph, path: Path) -> None:
-    """XML cannot hold most control characters in any form, so they are spelt out as `\\x00`."""
-    legal = nx.relabel_nodes(graph, _spell_controls)
-    for _, data in legal.nodes(data=True):
-        data.update({key: _spell_controls(v) for key, v in data.items() if isinstance(v, str)})
+    from nsc.taxonomy.formats.graphml import to_graphml
+
+    labelled = graph.copy()
+    for node, concept in concepts_in(graph).items():
+        labelled.nodes[node]["label"] = concept.label
     with atomic(path) as scratch:
-        nx.write_graphml(legal, scratch)
+        scratch.write_bytes(to_graphml(nx.relabel_nodes(labelled, _ids(graph))))
 
 
 def write_dot(graph: nx.DiGraph, path: Path) -> None:
@@ -31,42 +28,40 @@ def write_turtle(graph: nx.DiGraph, path: Path) -> None:
 
 
 def to_dot(graph: nx.DiGraph) -> str:
-    """Graphviz's language. Arcs keep their numeric attributes."""
+    """Graphviz's language. Arcs keep their numeric attributes, and a proposed concept is dashed."""
+    names = {node: _dot(id_) for node, id_ in _ids(graph).items()}
     lines = ["digraph concepts {", "  node [shape=box, style=rounded];"]
-    # Graphviz reads entities such as &lt; in a label.
-    lines += [f"  {_dot(term)} [label={_dot(term.replace('&', '&amp;'))}];" for term in graph]
-    for parent, child, data in graph.edges(data=True):
-        attributes = ", ".join(f'{_dot(key)}="{value:.6g}"' for key, value in data.items())
-        lines.append(f"  {_dot(parent)} -> {_dot(child)} [{attributes}];")
+    for node, facts in graph.nodes(data=True):
+        # Graphviz reads entities such as &lt; in a label.
+        attributes = f"label={_dot(node.replace('&', '&amp;'))}"
+        if facts.get("definition"):
+            attributes += f", tooltip={_dot(facts['definition'].replace('&', '&amp;'))}"
+        if facts.get("proposed"):
+            attributes += ', style="rounded,dashed"'
+        lines.append(f"  {names[node]} [{attributes}];")
+    for parent, child, facts in graph.edges(data=True):
+        numbers = {key: value for key, value in facts.items() if isinstance(value, int | float)}
+        attributes = ", ".join(f'{_dot(key)}="{value:.6g}"' for key, value in numbers.items())
+        lines.append(f"  {names[parent]} -> {names[child]} [{attributes}];")
     return "\n".join([*lines, "}", ""])
 
 
 def to_turtle(graph: nx.DiGraph) -> str:
     """A SKOS concept scheme, in which a term without parents is a top concept."""
-    blocks = [
-        "@prefix skos: <http://www.w3.org/2004/02/skos/core#> .",
-        f"{_SCHEME} a skos:ConceptScheme .",
-    ]
-    for term in graph:
-        # Every escape that JSON writes means the same in Turtle.
-        facts = ["a skos:Concept", f"skos:prefLabel {json.dumps(term, ensure_ascii=False)}"]
-        facts.append(f"skos:inScheme {_SCHEME}")
-        if not graph.in_degree(term):
-            facts.append(f"skos:topConceptOf {_SCHEME}")
-        facts += [f"skos:broader {_iri(parent)}" for parent in graph.predecessors(term)]
-        facts += [f"skos:narrower {_iri(child)}" for child in graph.successors(term)]
-        blocks.append(f"{_iri(term)} " + " ;\n    ".join(facts) + " .")
-    return "\n\n".join(blocks) + "\n"
+    from nsc.taxonomy.formats import rdf
+
+    ids = _ids(graph)
+    concepts = {ids[node]: concept for node, concept in concepts_in(graph).items()}
+    arcs = [(ids[parent], ids[child]) for parent, child in graph.edges]
+    return rdf.write(Contents(concepts, arcs), ".ttl").decode()
 
 
-def _spell_controls(text: str) -> str:
-    return _NOT_XML.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+def _ids(graph: nx.DiGraph) -> dict[str, str]:
+    return dict(zip(graph, ids_of(concepts_in(graph)), strict=True))
 
 
 def _dot(text: str) -> str:
-    escaped = _spell_controls(text).replace("\\", "\\\\").replace('"', '\\"')
+    from nsc.taxonomy.formats.safe_xml import spell_controls
+
+    escaped = spell_controls(text).replace("\\", "\\\\").replace('"', '\\"')
     return '"' + escaped.replace("\n", "\\n").replace("\r", "\\r") + '"'
-
-
-def _iri(term: str) -> str:
-    return f"<urn:nsc:concept:{quote(term, safe='')}>"

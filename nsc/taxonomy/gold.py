@@ -1,21 +1,31 @@
-"""Known relations, which judge a graph."""
+"""Known relations, which judge a graph or are fixed in it."""
 
 import logging
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from nsc.errors import NSCError
-from nsc.text.tables import Table
-from nsc.text.terms import builtin_path, name_some, term_key
+import networkx as nx
 
-_HEADERS = (("parent", "child"), ("parent", "term"), ("hypernym", "hyponym"))
+from nsc.concept import Concept
+from nsc.errors import NSCError
+from nsc.taxonomy.contents import Arc, Contents, identified
+from nsc.taxonomy.keys import SENSE, Names
+from nsc.taxonomy.reading import cycle_in, open_source, read_contents
+from nsc.taxonomy.taxonomy import Taxonomy
+from nsc.text.tables import Table
+from nsc.text.terms import builtin_path, name_some
+
 _ARROW = re.compile(r"\s*(?:-?>|→)\s*")
-_SENSE = re.compile(r"#\d+$")
 
 Pairs = Iterable[str | Sequence[str]]
+Relations = str | Path | Taxonomy | Pairs
+"""A file in any format, a Taxonomy, (parent, child) pairs, or strings such as "fruit>apple"."""
+
+Terms = Mapping[str, Concept] | Iterable[str]
+"""A run's concepts by key, or bare terms."""
 
 logger = logging.getLogger(__name__)
 
@@ -28,25 +38,24 @@ class Gold:
     complete: bool = False
 
 
-def read_gold(path: str | Path, terms: Sequence[str], complete: bool = False) -> Gold:
-    """Read a table with `parent` and `child` columns, or lines such as `fruit>apple`."""
-    table = Table(path, "gold.file")
-    return _gold(_table_pairs(table), terms, complete, table.name)
+def read_gold(
+    path: str | Path,
+    terms: Terms,
+    complete: bool = False,
+    *,
+    language: str | None = None,
+    encoding: str | None = None,
+) -> Gold:
+    """The arcs of a file in any format, by the terms' keys."""
+    contents = _file_relations(path, "gold.file", language, encoding)
+    return Gold(_arcs(contents.concepts, contents.arcs, terms, f"gold.file={path}"), complete)
 
 
-def gold_from_pairs(pairs: Pairs, terms: Sequence[str], complete: bool = False) -> Gold:
-    """Take (parent, child) pairs, or strings such as "fruit>apple"."""
-    return _gold(_given_pairs(pairs, "gold"), terms, complete, "gold")
-
-
-def relations(given: str | Path | Pairs, key: str) -> tuple[tuple[str, str], ...]:
-    """The (parent, child) pairs of a file or a list, whatever terms they name."""
-    is_file = isinstance(given, str) and (">" not in given or Path(given).exists())
-    if isinstance(given, Path) or is_file:
-        pairs = _table_pairs(Table(str(given), key))
-    else:
-        pairs = _given_pairs(given, key)
-    return _gold(pairs, _first_spellings(pairs), False, key).arcs
+def gold_from_pairs(pairs: Pairs | Taxonomy, terms: Terms, complete: bool = False) -> Gold:
+    """Take a Taxonomy, (parent, child) pairs, or strings such as "fruit>apple"."""
+    if isinstance(pairs, Taxonomy):
+        return Gold(_arcs(pairs.concepts, list(pairs.graph.edges), terms, "gold"), complete)
+    return Gold(_arcs({}, _given_pairs(pairs, "gold"), terms, "gold"), complete)
 
 
 def builtin_gold(name: str) -> Gold:
@@ -55,24 +64,52 @@ def builtin_gold(name: str) -> Gold:
     return Gold(tuple((row.cells[0], row.cells[1]) for row in rows if row.cells[0]), complete=True)
 
 
-def _table_pairs(table: Table) -> list[tuple[str, str]]:
-    rows = next((rows for names in _HEADERS if (rows := table.columns(*names)) is not None), None)
-    if rows is None:
-        return _arrow_lines(table)
-    for row in rows:
-        if not row.cells[1]:
-            raise table.error(row.line, f"{row.cells[0]!r} has no child; add one or drop the row.")
-    pairs = [(row.cells[0], row.cells[1]) for row in rows if row.cells[0]]
-    parents = {term_key(parent) for parent, _ in pairs}
+def is_file(given: object) -> bool:
+    """Whether relations are given as a path, and not as one string such as "fruit>apple"."""
+    if isinstance(given, str):
+        return not _ARROW.search(given) or Path(given[:255]).exists()
+    return isinstance(given, Path)
+
+
+def read_relations(
+    given: Relations, key: str, *, language: str | None = None, encoding: str | None = None
+) -> Contents:
+    """The concepts and arcs of a file, a Taxonomy or a list, whatever terms they name."""
+    if isinstance(given, Taxonomy):
+        return Contents(given.concepts, list(given.graph.edges))
+    if is_file(given):
+        contents, name = _file_relations(str(given), key, language, encoding), f"{key}={given}"
+    else:
+        ends = [Concept(end) for arc in _given_pairs(given, key) for end in arc]  # type: ignore[arg-type]
+        concepts, ids = identified(ends, key)
+        contents, name = Contents(concepts, list(zip(ids[::2], ids[1::2], strict=True))), key
+    return Contents(contents.concepts, _checked(contents.arcs, contents.concepts, name))
+
+
+def relations(
+    given: Relations, key: str, *, language: str | None = None, encoding: str | None = None
+) -> tuple[Arc, ...]:
+    """The same as (parent, child) labels."""
+    contents = read_relations(given, key, language=language, encoding=encoding)
+    labels = {id_: concept.label for id_, concept in contents.concepts.items()}
+    return tuple(dict.fromkeys((labels[parent], labels[child]) for parent, child in contents.arcs))
+
+
+def _file_relations(
+    path: str | Path, key: str, language: str | None, encoding: str | None
+) -> Contents:
+    source = open_source(path, key, language, encoding)
+    contents = read_contents(source)
+    joined = {end for arc in contents.arcs for end in arc}
+    kept = {id_: c for id_, c in contents.concepts.items() if c.id or id_ in joined}
     # A root has an empty parent cell. So has a cell that a spreadsheet merged with the one above.
-    bare = [row.cells[1] for row in rows if not row.cells[0]]
-    if bare := [child for child in bare if term_key(child) not in parents]:
-        logger.warning("%s: rows with no parent are skipped: %s.", table.name, name_some(bare))
-    return pairs
+    if joined and (alone := [c.label for id_, c in contents.concepts.items() if id_ not in kept]):
+        logger.warning("%s: rows with no parent are skipped: %s.", source.name, name_some(alone))
+    return Contents(kept, contents.arcs)
 
 
-def _given_pairs(pairs: Pairs, key: str) -> list[tuple[str, str]]:
-    arcs: list[tuple[str, str]] = []
+def _given_pairs(pairs: Pairs, key: str) -> list[Arc]:
+    arcs: list[Arc] = []
     for pair in [pairs] if isinstance(pairs, str) else pairs:
         chain = _ARROW.split(pair.strip()) if isinstance(pair, str) else pair
         named = isinstance(chain, Collection) and all(isinstance(n, str) and n for n in chain)
@@ -82,44 +119,37 @@ def _given_pairs(pairs: Pairs, key: str) -> list[tuple[str, str]]:
     return arcs
 
 
-def _first_spellings(pairs: list[tuple[str, str]]) -> list[str]:
-    return list({term_key(term): term for pair in pairs[::-1] for term in pair}.values())
-
-
-def _arrow_lines(table: Table) -> list[tuple[str, str]]:
-    pairs: list[tuple[str, str]] = []
-    for row in table.lines():
-        chain = _ARROW.split(" ".join(row.cells))
-        if len(chain) < 2 or not all(chain):
-            raise table.error(
-                row.line, "write `parent>child`, or give the table the header `parent`, `child`."
-            )
-        pairs += pairwise(chain)
-    return pairs
-
-
-def _gold(pairs: list[tuple[str, str]], terms: Sequence[str], complete: bool, name: str) -> Gold:
-    exact = set(terms)
-    spellings = {term_key(term): term for term in reversed(terms)}
-
-    def respell(given: str) -> str | None:
-        if given in exact:
-            return given
+def _arcs(
+    described: Mapping[str, Concept], arcs: Sequence[Arc], terms: Terms, name: str
+) -> tuple[Arc, ...]:
+    """The arcs by the terms' keys. Each end is one of the `described` concepts, or a name."""
+    concepts = terms if isinstance(terms, Mapping) else {term: Concept(term) for term in terms}
+    names = Names(concepts)
+    keys, unknown = {}, []
+    for end in dict.fromkeys(end for arc in arcs for end in arc):
+        label = described[end].label if end in described else end
         # graph.tsv names a sense as "plant#2".
-        return spellings.get(term_key(given)) or spellings.get(term_key(_SENSE.sub("", given)))
-
-    listed = {given: respell(given) for pair in pairs for given in pair}
-    known = {given: term for given, term in listed.items() if term is not None}
-    if unknown := [given for given in listed if given not in known]:
+        found = names.find(described.get(end, end), name) or names.find(SENSE.sub("", label), name)
+        if found is None:
+            unknown.append(label)
+        else:
+            keys[end] = found
+    if unknown:
         raise NSCError(
             f"{name} names terms that are not in the list: {name_some(unknown)}; "
             "add them to the terms or drop their relations."
         )
-    arcs = dict.fromkeys((known[parent], known[child]) for parent, child in pairs)
-    if loops := [parent for parent, child in arcs if parent == child]:
+    return _checked([(keys[parent], keys[child]) for parent, child in arcs], concepts, name)
+
+
+def _checked(given: Sequence[Arc], concepts: Mapping[str, Concept], name: str) -> tuple[Arc, ...]:
+    arcs = dict.fromkeys(given)
+    if loops := [concepts[parent].label for parent, child in arcs if parent == child]:
         raise NSCError(f"{name} makes {name_some(loops)} its own parent; drop that relation.")
     if not arcs:
-        raise NSCError(f"{name} holds no relations; add some, such as fruit>apple.")
+        raise NSCError(f"{name} holds no relations; write `parent>child`, such as fruit>apple.")
     if both := [f"{parent}>{child}" for parent, child in arcs if (child, parent) in arcs]:
         logger.warning("%s lists relations in both directions: %s.", name, name_some(both))
-    return Gold(tuple(arcs), complete)
+    elif cycle := cycle_in(nx.DiGraph(list(arcs)), concepts):
+        logger.warning("%s has a cycle: %s.", name, cycle)
+    return tuple(arcs)

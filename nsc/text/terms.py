@@ -2,9 +2,10 @@
 
 import logging
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from nsc.errors import NSCError, require_choice
 from nsc.text.tables import Table, tidy
@@ -12,6 +13,8 @@ from nsc.text.tables import Table, tidy
 MAX_TERMS = 100_000
 MAX_TERM_LENGTH = 200
 BUILT_IN = ("seed", "everyday")
+
+T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
@@ -23,26 +26,41 @@ def term_key(term: str) -> str:
 
 def check_terms(terms: Iterable[str]) -> list[str]:
     """The terms in the order given, stripped, and each once."""
-    if isinstance(terms, str | bytes | Path):
-        raise NSCError(f"terms={terms!r} is a single value; give a list of terms.")
-    given = list(islice(terms, MAX_TERMS + 1))
-    if len(given) > MAX_TERMS:
-        raise NSCError(f"The list is above the limit of {MAX_TERMS:,} terms; split it.")
     kept: dict[str, str] = {}
     repeated = []
-    for term in given:
+    for term in listed(terms):
         check_term(term)
         key = term_key(term)
         if key in kept:
             repeated.append(term)
         elif key:
             kept[key] = str(term).strip()
+    warn_of_repeats(repeated)
+    check_labels(list(kept.values()))
+    return list(kept.values())
+
+
+def listed(terms: Iterable[T]) -> list[T]:
+    if isinstance(terms, str | bytes | Path) or not isinstance(terms, Iterable):
+        raise NSCError(f"terms={terms!r} is a single value; give a list of terms.")
+    given = list(islice(terms, MAX_TERMS + 1))
+    if len(given) > MAX_TERMS:
+        raise NSCError(f"The list is above the limit of {MAX_TERMS:,} terms; split it.")
+    return given
+
+
+def check_labels(labels: Sequence[str], least: int = 2) -> None:
+    """Refuse too few or too many distinct terms for a run, or too long a one."""
+    for label in listed(labels):
+        check_term(label)
+    if len(labels) < least:
+        found = f"only {name_some(labels)}" if labels else "no terms"
+        raise NSCError(f"The list has {found}; give at least two terms, one a line in a file.")
+
+
+def warn_of_repeats(repeated: Sequence[str]) -> None:
     if repeated:
         logger.warning("Terms listed more than once count once: %s.", name_some(repeated))
-    if len(kept) < 2:
-        found = f"only {name_some(kept.values())}" if kept else "no terms"
-        raise NSCError(f"The list has {found}; give at least two terms, one a line in a file.")
-    return list(kept.values())
 
 
 def read_terms(path: str | Path) -> list[str]:
@@ -69,14 +87,14 @@ def builtin_path(name: str) -> Path:
 
 
 def builtin_terms(name: str) -> list[str]:
-    return read_terms(builtin_path(name))
+    return [row.cells[0] for row in Table(builtin_path(name), "terms").columns("term") or ()]
 
 
 def name_some(terms: Iterable[str], count: int = 5) -> str:
     """A few of the terms, for a one-line message."""
-    listed = list(dict.fromkeys(terms))
-    rest = f" and {len(listed) - count} more" if len(listed) > count else ""
-    return ", ".join(repr(term[:MAX_TERM_LENGTH]) for term in listed[:count]) + rest
+    names = list(dict.fromkeys(terms))
+    rest = f" and {len(names) - count} more" if len(names) > count else ""
+    return ", ".join(repr(term[:MAX_TERM_LENGTH]) for term in names[:count]) + rest
 
 
 def check_term(term: object) -> None:

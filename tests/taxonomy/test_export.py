@@ -43,7 +43,10 @@ def graph():
 def test_graphml(graph, tmp_path):
     write_graphml(graph, tmp_path / "graph.graphml")
     read = nx.read_graphml(tmp_path / "graph.graphml")
-    assert dict(read.nodes.data()) == dict(graph.nodes.data())
+    assert all(re.fullmatch(r"[\w.:-]+", id_) for id_ in read)  # the schema's NMTOKEN
+    assert {"node", "NA", "1984", "unattached"} < set(read)
+    read = nx.relabel_nodes(read, dict(read.nodes.data("label")))
+    assert dict(read.nodes.data("term")) == dict(graph.nodes.data("term"))
     assert list(read.edges.data()) == list(graph.edges.data())
 
 
@@ -51,7 +54,8 @@ def test_graphml_spells_out_what_xml_cannot_hold(tmp_path):
     graph = nx.DiGraph()
     graph.add_node("bell\x07", term="bell\x07")
     write_graphml(graph, tmp_path / "graph.graphml")
-    assert list(nx.read_graphml(tmp_path / "graph.graphml")) == ["bell\\x07"]
+    read = nx.read_graphml(tmp_path / "graph.graphml")
+    assert list(read.nodes.data("label")) == [("bell_x0007_", "bell\\x07")]
     assert graph.nodes["bell\x07"] == {"term": "bell\x07"}
 
 
