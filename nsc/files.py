@@ -12,8 +12,8 @@ from typing import Any
 
 from nsc.errors import NSCError
 
-# A spreadsheet runs a cell that starts with one of these as a formula.
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# A spreadsheet would run such a cell as a formula, or NSC would skip its row as a comment.
+_NEEDS_GUARD = re.compile(r"'*(?:[=+\-@\t\r]|#(?:\s|#|$)|```)")
 
 
 @contextmanager
@@ -67,10 +67,17 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
         writer.writerows([_cell(value) for value in row] for row in rows)
 
 
+def guarded(text: str) -> str:
+    """Text as a cell that stays text. An apostrophe that looks like a guard gets one too."""
+    return "'" + text if _NEEDS_GUARD.match(text) else text
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _NEEDS_GUARD.match(cell) else cell
+
+
 def _cell(value: object) -> object:
-    if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
-        return "'" + value
-    return value
+    return guarded(value) if isinstance(value, str) else value
 
 
 def digest(*parts: object) -> str:

@@ -1,6 +1,7 @@
 """From a composed config to settings, terms and gold."""
 
 import inspect
+from collections.abc import Sequence
 from dataclasses import Field, fields, is_dataclass
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Any, get_args
 from hydra.utils import get_object
 from omegaconf import DictConfig, OmegaConf
 
-from nsc.api.inputs import all_terms, as_gold
+from nsc.api.inputs import as_gold, concepts_of
+from nsc.concept import Concept
 from nsc.errors import NSCError, require_choice, require_flag
 from nsc.options.contexts import Corpus
 from nsc.options.heuristic import Heuristic
@@ -17,7 +19,8 @@ from nsc.options.run import SOLVERS, Options
 from nsc.options.search import Anneal
 from nsc.scoring.spectral import UserHeuristic
 from nsc.taxonomy.gold import Gold, builtin_gold, relations
-from nsc.text.terms import builtin_terms, read_terms
+from nsc.taxonomy.reading import read_concepts
+from nsc.text.terms import builtin_terms
 
 # YAML reads a folder named 2024, or a commit of digits alone, as a number.
 _TEXT_KEYS = {"name", "path", "file", "column", "frames", "reference", "revision", "module"}
@@ -41,7 +44,9 @@ def to_options(cfg: DictConfig, **fixed: Any) -> Options:
             continue
         value = values[key]
         if key == "constraints" and value["taxonomy"]:
-            value["taxonomy"] = relations(value["taxonomy"], "constraints.taxonomy")
+            value["taxonomy"] = relations(
+                value["taxonomy"], "constraints.taxonomy", **_reading(values)
+            )
         if key == "corpus":
             given[key] = _build(Corpus, key, value) if value["path"] else None
         elif key == "states":
@@ -59,22 +64,27 @@ def to_options(cfg: DictConfig, **fixed: Any) -> Options:
 def terms_and_gold(cfg: DictConfig, options: Options) -> tuple[list[str], Gold | None]:
     values = as_dict(cfg)
     given, known = _terms(values["terms"], options)
-    terms = all_terms(given, options)
+    concepts = concepts_of(given, options)
+    terms = list(concepts)
     gold = values["gold"]
     complete = gold["complete"]
     if complete is not None:
         require_flag("gold.complete", complete)
     if relations := gold["file"] or gold["list"]:
-        return terms, as_gold(relations, terms, bool(complete))
+        return terms, as_gold(relations, concepts, bool(complete), options)
     if known and complete is not None:
         return terms, Gold(known.arcs, complete)
     return terms, known
 
 
-def _terms(terms: dict[str, Any], options: Options) -> tuple[list[str], Gold | None]:
+def _reading(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: values.get(key) for key in ("language", "encoding")}
+
+
+def _terms(terms: dict[str, Any], options: Options) -> tuple[Sequence[str | Concept], Gold | None]:
     """The terms, and the relations that come with them."""
     if terms["file"]:
-        return read_terms(terms["file"]), None
+        return read_concepts(terms["file"], **_reading(vars(options))), None
     if terms["list"] is not None:
         if not isinstance(terms["list"], list):
             raise NSCError(f"terms.list={terms['list']} is not a list; write terms.list=[a,b].")

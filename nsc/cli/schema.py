@@ -35,6 +35,8 @@ def option_keys() -> dict[str, Any]:
 def _defaults(kind: Any) -> dict[str, Any]:
     values = {"name": kind.name} if hasattr(kind, "name") else {}
     for field in fields(kind):
+        if field.metadata.get("config") is False:
+            continue
         if field.default_factory is not MISSING:
             values[field.name] = _defaults(field.default_factory)
         else:
