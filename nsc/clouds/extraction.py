@@ -1,20 +1,26 @@
 """States through the cache: the model reads only what it has not read before."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+
+import numpy as np
 
 from nsc.clouds.cache import Cache, Entry
 from nsc.files import digest
 from nsc.models.engines.local import LocalEngine
-from nsc.models.states import ModelInfo, States
+from nsc.models.hub import describe
+from nsc.models.states import ModelInfo, Question, States
+from nsc.models.unknown import unknown_among, warn_of_unknown
+from nsc.options.model import weights_dtype
 from nsc.text.passage import Passage
 
 Part = int | str
 """A layer, or HEAD."""
 
 HEAD = "head"
+_CHAIN = "chain"
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,7 @@ class Extraction:
     engine: LocalEngine
     info: ModelInfo
     cache: Cache
+    _seen: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
     def fetch(
         self,
@@ -35,8 +42,8 @@ class Extraction:
         description: str,
     ) -> None:
         """Hand `receive` every part of every group, encoding and `pack`ing those not cached."""
-        model = self.identity
-        keys = [digest(model, [(p.text, p.spans, p.slots) for p in group]) for group in groups]
+        info = self._now()
+        keys = self._keys(info, groups)
         missing: dict[int, list[Part]] = {}
         for index, key in enumerate(keys):
             for part in parts:
@@ -44,6 +51,7 @@ class Extraction:
                     receive(index, part, entry)
                 else:
                     missing.setdefault(index, []).append(part)
+        self._warn_of_cached_unknowns(groups, missing)
         if not missing:
             return
         todo = list(missing)
@@ -53,7 +61,8 @@ class Extraction:
             index = todo[position]
             for part in missing[index]:
                 entry = pack(index, part, states)
-                self.cache.write(self.kind, f"{keys[index]}-{part}", entry)
+                if info.cacheable:
+                    self.cache.write(self.kind, f"{keys[index]}-{part}", entry)
                 receive(index, part, entry)
 
         self.engine.encode(
@@ -64,6 +73,36 @@ class Extraction:
             description=f"{description} ({len(todo):,})",
         )
 
+    def continuations(self, questions: Sequence[Question]) -> list[np.ndarray]:
+        """Each question's answer. A group of passages has one entry, which gains the new words."""
+        info = self._now()
+        keys = [f"{key}-{_CHAIN}" for key in self._keys(info, [q.passages for q in questions])]
+        known: dict[str, dict[tuple[int, ...], np.ndarray]] = {key: {} for key in keys}
+        for key, answers in known.items():
+            if entry := self.cache.read(self.kind, key):
+                words = map(tuple, entry.meta["words"])
+                answers.update(zip(words, entry.arrays["logs"], strict=True))
+        todo = [
+            (key, Question(passages, new))
+            for key, (passages, words) in zip(keys, questions, strict=True)
+            if (new := [word for word in dict.fromkeys(words) if word not in known[key]])
+        ]
+
+        def store(position: int, logs: np.ndarray) -> None:
+            key, question = todo[position]
+            answers = known[key]
+            answers.update(zip(question.words, logs, strict=True))
+            if info.cacheable:
+                entry = Entry({"logs": np.stack([*answers.values()])}, {"words": [*answers]})
+                self.cache.write(self.kind, key, entry)
+
+        if todo:
+            self.engine.continuations([question for _, question in todo], store)
+        return [
+            np.array([known[key][word] for word in words], np.float32).reshape(-1, len(passages))
+            for key, (passages, words) in zip(keys, questions, strict=True)
+        ]
+
     @property
     def kind(self) -> str:
         """A folder for each model, so that one model's states can be listed and pruned."""
@@ -72,8 +111,41 @@ class Extraction:
     @property
     def identity(self) -> dict[str, object]:
         """Everything about the model that changes a state."""
-        options = asdict(self.engine.model)
-        for key in ("name", "trust_remote_code"):
-            del options[key]
-        precision = str(self.engine.trainer.precision).removesuffix("-true")
-        return options | {"revision": self.info.revision, "precision": precision}
+        return self._identity(self._now())
+
+    def _now(self) -> ModelInfo:
+        """A loaded model may have been trained or hooked since it was described."""
+        return describe(self.engine.model) if self.engine.model.loaded else self.info
+
+    def _identity(self, info: ModelInfo) -> dict[str, object]:
+        model, trainer = self.engine.model, self.engine.trainer
+        plain = trainer.dtype or trainer.full_precision == "32-true"
+        identity: dict[str, object] = {
+            "pooling": model.pooling,
+            "quantize": model.quantize,
+            "module": model.module,
+            "weights": model.weights,
+            "revision": info.revision,
+            "precision": "32" if plain else trainer.full_precision,
+        }
+        # These appear only off their defaults, so that entries made before them keep their keys.
+        if (dtype := weights_dtype(model, trainer)) != "float32":
+            identity["dtype"] = dtype
+        if info.edition > 1:
+            identity["edition"] = info.edition
+        return identity
+
+    def _keys(self, info: ModelInfo, groups: Sequence[Sequence[Passage]]) -> list[str]:
+        model = self._identity(info)
+        return [digest(model, [(p.text, p.spans, p.slots) for p in group]) for group in groups]
+
+    def _warn_of_cached_unknowns(
+        self, groups: Sequence[Sequence[Passage]], missing: Container[int]
+    ) -> None:
+        """The encoder warns of the words that it reads, and this of the rest."""
+        cached: set[str] = set()
+        for index, group in enumerate(groups):
+            words = (p.text[start:end] for p in group for start, end in p.spans)
+            (self._seen if index in missing else cached).update(words)
+        warn_of_unknown(self.info.name, unknown_among(self.engine.model, cached - self._seen))
+        self._seen.update(cached)

@@ -1,5 +1,6 @@
 """Fitting a text network's eight-bit form, and checking that it still gives the same states."""
 
+import logging
 import platform
 import re
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ from nsc.models.int8 import quantize
 from nsc.models.states import ModelInfo
 from nsc.models.tokens import Tokens
 from nsc.text.passage import Passage
+
+log = logging.getLogger(__name__)
 
 LEAST_COSINE = 0.98
 
@@ -44,6 +47,13 @@ def to_int8(network: nn.Module, tokens: Tokens, info: ModelInfo) -> None:
     """Quantize the network in place; its output head stays in float32."""
     if platform.machine().lower() not in ("x86_64", "amd64"):
         raise NSCError("model.quantize=int8 needs an x86-64 processor; set model.quantize=null.")
+    processor = torch.cpu.get_capabilities()
+    # Wide float32 products are about as fast as eight-bit ones that take three instructions.
+    if processor.get("avx512_f") and not processor.get("avx512_vnni"):
+        log.warning(
+            "model.quantize=int8 will hardly be faster on this processor, which has AVX-512 but "
+            "no VNNI; model.quantize=null gives exact states in about the same time."
+        )
 
     def read(sentences: Sequence[str]) -> Tensor:
         passages = [_passage(sentence, tokens.has_slots) for sentence in sentences]

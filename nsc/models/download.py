@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from nsc.errors import NSCError
-from nsc.options.model import Model
+from nsc.options.model import LOADED, Model
 
 WEIGHT_FILES = (
     "model.safetensors",
@@ -30,6 +30,11 @@ def locate(model: Model) -> Path:
     path = Path(model.name).expanduser()
     if path.is_dir():
         return path.resolve()
+    if str(model.name).endswith(LOADED):
+        raise NSCError(
+            f"model.name={model.name} stands for a model that a script had loaded; "
+            "pass that model again, or save it with save_pretrained and give the folder."
+        )
     if path.exists():
         raise NSCError(f"model.name={model.name} is a file; give the folder that holds the model.")
     if path.is_absolute() or str(model.name).startswith(".") or len(path.parts) > 2:

@@ -5,12 +5,11 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from nsc.errors import NSCError
-
 
 def eigenvalues_on(device: str) -> Callable[[np.ndarray], np.ndarray]:
+    """Without CUDA the CPU stands in: Apple's GPUs lack float64, and a Ray driver may have none."""
     if device == "cuda" and not torch.cuda.is_available():
-        raise NSCError("torch finds no CUDA device; use trainer.accelerator=cpu.")
+        device = "cpu"
     return lambda matrices: (
         torch.linalg.eigvalsh(torch.from_numpy(matrices).to(device)).cpu().numpy()
     )

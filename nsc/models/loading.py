@@ -1,5 +1,6 @@
 """Loading a model through transformers, quietly and with nothing left to chance."""
 
+import importlib.util
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ from nsc.models.hub import read_config
 from nsc.options.model import Model
 
 # Parts that no state passes through, which checkpoints often leave out.
-_UNUSED = ("pooler.", "decoder.", "masked_spec_embed", "mask_token")
+_UNUSED = ("pooler.", "masked_spec_embed", "mask_token")
 _MODALITIES = {
     "input_ids": "text",
     "pixel_values": "image",
@@ -79,26 +80,49 @@ def load_part(auto_class: Any, model: Model, folder: Path, **options: object) ->
         )
 
 
-def load_network(auto_class: Any, model: Model, folder: Path, config: Any) -> Any:
-    """The network in float32, ready for inference."""
-    options = {"dtype": torch.float32, "trust_remote_code": model.trust_remote_code}
+def load_weights(
+    network_class: Any, model: Model, folder: Path, config: Any, dtype: str = "float32"
+) -> Any:
+    """The network, ready for inference. A head that the checkpoint lacks is left off."""
+    if model.weights == "random":
+        return untrained(network_class, model, config, dtype)
+    if model.device_map is not None and importlib.util.find_spec("accelerate") is None:
+        raise NSCError("model.device_map needs accelerate; run: pip install accelerate")
     with loading(model), torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(0)
-        if model.weights == "random":
-            return auto_class.from_config(config, **options).eval().requires_grad_(False)
-        network, report = auto_class.from_pretrained(
-            folder, config=config, weights_only=True, output_loading_info=True, **options
+        network, report = network_class.from_pretrained(
+            folder,
+            config=config,
+            dtype=dtype,
+            device_map=model.device_map,
+            trust_remote_code=model.trust_remote_code,
+            weights_only=True,
+            output_loading_info=True,
         )
+    prefix = network.base_model_prefix + "."
+    unused = (*_UNUSED, "decoder.") if config.is_encoder_decoder else _UNUSED
     missing = sorted(
         key
         for key in report["missing_keys"]
-        if not key.removeprefix(network.base_model_prefix + ".")
-        .removeprefix("embeddings.")
-        .startswith(_UNUSED)
+        if not key.removeprefix(prefix).removeprefix("embeddings.").startswith(unused)
     )
+    if missing and network.base_model is not network:
+        network, missing = network.base_model, [key for key in missing if key.startswith(prefix)]
     if missing:
         raise NSCError(
             f"model.name={model.name} lacks {len(missing)} of its weights, such as {missing[0]}, "
             "which would be left random; save the whole model with save_pretrained."
         )
+    return network.eval().requires_grad_(False)
+
+
+def untrained(network_class: Any, model: Model, config: Any, dtype: str) -> Any:
+    """The network with random weights, the same each time."""
+    chosen = (config.dtype or torch.float32) if dtype == "auto" else getattr(torch, dtype)
+    with loading(model), torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        if hasattr(network_class, "from_config"):
+            trusted = model.trust_remote_code
+            network = network_class.from_config(config, dtype=chosen, trust_remote_code=trusted)
+        else:
+            network = network_class._from_config(config, dtype=chosen)
     return network.eval().requires_grad_(False)

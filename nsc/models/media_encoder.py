@@ -13,17 +13,22 @@ from torch import Tensor, nn
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 from nsc.errors import NSCError
+from nsc.models.borrowing import borrowed
 from nsc.models.download import locate
 from nsc.models.hub import describe
-from nsc.models.loading import load_config, load_network, load_part, require_modality
+from nsc.models.loading import load_config, load_weights, require_modality
 from nsc.models.media_files import read_image, read_sound
-from nsc.models.predicting import finite
-from nsc.models.taps import Taps
+from nsc.models.network import body_of, device_of
+from nsc.models.opening import own_network, reader_of
+from nsc.models.predicting import finite, stays_put, trainer_for
+from nsc.models.taps import Taps, stack_of
 from nsc.models.workers import extract
-from nsc.options.model import POOLED, Model, Trainer
+from nsc.options.model import POOLED, Model, Trainer, weights_dtype
 from nsc.progress import progress
 
 _CHUNK = 8
+# Their layers hand (batch, token, width) to one another, so a pass can stop at any of them.
+_STOPPABLE = ("vit", "dinov2", "whisper")
 
 Inputs = tuple[dict[str, Tensor], float]
 """A batch for the network, and the share of its tokens that are not padding."""
@@ -36,18 +41,26 @@ class MediaEncoder:
         if model.quantize:
             raise NSCError("model.quantize=int8 is for text models; set model.quantize=null.")
         self.info = describe(model)
-        self._model, self._trainer, self._modality = model, trainer, modality
-        folder = locate(model)
-        config = load_config(model, folder)
-        require_modality(model, config, modality)
+        self._model, self._modality = model, modality
+        self._trainer = trainer_for(model, trainer)
+        if model.loaded:
+            network = own_network(model)
+            require_modality(model, network.config, modality)
+        else:
+            folder, dtype = locate(model), weights_dtype(model, trainer)
+            config = load_config(model, folder)
+            require_modality(model, config, modality)
+            network = load_weights(transformers.AutoModel, model, folder, config, dtype)
         if modality == "image":
             # Pillow resizes alike on every machine, whether or not torchvision is installed.
-            self._processor = load_part(AutoImageProcessor, model, folder, backend="pil")
+            self._processor = reader_of(model, AutoImageProcessor, backend="pil")
         else:
-            self._processor = load_part(transformers.AutoFeatureExtractor, model, folder)
-        network = load_network(transformers.AutoModel, model, folder, config)
-        self.network = network.get_encoder() if config.is_encoder_decoder else network
-        self._taps = Taps(self.network, self.info, model.module)
+            self._processor = reader_of(model, transformers.AutoFeatureExtractor)
+        self.network = body_of(network)
+        self.movable = None if stays_put(model) else self.network
+        stoppable = network.config.model_type in _STOPPABLE
+        blocks = stack_of(self.network, self.info.depth) if stoppable else []
+        self._taps = Taps(self.network, self.network, blocks, self.info, model.module)
 
     def __reduce__(self) -> tuple[type, tuple[Model, Trainer, str]]:
         return MediaEncoder, (self._model, self._trainer, self._modality)
@@ -82,11 +95,18 @@ class MediaEncoder:
     def read(self, batch: Inputs, layers: Sequence[int]) -> dict[int, Tensor]:
         inputs, real = batch
         shape = next(iter(inputs.values())).shape[:1]
-        states = {}
-        for layer, hidden in self._taps.read(self.network, inputs, layers, shape=shape).items():
+        device, dtype = device_of(self.network), self.network.dtype
+        inputs = {
+            name: value.to(device, dtype if value.is_floating_point() else None)
+            for name, value in inputs.items()
+        }
+
+        def pool(hidden: Tensor) -> Tensor:
             unpadded = hidden[:, : max(1, round(real * hidden.shape[1]))]
-            states[layer] = unpadded[:, POOLED[self._model.pooling]].float().mean(dim=1)
-        return states
+            return unpadded[:, POOLED[self._model.pooling]].float().mean(dim=1)
+
+        with borrowed(self.network):
+            return self._taps.read(inputs, layers, pool, shape=shape)
 
     def _sound(self, file: Path) -> Inputs:
         samples, rate, _ = read_sound(file)
@@ -104,8 +124,8 @@ class _Job:
     layers: Sequence[int]
 
     @property
-    def network(self) -> nn.Module:
-        return self.encoder.network
+    def movable(self) -> nn.Module | None:
+        return self.encoder.movable
 
     def prepare(self, chunk: Sequence[Path]) -> list[Inputs]:
         return self.encoder.prepare(chunk)

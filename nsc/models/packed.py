@@ -94,6 +94,9 @@ class PackedNetwork(nn.Module):
         head_states = self.transform(states[deepest][batch.slots])
         return Reading(wanted, head_states, self.output(head_states).float().logsumexp(dim=-1))
 
+    def logits(self, states: Tensor) -> Tensor:
+        return self.output(self.transform(states))
+
 
 class Block(nn.Module):
     """One layer, on [T, d] states. `runs` counts the consecutive rows of each length."""

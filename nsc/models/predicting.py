@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Protocol
 
 import lightning
@@ -18,14 +19,15 @@ from torch import nn
 from nsc.errors import NSCError
 from nsc.models.download import first_line
 from nsc.models.states import ModelInfo
-from nsc.options.model import Trainer
+from nsc.options.model import Model, Trainer
 
 
 class Job(Protocol):
     """What to do with each chunk. A job pickles as the recipe for its network."""
 
     @property
-    def network(self) -> nn.Module: ...
+    def movable(self) -> nn.Module | None:
+        """The network, unless it has to stay on the devices where it lies."""
 
     def prepare(self, chunk: Any) -> Any:
         """The chunk's tensors, made on the CPU."""
@@ -50,15 +52,23 @@ def predict(
             yield coming.result()
 
         try:
-            _trainer(options).predict(module, prepared(), return_predictions=False)
+            # Weights are loaded in a true precision. Lightning would also cast those that must
+            # stay in float32, and change the default type under every other thread.
+            trainer = _trainer(replace(options, precision="32-true") if options.dtype else options)
+            if job.movable is not None:
+                job.movable.to(trainer.strategy.root_device)
+            trainer.predict(module, prepared(), return_predictions=False)
         except SystemExit as error:
             # Lightning answers Ctrl-C by exiting, which is not a library's choice to make.
             if isinstance(error.__context__, KeyboardInterrupt):
                 raise KeyboardInterrupt from None
             raise
-        except torch.OutOfMemoryError as error:
+        except RuntimeError as error:
+            # Apple's backend has no class of error for this.
+            if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
+                raise
             raise NSCError(
-                "The device ran out of memory; try trainer.precision=bf16-true, "
+                "The device ran out of memory; try model.dtype=bfloat16, model.device_map=auto, "
                 "trainer.accelerator=cpu or a smaller model."
             ) from error
         finally:
@@ -70,7 +80,7 @@ def finite(states: torch.Tensor, info: ModelInfo) -> np.ndarray:
     if not states.isfinite().all():
         raise NSCError(
             f"{info.name} gave states that are not finite; "
-            "use trainer.precision=32-true, or check the model's weights."
+            "run it in float32, or check the model's weights."
         )
     return states.float().cpu().numpy()
 
@@ -81,10 +91,30 @@ def devices(options: Trainer) -> list[torch.device]:
     return list(getattr(strategy, "parallel_devices", None) or [strategy.root_device])
 
 
+def stays_put(model: Model) -> bool:
+    """Whether the model's devices were chosen by its user or by a device map."""
+    return (model.loaded is not None or model.device_map is not None) and model.weights != "random"
+
+
+def trainer_for(model: Model, options: Trainer) -> Trainer:
+    """The options to run with: Lightning has no device to choose for a model that stays put."""
+    if model.loaded is None and not stays_put(model):
+        return options
+    mixed = options.full_precision != "32-true" and (model.loaded or not options.dtype)
+    if mixed or len(devices(options)) > 1:
+        raise NSCError(
+            "A model that is already loaded, or spread by model.device_map, keeps its own devices "
+            "and precision; leave trainer.devices and trainer.precision unset."
+        )
+    return replace(options, accelerator="cpu", devices=1) if stays_put(model) else options
+
+
 class _Module(lightning.LightningModule):
+    """It does not own the network, which Lightning would move to the CPU after every call."""
+
     def __init__(self, job: Job, deliver: Callable[[Any], None]) -> None:
         super().__init__()
-        self.network, self.job, self.deliver = job.network, job, deliver
+        self.job, self.deliver = job, deliver
         self._handlers = {n: signal.getsignal(n) for n in (signal.SIGINT, signal.SIGTERM)}
 
     def restore_signals(self) -> None:
@@ -113,6 +143,8 @@ def _trainer(options: Trainer) -> lightning.Trainer:
                 # Each process works alone, whatever a cluster's variables say.
                 plugins=[LightningEnvironment()],
                 barebones=True,
+                # A table that a user's model caches in that mode could never be trained through.
+                inference_mode=False,
             )
     except Exception as error:
         raise NSCError(

@@ -51,12 +51,12 @@ def encode_sentences(texts: Sequence[str], *, max_tokens: int = MAX_TOKENS) -> n
 def _load(_revision: str) -> tuple[Any, Any]:
     import transformers
 
-    from nsc.models.loading import load_config, load_network, load_part
+    from nsc.models.loading import load_config, load_part, load_weights
     from nsc.models.packed import PackedNetwork
     from nsc.models.prepacked import prepack
 
     model, folder = SENTENCE_MODEL, locate(SENTENCE_MODEL)
-    loaded = load_network(transformers.AutoModel, model, folder, load_config(model, folder))
+    loaded = load_weights(transformers.AutoModel, model, folder, load_config(model, folder))
     network = PackedNetwork(loaded, has_head=False)
     prepack(network.blocks)
     return load_part(transformers.AutoTokenizer, model, folder), network

@@ -26,7 +26,10 @@ class Row:
 class Tokens:
     """A model's tokenizer, with the rules for slots, pooling and the length limit."""
 
-    def __init__(self, tokenizer: Any, info: ModelInfo, pooling: str, limit: int) -> None:
+    def __init__(
+        self, tokenizer: Any, info: ModelInfo, pooling: str, limit: int, start: int | None = None
+    ) -> None:
+        """`start` is the token that opens a text according to the model's config."""
         if not getattr(tokenizer, "is_fast", False):
             raise NSCError(
                 f"model.name={info.name} has a tokenizer without character offsets, so terms "
@@ -39,7 +42,8 @@ class Tokens:
         self._tokenizer.encode_special_tokens = True
         self._name, self._pooling, self._causal = info.name, pooling, info.slot == "next"
         self._unknown = tokenizer.unk_token_id
-        self._start = tokenizer.bos_token_id
+        starts = tokenizer.bos_token_id, start, tokenizer.eos_token_id, *self._encode(".").ids
+        self._start = next((token for token in starts if token is not None), None)
         self._mask = tokenizer.mask_token_id
         self._sentinel = self._tokenizer.token_to_id("<extra_id_0>")
         wrapped = self._tokenizer.encode("a")
@@ -52,7 +56,7 @@ class Tokens:
         return self._causal or self._mask is not None or self._sentinel is not None
 
     def rows(self, passages: Sequence[Passage]) -> tuple[list[Row], list[str]]:
-        """The model's inputs, and the terms that it can read only as its unknown token.
+        """The model's inputs, and the terms that hold its unknown token.
 
         States are numbered in order: every passage's spans, then every passage's slots.
         """
@@ -68,7 +72,7 @@ class Tokens:
                 )
                 if not found:
                     raise self._no_token(passage.text[start:end])
-                if all(ids[place] == self._unknown for place in found):
+                if any(ids[place] == self._unknown for place in found):
                     unknown.append(passage.text[start:end])
                 targets[number] = found[POOLED[self._pooling]]
             rows += self._windows(ids, targets)
@@ -77,11 +81,28 @@ class Tokens:
 
     def subwords(self, term: str) -> tuple[list[int], list[int]]:
         """A term's tokens after a space, and the word that each belongs to."""
-        words = [self._encode(" " + word).ids for word in term.split()]
+        # After another word, since some tokenizers put a space of their own before any text.
+        before = len(self._encode("a").ids)
+        words = [self._encode("a " + word).ids[before:] for word in term.split()]
         if not any(words):
             raise self._no_token(term)
         kept = [word for word in words if word]
         return [i for word in kept for i in word], [n for n, word in enumerate(kept) for _ in word]
+
+    def continued(self, passage: Passage, words: Sequence[Sequence[int]], first: int) -> list[Row]:
+        """For each word, a row that puts it in a causal passage's slot.
+
+        Its targets are the tokens that predict the word's second and later ones.
+        """
+        (row,), _ = self.rows([Passage(passage.text, (), passage.slots)])
+        text = row.ids[len(self._prefix) : row.targets[0].stop]
+        rows = []
+        for number, word in enumerate(words, first):
+            if len(word) > self._room:
+                raise self._too_long(len(word))
+            ids = self._prefix + [*text, *word[:-1]][-self._room :]
+            rows.append(Row(ids, {number: range(len(ids) - len(word) + 1, len(ids))}))
+        return rows
 
     def _encode(self, text: str) -> Any:
         return self._tokenizer.encode(text, add_special_tokens=False)
@@ -129,6 +150,11 @@ class Tokens:
     def _no_token(self, term: str) -> NSCError:
         return NSCError(f"{self._name} has no token for {term!a}; remove or respell that term.")
 
+    def _too_long(self, tokens: int) -> NSCError:
+        return NSCError(
+            f"A term of {tokens} tokens is longer than {self._name} can read; shorten it."
+        )
+
     def _windows(self, ids: list[int], targets: dict[int, range]) -> list[Row]:
         """A row for each window that holds a target: the whole passage, if it fits the model."""
         windows: dict[tuple[int, bool], dict[int, range]] = {}
@@ -151,9 +177,7 @@ class Tokens:
     def _window_start(self, length: int, target: range) -> int:
         spare = self._room - len(target)
         if spare < 0:
-            raise NSCError(
-                f"A term of {len(target)} tokens is longer than {self._name} can read; shorten it."
-            )
+            raise self._too_long(len(target))
         # Starts lie on a coarse grid, so that neighbouring targets share a window.
         stride = max(1, self._room // 4)
         ideal = target.start - (spare if self._causal else (spare + stride) // 2)

@@ -158,6 +158,8 @@ def test_a_named_module_replaces_the_layer(small_bert, encoder, encode):
     np.testing.assert_allclose(states.log_normaliser, expected.log_normaliser, atol=1e-4)
     neurons = TextEncoder(Model(small_bert, module="bert.encoder.layer.0.intermediate"), CPU)
     assert encode(neurons, FRAME).slots[3].shape == (1, 64)
+    in_head = TextEncoder(Model(small_bert, module="cls.predictions.transform"), CPU)
+    np.testing.assert_allclose(encode(in_head, FRAME).slots[3], expected.head_states, atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +167,6 @@ def test_a_named_module_replaces_the_layer(small_bert, encoder, encode):
     [
         ("encoder.layers.1", r"nearest names are encoder\.layer\.1"),
         ("encoder.layer", "does not run"),
-        ("cls.predictions.transform", "does not run"),
     ],
 )
 def test_a_module_that_gives_no_states_is_refused(small_bert, encode, module, reason):

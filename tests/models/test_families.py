@@ -15,7 +15,7 @@ from nsc.text.passage import Passage
 MASKED, CAUSAL = transformers.AutoModelForMaskedLM, transformers.AutoModelForCausalLM
 FAMILIES = {
     "google-bert/bert-base-uncased": (MASKED, "[MASK]"),
-    "google-bert/bert-base-cased": (MASKED, "[MASK]"),
+    "answerdotai/ModernBERT-base": (MASKED, "[MASK]"),
     "google-bert/bert-base-multilingual-cased": (MASKED, "[MASK]"),
     "distilbert/distilbert-base-uncased": (MASKED, "[MASK]"),
     "FacebookAI/roberta-base": (MASKED, "<mask>"),
@@ -25,7 +25,8 @@ FAMILIES = {
     "sentence-transformers/all-mpnet-base-v2": (transformers.AutoModel, "<mask>"),
     "google-t5/t5-small": (transformers.T5EncoderModel, "<extra_id_0>"),
     "openai-community/gpt2": (CAUSAL, None),
-    "HuggingFaceTB/SmolLM2-135M-Instruct": (CAUSAL, None),
+    "EleutherAI/pythia-160m": (CAUSAL, None),
+    "HuggingFaceTB/SmolLM2-360M-Instruct": (CAUSAL, None),
 }
 SENTENCES = [
     ("A kumquat is a kind of [MASK].", "kumquat"),

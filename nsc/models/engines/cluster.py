@@ -7,14 +7,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
 
 from nsc.errors import NSCError
 from nsc.models.download import is_folder, locate
 from nsc.models.engines.local import LocalEngine
 from nsc.models.engines.pool import Pool
 from nsc.models.hub import describe
-from nsc.models.states import States
+from nsc.models.states import Question, States
 from nsc.options.contexts import Contexts, Corpus
 from nsc.options.model import Model, Trainer
 from nsc.progress import progress
@@ -33,6 +35,7 @@ _SHARDS_PER_SLOT = 4
 _MOST_BYTES = 2**28
 _MOST_CHARACTERS = 2**14
 _MOST_CHARACTERS_ON_GPU = 2**18
+_CHARACTERS_A_TOKEN = 4
 
 
 @dataclass(frozen=True)
@@ -63,25 +66,42 @@ class RayEngine(LocalEngine):
         head: bool,
         description: str,
     ) -> None:
+        sizes = [sum(len(passage.text) for passage in group) for group in groups]
+        self._share(partial(_encode, layers, head), groups, sizes, sink, description)
+
+    def continuations(
+        self, questions: Sequence[Question], sink: Callable[[int, np.ndarray], None]
+    ) -> None:
+        sizes = [_CHARACTERS_A_TOKEN * question.tokens for question in questions]
+        self._share(_continue, questions, sizes, sink, "Terms of several tokens")
+
+    def _share(
+        self,
+        work: Callable[..., None],
+        items: Sequence[Item],
+        sizes: Sequence[int],
+        sink: Callable[[int, Any], None],
+        description: str,
+    ) -> None:
         revision = describe(self.model).revision
         # A worker has another working folder, and may hold another commit of the model.
         if is_folder(self.model):
             model = replace(self.model, name=locate(self.model))
         else:
             model = replace(self.model, revision=revision)
-        task = partial(_encode, model, revision, replace(self.trainer, devices=1), layers, head)
-        sizes = [sum(len(passage.text) for passage in group) for group in groups]
+        task = partial(_with_encoder, model, revision, replace(self.trainer, devices=1), work)
         with Pool(self.address, task, gpu=self.trainer.accelerator != "cpu") as pool:
             most = _MOST_CHARACTERS_ON_GPU if pool.on_gpu else _MOST_CHARACTERS
-            shards = _map_shards(pool, groups, sizes, most, description)
-            for index, states in enumerate(states for shard in shards for states in shard):
-                sink(index, states)
+            shards = _map_shards(pool, items, sizes, most, description)
+            for index, result in enumerate(result for shard in shards for result in shard):
+                sink(index, result)
 
     def _encoder(self) -> "TextEncoder":
         """For looking subwords up, which needs no GPU; this machine may have none."""
         from nsc.models.text_encoder import load_encoder
 
-        return load_encoder(self.model, Trainer(accelerator="cpu"))
+        here = replace(self.trainer, accelerator="cpu", devices=1)
+        return load_encoder(replace(self.model, device_map=None), here)
 
 
 def _map_shards(
@@ -119,14 +139,9 @@ def _scan(
     return sample_files([file for file, _ in files], corpus, terms, contexts, seed)
 
 
-def _encode(
-    model: Model,
-    revision: str,
-    trainer: Trainer,
-    layers: Sequence[int],
-    head: bool,
-    groups: Sequence[Group],
-) -> list[States]:
+def _with_encoder(
+    model: Model, revision: str, trainer: Trainer, work: Callable[..., None], items: Sequence[Any]
+) -> list[Any]:
     from nsc.models.text_encoder import load_encoder
 
     encoder = load_encoder(model, trainer)
@@ -135,6 +150,16 @@ def _encode(
             f"A Ray node has another version of model.name={model.name}; "
             "keep the model in one folder that all nodes share."
         )
-    found: list[States] = []
-    encoder.encode(groups, lambda _, states: found.append(states), layers=layers, head=head)
+    found: list[Any] = []
+    work(encoder, items, lambda _, result: found.append(result))
     return found
+
+
+def _encode(
+    layers: Sequence[int], head: bool, encoder: "TextEncoder", groups: Sequence[Group], sink: Any
+) -> None:
+    encoder.encode(groups, sink, layers=layers, head=head)
+
+
+def _continue(encoder: "TextEncoder", questions: Sequence[Question], sink: Any) -> None:
+    encoder.continuations(questions, sink)

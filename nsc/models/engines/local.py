@@ -1,10 +1,12 @@
 """The engine that works in this process."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from nsc.models.states import Pieces, States
+import numpy as np
+
+from nsc.models.states import Pieces, Question, States
 from nsc.options.contexts import Contexts, Corpus
 from nsc.options.model import Model, Trainer
 from nsc.text.passage import Passage
@@ -20,6 +22,8 @@ class LocalEngine:
 
     model: Model
     trainer: Trainer
+    # The encoder at work. Looking it up again would digest a loaded model's weights for each term.
+    _working: list["TextEncoder"] = field(default_factory=list, init=False, compare=False)
 
     def sample(
         self, corpus: Corpus, terms: Sequence[str], contexts: Contexts, seed: int
@@ -37,10 +41,20 @@ class LocalEngine:
         head: bool,
         description: str,
     ) -> None:
-        self._encoder().encode(groups, sink, layers=layers, head=head, description=description)
+        encoder = self._encoder()
+        self._working.append(encoder)
+        try:
+            encoder.encode(groups, sink, layers=layers, head=head, description=description)
+        finally:
+            self._working.pop()
+
+    def continuations(
+        self, questions: Sequence[Question], sink: Callable[[int, np.ndarray], None]
+    ) -> None:
+        self._encoder().continuations(questions, sink)
 
     def pieces(self, terms: Sequence[str]) -> list[Pieces]:
-        return self._encoder().pieces(terms)
+        return (self._working[-1] if self._working else self._encoder()).pieces(terms)
 
     def _encoder(self) -> "TextEncoder":
         from nsc.models.text_encoder import load_encoder
