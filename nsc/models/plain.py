@@ -54,7 +54,9 @@ class PlainNetwork(nn.Module):
         else:
             rows, columns = torch.zeros_like(batch.targets), batch.targets
             mask = self._mask(*batch.layout[1:].to(device_of(self.model)))
-            inputs = network.inputs(batch.ids[None], attention_mask=mask, position_ids=batch.layout[:1])
+            inputs = network.inputs(
+                batch.ids[None], attention_mask=mask, position_ids=batch.layout[:1]
+            )
         shape = inputs["input_ids"].shape
         wanted = [*layers, OUTPUT] if head else layers
         with borrowed(self.model):

@@ -22,7 +22,7 @@ from nsc.options.model import Model, Trainer
 from nsc.progress import progress
 from nsc.text.corpus import corpus_files, read_corpus
 from nsc.text.passage import Passage
-from nsc.text.sampling import Sample, merge, sample_files
+from nsc.text.sampling import Concepts, Sample, merge, sample_files
 
 if TYPE_CHECKING:
     from nsc.models.text_encoder import TextEncoder
@@ -45,11 +45,11 @@ class RayEngine(LocalEngine):
     address: str | None
 
     def sample(
-        self, corpus: Corpus, terms: Sequence[str], contexts: Contexts, seed: int
+        self, corpus: Corpus, concepts: Concepts, contexts: Contexts, seed: int
     ) -> Mapping[str, Sample]:
         files = [(file.absolute(), file.stat().st_size) for file in corpus_files(corpus)]
         sizes = [size for _, size in files]
-        with Pool(self.address, partial(_scan, corpus, terms, contexts, seed)) as pool:
+        with Pool(self.address, partial(_scan, corpus, concepts, contexts, seed)) as pool:
             shards = _map_shards(pool, files, sizes, _MOST_BYTES, "Reading the corpus")
             samples = merge(shards, contexts)
         if not any(sample.occurrences for sample in samples.values()):
@@ -125,7 +125,7 @@ def _map_shards(
 
 def _scan(
     corpus: Corpus,
-    terms: Sequence[str],
+    concepts: Concepts,
     contexts: Contexts,
     seed: int,
     files: Sequence[tuple[Path, int]],
@@ -136,7 +136,7 @@ def _scan(
                 f"A Ray node lacks the corpus file {file}, or has another version of it; "
                 "put the corpus at the same path on every node."
             )
-    return sample_files([file for file, _ in files], corpus, terms, contexts, seed)
+    return sample_files([file for file, _ in files], corpus, concepts, contexts, seed)
 
 
 def _with_encoder(

@@ -13,7 +13,7 @@ from nsc.text.passage import Passage
 
 if TYPE_CHECKING:
     from nsc.models.text_encoder import TextEncoder
-    from nsc.text.sampling import Sample
+    from nsc.text.sampling import Concepts, Sample
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,11 @@ class LocalEngine:
     _working: list["TextEncoder"] = field(default_factory=list, init=False, compare=False)
 
     def sample(
-        self, corpus: Corpus, terms: Sequence[str], contexts: Contexts, seed: int
+        self, corpus: Corpus, concepts: "Concepts", contexts: Contexts, seed: int
     ) -> Mapping[str, "Sample"]:
         from nsc.text.sampling import sample_contexts
 
-        return sample_contexts(corpus, terms, contexts, seed)
+        return sample_contexts(corpus, concepts, contexts, seed)
 
     def encode(
         self,
