@@ -17,6 +17,7 @@ _IN_BOOK = (
     re.compile(f"{_START}|{_SMALL_PRINT}|{_END}(?P<end>)"),
     re.compile(f"{_LAST_WORDS}(?P<end>)"),
 )
+_TELLTALES = ("PROJECT GUTENBERG", "Project Gutenberg", "THE SMALL PRINT")
 _IN_LICENCE = re.compile(_START), re.compile(DOCUMENT_BREAK)
 
 
@@ -25,7 +26,10 @@ def drop_boilerplate(blocks: Iterable[str]) -> Iterator[str]:
     in_licence = False
     at_start = True
     for block in blocks:
-        kept, in_licence = _drop(block, in_licence, at_start)
+        if in_licence or any(words in block for words in _TELLTALES):
+            kept, in_licence = _drop(block, in_licence, at_start)
+        else:
+            kept = block
         if kept:
             yield kept
         at_start = block.endswith(DOCUMENT_BREAK)

@@ -3,12 +3,9 @@
 In clean text one space separates words, a blank line paragraphs, and two blank lines documents.
 """
 
-import io
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Iterator
-
-import numpy as np
 
 BLOCK = 2**17
 """Characters in a block: few enough for the processor's cache, enough to hide NumPy's overhead."""
@@ -27,16 +24,18 @@ _REPLACED = {
     **dict.fromkeys(_SPACES, " "),
     **{ligature: unicodedata.normalize("NFKC", ligature) for ligature in _LIGATURES},
 }
+_BEYOND_LATIN = re.compile("[^\x80-\u02ff\u2002-\u205f]")
 # Hebrew and Arabic vowel points are optional, and most texts leave them out.
 _POINTS = re.compile("[\u0591-\u05bd\u05c1\u05c2\u05c7\u0640\u064b-\u0652\u0670]")
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 """Thai, kana and Han are written without spaces between words."""
 _WIDE = f"[{UNSPACED}\u3001-\u303f\uff01-\uff60]"
-_WIDE_WRAP = re.compile(f"\n(?<={_WIDE}\n) *(?={_WIDE})")
+_LINE_END = r"(?>\r\n?|\n)"
+_WIDE_WRAP = re.compile(f"(?<={_WIDE}){_LINE_END} *(?={_WIDE})")
 _WIDE_STOP = re.compile("[。！？]+[」』”’）]?")
-_WIKIEXTRACTOR = re.compile(r"<(?:doc id=[^\n]{0,999}>(?=\n)|/doc>)")
-_WRAPPED_HYPHEN = re.compile(r"-(?<=\w-) {0,3}\n[ \t]*(?=(\w+)(-?))")
-_WRAPPED_SOFT_HYPHEN = re.compile(r"\u00ad *\n[ \t]*(?=\w)")
+_WIKIEXTRACTOR = re.compile(r"<(?:doc id=[^\r\n]{0,999}>(?=[\r\n])|/doc>)")
+_WRAPPED_HYPHEN = re.compile(rf"-(?<=\w-) *+{_LINE_END}[ \t]*+(?=(\w+)(-?))")
+_WRAPPED_SOFT_HYPHEN = re.compile(rf"\u00ad *+{_LINE_END}[ \t]*+(?=\w)")
 _LAST_WORD = re.compile(r"(-?)\b(\w+)\Z")
 _LONGEST_HALF = 30
 _SPACE_RUN = re.compile(r"\s*")
@@ -48,9 +47,8 @@ Compounds = Container[tuple[str, str]]
 
 def clean_blocks(pieces: Iterable[str], compounds: Compounds = ()) -> Iterator[str]:
     """Blocks that add up to the clean text. Each ends between paragraphs where it can."""
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
     held = ""
-    for block in cut_blocks(map(newlines.decode, pieces), BLOCK):
+    for block in cut_blocks(pieces, BLOCK):
         if text := clean(block, compounds).lstrip():
             if held:
                 yield held
@@ -61,11 +59,13 @@ def clean_blocks(pieces: Iterable[str], compounds: Compounds = ()) -> Iterator[s
 
 def clean(text: str, compounds: Compounds = ()) -> str:
     """Undo hard wraps, hyphenation and ligatures, drop invisible marks, and compose accents."""
+    from nsc.text.spacing import squeeze  # numba, which a cached run can do without
+
     if "<" in text:
         text = _WIKIEXTRACTOR.sub(PAGE_BREAK, text)
     if not text.isascii():
         text = _plain_characters(text)
-    return _squeeze(_WRAPPED_HYPHEN.sub(lambda found: _hyphen(found, compounds), text))
+    return squeeze(_WRAPPED_HYPHEN.sub(lambda found: _hyphen(found, compounds), text))
 
 
 def _plain_characters(text: str) -> str:
@@ -73,10 +73,12 @@ def _plain_characters(text: str) -> str:
     if "\u00ad" in rare:
         text = _WRAPPED_SOFT_HYPHEN.sub("", text)
     if "‐" in rare:
-        text = text.replace("‐\n", "-\n")
+        text = re.sub(r"‐(?=[\r\n])", "-", text)
     for mark, replacement in _REPLACED.items():
         if mark in rare:
             text = text.replace(mark, replacement)
+    if not _BEYOND_LATIN.search(rare):
+        return text
     if _POINTS.search(rare):
         text = _POINTS.sub("", text)
     if re.search(_WIDE, rare):
@@ -116,28 +118,11 @@ def cut_blocks(pieces: Iterable[str], size: int) -> Iterator[str]:
 
 def _last_break(text: str, start: int, limit: int) -> int:
     # A run of white space stays in one block, since its length says what it separates.
-    words_end = start + len(text[start:limit].rstrip())
-    for mark in (PAGE_BREAK, "\n\n", ".\n", ". ", " ", "\n"):
+    words_end = limit
+    while words_end > start and text[words_end - 1].isspace():
+        words_end -= 1
+    for mark in (PAGE_BREAK, "\n\r", "\n\n", "\r\r", ".\r", ".\n", ". ", " ", "\n", "\r"):
         found = text.rfind(mark, (start + limit) // 2, words_end)
         if found >= 0:
             return next(_SPACE_RUN.finditer(text, found + len(mark))).end()
     return limit
-
-
-def _squeeze(text: str) -> str:
-    """Reduce each run of white space to one break. A regular expression takes ten times as long."""
-    raw = np.frombuffer(text.encode(errors="replace"), np.uint8)
-    blank = raw <= ord(" ")
-    repeated = np.zeros_like(blank)
-    repeated[1:] = blank[1:] & blank[:-1]
-    squeezed = np.maximum(raw[~repeated], ord(" "))
-    dropped = np.flatnonzero(repeated)
-
-    def runs_holding(mark: str) -> np.ndarray:
-        places = np.flatnonzero(raw == ord(mark))
-        return places - np.searchsorted(dropped, places, side="right")
-
-    lines = runs_holding("\n")
-    squeezed[lines[1:][lines[1:] == lines[:-1]]] = ord("\n")
-    squeezed[runs_holding(PAGE_BREAK)] = ord(PAGE_BREAK)
-    return squeezed.tobytes().replace(b"\n", b"\n\n").replace(b"\f", b"\n\n\n").decode()

@@ -37,7 +37,7 @@ def load_frames(
     Without a `language`, the user's frames are English only if they ask for a plural or article.
     """
     file = _builtin_frames(relation, slot) if path is None else path
-    table = Table(file, "contexts.frames")
+    table = Table(file, "contexts.frames", encoding)
     rows = table.columns("kind", "frame")
     if rows is None:
         rows = table.lines()
@@ -62,7 +62,7 @@ def load_frames(
 def load_reference(path: str | Path | None, encoding: str | None = None) -> tuple[str, ...]:
     """The user's reference words, or the built-in English ones."""
     file = _DATA / "reference.txt" if path is None else path
-    table = Table(file, "contexts.reference")
+    table = Table(file, "contexts.reference", encoding)
     rows = table.columns("term") or table.lines()
     try:
         return tuple(check_terms(cell for row in rows for cell in row.cells))

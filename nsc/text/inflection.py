@@ -5,6 +5,7 @@ libraries for this take seconds to import, which is more than a whole cached run
 """
 
 import re
+from functools import lru_cache
 
 
 def _words(text: str) -> frozenset[str]:
@@ -111,6 +112,7 @@ _TO_SINGULAR = _rules(
     (r"(ss|us|is|ics|[a-z]ceps|(?:cycl|cerat)ops|rmes)", r"\1"),
     (r"(\w[a-zß-öø-ÿ])s", r"\1"),
 )
+_PLURAL_ENDINGS = ("s", "men", "children", "mice", "geese", "feet", "teeth", "ae")
 _UNCOUNTED_ENDING = re.compile(r"(?:itis|wear|\w\wware|\w{3}ics|\.js)$", re.IGNORECASE)
 
 # The word that takes the plural: the one before a preposition ("birds of prey"), or the last.
@@ -140,8 +142,7 @@ def is_english(language: str | None) -> bool:
 
 def head(term: str) -> str:
     """The word that says what the term is."""
-    found = _HEAD.search(term)
-    return found.group() if found else term
+    return term[_head_place(term)]
 
 
 def article(term: str) -> str:
@@ -194,8 +195,13 @@ def plurals(term: str) -> set[str]:
 
 
 def _with_head(term: str, word: str) -> str:
-    found = _HEAD.search(term)
-    return term[: found.start()] + word + term[found.end() :] if found else term
+    place = _head_place(term)
+    return term[: place.start] + word + term[place.stop :]
+
+
+def _head_place(term: str) -> slice:
+    found = None if term.isalpha() else _HEAD.search(term)
+    return slice(*found.span()) if found else slice(0, len(term))
 
 
 def _is_uncounted(word: str) -> bool:
@@ -204,6 +210,7 @@ def _is_uncounted(word: str) -> bool:
     return bool(_UNCOUNTED_ENDING.search(word)) and _inflect(word, _TO_SINGULAR) == word
 
 
+@lru_cache(maxsize=2**12)
 def _plural_word(word: str) -> str:
     if word.lower() in _SAME_IN_PLURAL or _is_uncounted(word) or _singular_word(word) != word:
         return word
@@ -216,6 +223,8 @@ def _plural_word(word: str) -> str:
 
 def _singular_word(word: str) -> str:
     lower = word.lower()
+    if not lower.endswith(_PLURAL_ENDINGS) and lower not in _SINGULAR_OF:
+        return word
     if re.fullmatch(r".*[A-Z]{2}s", word):
         return word[:-1]
     if word.isupper() or lower in _NOT_PLURALS:
@@ -226,4 +235,7 @@ def _singular_word(word: str) -> str:
 
 
 def _inflect(word: str, rules: tuple[tuple[re.Pattern[str], str], ...]) -> str:
-    return next((ending.sub(new, word) for ending, new in rules if ending.search(word)), word)
+    for ending, new in rules:
+        if ending.search(word):
+            return ending.sub(new, word)
+    return word

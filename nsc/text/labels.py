@@ -59,7 +59,7 @@ def bare(label: str) -> str:
 def plain(label: str, language: str | None = None) -> str:
     """The label's words. Title Case is lowered, but acronyms and known names keep their case."""
     text = _open_humps(bare(label))
-    return _lowered(text) if is_english(language) else text
+    return _lowered(text) if is_english(language) and not text.islower() else text
 
 
 def singular(label: str, language: str | None = None) -> str:
@@ -74,6 +74,8 @@ def parts(label: str, language: str | None = None) -> list[str]:
     text = plain(label, language)
     if not is_english(language):
         return re.split(", | & ", text) if " & " in text else [text]
+    if text.isalpha():
+        return [_singular(text)]
     listed = _conjuncts(label)
     first, last = listed[0].split(" "), listed[-1].split(" ")
     whole = []
@@ -121,6 +123,7 @@ def forms(label: str, language: str | None = None) -> Forms:
     return Forms(text, inflection.plural(text), inflection.article(text))
 
 
+@lru_cache(maxsize=2**12)
 def _opened(label: str) -> str:
     return " ".join(_ID.sub("", label.strip()).replace("_", " ").split()) or label
 

@@ -97,7 +97,7 @@ class Lexicon:
         """For each concept that is one sense of its label: words for its sense, and for others'."""
         senses: dict[str, list[int]] = defaultdict(list)
         for owner, concept in enumerate(self._concepts):
-            senses[labels.singular(concept.label, self._language).lower()].append(owner)
+            senses[" ".join(labels.parts(concept.label, self._language)).lower()].append(owner)
         cues = {}
         for label, owners in senses.items():
             if len(owners) > 1 or labels.qualifier(self._concepts[owners[0]].label):

@@ -1,7 +1,7 @@
 """Finding many terms at once, as whole words.
 
-A token is a run of letters and digits, or any other single character. From the start of each token
-the search reads on for as long as what it has read begins some term, which a table of hashes
+A token is a run of letters and digits, or any other single character. From each token that passes a
+sieve, the search reads on for as long as what it has read begins some term, which a table of hashes
 tells. So most words cost one look-up however many terms there are, and "cat" is not in "Educate".
 An Aho-Corasick library takes three times as long, since it hands each match to Python.
 """
@@ -24,6 +24,7 @@ _BEFORE_LETTER = tuple(map(ord, ' \n([/"“‘_'))
 _AFTER_LETTER = tuple(map(ord, " \n)]/\"”’'_.,;:!?"))
 _END_OF_CASED = 0x590
 _LETTER = 1 << 31
+_SIEVE = 2**17
 _BASIS, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -42,9 +43,7 @@ class Matcher:
         self._lexicon = lexicon
         self._alphabet = _alphabet(lexicon.match)
         ends = np.cumsum([len(form) for form in lexicon.forms], dtype=np.int64)
-        self._keys, self._is_form = _table(
-            code_points("".join(lexicon.forms)), ends, self._alphabet
-        )
+        self._table = _table(code_points("".join(lexicon.forms)), ends, self._alphabet)
         self._spellings: list[str] = []
         self._hashes, self._numbers = np.zeros(1, np.uint64), np.zeros(1, np.int64)
         # Spelling n has the owners from _firsts[n] up to _firsts[n + 1].
@@ -54,7 +53,7 @@ class Matcher:
     def find(self, text: str, codes: np.ndarray, start: int, stop: int) -> np.ndarray:
         """[m, 3]: each occurrence's owner, start and end. Those from `start` to `stop` count."""
         is_verbatim = self._lexicon.match == "verbatim"
-        spans = _find(codes, self._alphabet, self._keys, self._is_form, is_verbatim)
+        spans = _find(codes, self._alphabet, *self._table, is_verbatim)
         known = len(self._spellings)
         if len(self._hashes) < 2 * (known + len(spans)):
             size = 4 << (known + len(spans)).bit_length()
@@ -126,11 +125,15 @@ def _slot(keys: np.ndarray, key: np.uint64) -> np.uint64:
 
 @numba.njit(cache=True)
 def _table(codes: np.ndarray, ends: np.ndarray, alphabet: np.ndarray) -> tuple:
-    """The hashes of all that begins a form, and whether each is a whole one."""
+    """The hashes of all that begins a form, and whether each is a whole one, and the sieve."""
     hashes, is_whole = [_BASIS], [False]
-    end = 0
+    sieve, end = np.zeros(_SIEVE, np.uint8), 0
     for last in ends:
         key, form = _BASIS, codes[:last]
+        rough = 0
+        for code in form[end : _token(form, alphabet, end, key)[0]]:
+            rough = (33 * rough + np.int64(alphabet[min(code, len(alphabet) - 1)])) % _SIEVE
+        sieve[rough] = 1
         while end < last:
             end, key = _token(form, alphabet, end, key)
             hashes.append(key)
@@ -143,19 +146,42 @@ def _table(codes: np.ndarray, ends: np.ndarray, alphabet: np.ndarray) -> tuple:
         slot = _slot(keys, hashes[row])
         keys[slot] = hashes[row]
         is_form[slot] |= is_whole[row]
-    return keys, is_form
+    return keys, is_form, sieve
+
+
+@numba.njit(cache=True, nogil=True)
+def _sift(codes: np.ndarray, alphabet: np.ndarray, sieve: np.ndarray) -> np.ndarray:
+    """The starts of the tokens that may open a form, by a rough hash.
+
+    The loop has no branch, as a mispredicted one at each word's end would double its time.
+    """
+    starts = np.empty(len(codes) + 1, np.int32)
+    count = start = rough = was_letter = 0
+    for place in range(len(codes)):
+        entry = np.int64(alphabet[np.uint64(min(np.int64(codes[place]), 2**16 - 1))])
+        goes_on = -(was_letter & entry >> 31)
+        starts[np.uint64(count)] = start
+        count += sieve[np.uint64(rough & _SIEVE - 1)] & ~goes_on & (place > 0)
+        start = start & goes_on | place & ~goes_on
+        rough, was_letter = (33 * rough & goes_on) + entry, entry >> 31
+    starts[count] = start
+    return starts[: count + (len(codes) > 0)]
 
 
 @numba.njit(cache=True, nogil=True)
 def _find(
-    codes: np.ndarray, alphabet: np.ndarray, keys: np.ndarray, is_form: np.ndarray, verbatim: bool
+    codes: np.ndarray,
+    alphabet: np.ndarray,
+    keys: np.ndarray,
+    is_form: np.ndarray,
+    sieve: np.ndarray,
+    verbatim: bool,
 ) -> np.ndarray:
     """[m, 2]: the span of every form, by start and then by length."""
     found = [(-1, -1)]  # numba cannot make an array of an empty list
-    start = 0
-    while start < len(codes):
-        following, key = _token(codes, alphabet, start, _BASIS)
-        end, slot = following, _slot(keys, key)
+    for start in _sift(codes, alphabet, sieve).astype(np.int64):
+        end, key = _token(codes, alphabet, start, _BASIS)
+        slot = _slot(keys, key)
         while keys[slot]:
             if is_form[slot] and (end > start + 1 or verbatim or _is_alone(codes, alphabet, start)):
                 found.append((start, end))
@@ -163,7 +189,6 @@ def _find(
                 break
             end, key = _token(codes, alphabet, end, key)
             slot = _slot(keys, key)
-        start = following + (following < len(codes) and codes[np.uint64(following)] == ord(" "))
     return np.array(found)[1:]
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import product, zip_longest
 
 import numba
@@ -28,9 +28,11 @@ _WORD = re.compile(r"[^\W_]+")
 _CUE_REACH = 200
 _HASH = np.uint64(UNFIT - 1)
 
-_OPENERS = np.array(list(statements.OPENERS)).view(np.uint32).reshape(len(statements.OPENERS), -1)
+_OPENERS, _OTHERS = (
+    np.array([*texts]).view(np.uint32).reshape(len(texts), -1)
+    for texts in (statements.OPENERS, statements.OTHERS)
+)
 _LONGEST_GAPS = np.array(list(statements.OPENERS.values()))
-_OTHER = code_points(" other ")
 
 
 class Scanner:
@@ -82,7 +84,9 @@ class Scanner:
         codes = code_points(text)
         found = self._matcher.find(text, codes, start, stop)
         first, last = np.searchsorted(found[:, 1], [start, stop])
-        for row in _may_open_statements(codes, found, first, last, _OPENERS, _LONGEST_GAPS, _OTHER):
+        for row in _may_open_statements(
+            codes, found, first, last, _OPENERS, _LONGEST_GAPS, _OTHERS
+        ):
             self._read_statement(text, found[row:])
         found = found[first:last]
         edges, keys = windows(codes, found, self._contexts, self._seed)
@@ -118,14 +122,18 @@ class Scanner:
 
     def _read_statement(self, text: str, found: np.ndarray) -> None:
         """Take any statement that the first of these occurrences opens."""
+        first = int(found[0, 1]), int(found[0, 2])
         owners: dict[Span, list[int]] = defaultdict(list)
-        near = np.searchsorted(found[:, 1], found[0, 2] + statements.REACH)
-        for owner, start, end in found[:near].tolist():
-            owners[start, end].append(owner)
-        spans = list(owners)
-        for above, below in statements.stated_pairs(text, spans):
-            quote = statements.quote(text, spans[0], spans[max(above, below)])
-            parents, children = owners[spans[above]], owners[spans[below]]
+
+        def spans() -> Iterator[Span]:  # most candidates fail before they need these
+            near = found[:, 1].searchsorted(first[1] + statements.REACH)
+            for owner, start, end in found[:near].tolist():
+                owners[start, end].append(owner)
+            yield from owners
+
+        for above, below in statements.stated_pairs(text, first, spans()):
+            quote = statements.quote(text, first, max(above, below))
+            parents, children = owners[above], owners[below]
             for parent, child in (
                 product(parents, children) if {*parents}.isdisjoint(children) else ()
             ):
@@ -168,26 +176,37 @@ def _may_open_statements(
     last: int,
     openers: np.ndarray,
     longest_gaps: np.ndarray,
-    other: np.ndarray,
+    others: np.ndarray,
 ) -> list[int]:
     """The rows that an opener follows, or that come before "other" and a concept."""
-    rows, after_other, following = [], 0, len(found)
+    rows, after_other, following = [], -1, len(found)
+    other = _three(others[0], 4)
     for row in range(len(found) - 1, first - 1, -1):
         start, end = found[row, 1], found[row, 2]
         if row and found[row - 1, 1] == start and found[row - 1, 2] == end:
             continue  # the same occurrence, for another owner
         gap = found[following, 1] - end if following < len(found) else len(codes)
         may_open = False
-        if 0 < gap <= longest_gaps[0]:
+        if 5 <= gap <= longest_gaps[0]:
+            ahead = _three(codes, end)
             for n in range(len(openers)):
-                may_open |= gap <= longest_gaps[n] and _starts(codes, end, openers[n])
-            for place in range(max(end, end + gap - 40), end + gap):
-                if codes[place] == other[1] and _starts(codes, place - 1, other):
-                    after_other = place
-        if row < last and (may_open or 0 < after_other - end < 100):
+                if ahead == _three(openers[n], 0) and gap <= longest_gaps[n]:
+                    may_open |= _starts(codes, end, openers[n])
+            for place in range(max(end, end + gap - 40), end + gap - 9):
+                if _three(codes, place + 4) == other:
+                    for n in range(len(others)):
+                        after_other = place if _starts(codes, place, others[n]) else after_other
+        if row < last and (may_open or 0 <= after_other - end < 100):
             rows.append(row)
         following = row
     return rows
+
+
+@numba.njit(_nrt=False, forceinline=True)  # type: ignore[call-overload]
+def _three(codes: np.ndarray, place: int) -> np.int64:
+    """Three characters as one number, for a test that seldom passes."""
+    at = np.uint64(place)
+    return np.int64(codes[at] + (codes[at + np.uint64(1)] << 8) + (codes[at + np.uint64(2)] << 16))
 
 
 @numba.njit(_nrt=False, forceinline=True)  # type: ignore[call-overload]

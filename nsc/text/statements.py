@@ -8,7 +8,7 @@ counts only as the head of its phrase. So "such as dog food" says nothing of dog
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -18,16 +18,20 @@ from nsc.text.word_lists import word_list
 REACH = 160
 """How far a statement and its quote go from their first concept, in characters."""
 QUOTES = 3
+_LONGEST_PHRASE = 50
 
 _EXAMPLES = ("such as", "including", "especially", "particularly", "notably", "for example")
 OPENERS = {
     **{f"{mark} {words}": 90 for words in _EXAMPLES for mark in ("", ",")},
     " (such as": 90,
     " (including": 90,
-    " is a": 50,
+    " is a ": 50,
+    " is an ": 50,
     " are ": 24,
 }
 """What follows a concept in a statement, and the longest gap from there to the next concept."""
+OTHERS = ("and other ", " or other ", "any other ", "ome other ")
+"""What comes shortly before a parent, cut to one length."""
 
 _KINDS = "(?:kind|type|sort|form|species|breed|variet(?:y|ie)|genus|class|family|group|range)s?"
 _DETERMINER = "(?:(?:the|an?|some|certain|various|many|most|all|its|their) )?"
@@ -58,7 +62,7 @@ class _Patterns:
             rf"((?:{item}, ){{0,9}}(?:{item},? (?:and|or) )?{item})"
         )
         self.others = re.compile(rf"(?:, {item}){{0,6}},? (?:and|or) (?:any |some |many )?other ")
-        self.modifiers = re.compile(rf"(?:{_KINDS} of )?(?:{word} ){{0,2}}")
+        self.modifiers = re.compile(rf"(?:{_KINDS} of )?(?:{word}(?<![^su]s) ){{0,2}}")
         self.copula = re.compile(rf" is an? (?:{adjectives}{_KINDS} of )?{adjectives}")
         self.plural_copula = re.compile(rf" are (?:(?:an? )?{_KINDS} of )?(?:{word} )?")
         # A phrase goes on into a noun, but ends before a verb that is plainly one.
@@ -70,8 +74,10 @@ class _Patterns:
             rf"(?:{word} )?[\"“]?\Z",
             re.IGNORECASE,
         )
+        self.kinds = re.compile(rf"\b{_KINDS} of \Z")
+        # The examples may be of an earlier noun: "parts of plants", "fruits and vegetables".
         self.inside_phrase = re.compile(
-            rf"\b(?P<before>\w+) (?:of|from|in|on|for) {_DETERMINER}(?:{word} ){{0,2}}\Z"
+            rf" (?:(?:of|from|in|on|for) {_DETERMINER}(?:{word} ){{0,2}}|(?<=s )(?:and|or) )\Z"
         )
 
 
@@ -80,26 +86,30 @@ def _patterns() -> _Patterns:
     return _Patterns()
 
 
-def stated_pairs(text: str, spans: Sequence[Span]) -> Iterator[tuple[int, int]]:
-    """(parent, child) among `spans`, which are concepts in order, for statements from the first."""
+def stated_pairs(text: str, first: Span, later: Iterable[Span]) -> list[tuple[Span, Span]]:
+    """Each (parent, child) of a statement that opens with `first`. The spans are of concepts."""
     patterns = _patterns()
-    start, end = spans[0]
-    limit = end + REACH
-    later = [(n, span) for n, span in enumerate(spans) if span[0] >= end]
-    later = [(n, span) for n, span in later if patterns.ends.match(text, span[1])]
-    if not later:
-        return
-    before = max(start - REACH // 2, 0)
-    if listed := patterns.examples.match(text, end, limit):
+    start, end = first
+    limit, before = end + REACH, max(start - _LONGEST_PHRASE, 0)
+    later = (span for span in later if span[0] >= end)
+    pairs: list[tuple[Span, Span]] = []
+    if text.endswith("-", 0, start):  # a sea-horse is no horse
+        return pairs
+    if text.startswith((" is a", " are "), end):
+        if patterns.subject.search(text, before, start):
+            copula = patterns.plural_copula if text.startswith(" are", end) else patterns.copula
+            pairs = [(span, first) for span in later if copula.fullmatch(text, end, span[0])]
+    elif listed := patterns.examples.match(text, end, limit):
         inside = patterns.inside_phrase.search(text, before, start)
-        if not inside or re.fullmatch(_KINDS, inside["before"]):
-            yield from ((0, n) for n, span in later if listed.start(1) < span[1] <= listed.end())
+        if not inside or patterns.kinds.search(text, before, inside.start() + len(" of ")):
+            pairs = [(first, span) for span in later if span[1] <= listed.end()]
     elif others := patterns.others.match(text, end, limit):
         gap = others.end()
-        yield from ((n, 0) for n, (at, _) in later if patterns.modifiers.fullmatch(text, gap, at))
-    elif patterns.subject.search(text, before, start):
-        copula = patterns.plural_copula if text.startswith(" are ", end) else patterns.copula
-        yield from [(n, 0) for n, span in later if copula.fullmatch(text, end, span[0])][:1]
+        later = (span for span in later if span[0] >= gap)
+        pairs = [
+            (span, first) for span in later if patterns.modifiers.fullmatch(text, gap, span[0])
+        ]
+    return [pair for pair in pairs if patterns.ends.match(text, max(pair)[1])]
 
 
 def quote(text: str, first: Span, last: Span) -> str:
