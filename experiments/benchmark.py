@@ -14,7 +14,7 @@ from importlib import import_module
 from omegaconf import DictConfig
 
 from experiments.study import save_rows
-from nsc.cli.launch import launch, output_dir, tracked
+from nsc.cli.launch import launch, recorded
 from nsc.errors import require_choice
 
 NAMES = (
@@ -35,15 +35,14 @@ def main(cfg: DictConfig) -> None:
     names = [only] if isinstance(only, str) else list(only)
     for name in names:
         require_choice("only", name, NAMES)
-    folder = output_dir(cfg)
-    with tracked(cfg, "benchmark") as run:
+    with recorded(cfg, "benchmark") as (output, run):
+        folder = output.staging
         run.log_tags({"platform": platform.platform(), "cores": str(os.cpu_count())})
         for name in names:
             figures = import_module(f"experiments.benchmarks.{name}").measure()
             rows = [{"figure": key, "value": float(value)} for key, value in figures.items()]
             save_rows(folder / f"{name}.tsv", rows)
             run.log_metrics({f"{name}/{key}": value for key, value in figures.items()})
-        run.log_files(folder)
 
 
 if __name__ == "__main__":

@@ -17,8 +17,8 @@ from sklearn.metrics import adjusted_rand_score
 from nsc.clouds.cache import Cache
 from nsc.clouds.cloud import Cloud
 from nsc.clouds.extraction import Extraction
-from nsc.clouds.gather_corpus import gather_corpus
 from nsc.clouds.sense_splitting import split_senses
+from nsc.clouds.sources.corpus import read_corpus
 from nsc.models.engines.choose import choose_engine
 from nsc.models.hub import describe
 from nsc.options.run import Options
@@ -35,7 +35,7 @@ def main(folder: str, split: str = "test") -> None:
     info = describe(options.model)
     engine = choose_engine(options.engine, options.model, options.trainer)
     groups = [passages for passages, _ in words.values()]
-    clouds = gather_corpus(groups, [info.depth], Extraction(engine, info, Cache()))[info.depth]
+    clouds = read_corpus(groups, [info.depth], Extraction(engine, info, Cache()))[info.depth]
     rows = {
         word: measure(cloud, senses)
         for (word, (_, senses)), cloud in zip(words.items(), clouds, strict=True)

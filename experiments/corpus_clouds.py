@@ -21,7 +21,7 @@ from scipy.stats import spearmanr
 
 from experiments.study import BLUE, GREEN, GREY, ORANGE, PINK, arguments, save_figure, save_rows
 from nsc.cli.config import terms_and_gold, to_options
-from nsc.cli.launch import launch, output_dir, tracked
+from nsc.cli.launch import launch, recorded
 from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.gather import gather_layers
 from nsc.errors import NSCError
@@ -82,8 +82,8 @@ class Study:
 def main(cfg: DictConfig) -> None:
     if not cfg.get("corpora"):
         raise NSCError("The study needs corpora; name each, as in +corpora.books=books/.")
-    folder = output_dir(cfg)
-    with tracked(cfg, "corpus_clouds") as run:
+    with recorded(cfg, "corpus_clouds") as (output, run):
+        folder = output.staging
         studies = _gather(cfg)
         grid = [row for study in studies for row in study.grid()]
         save_rows(folder / "grid.tsv", grid, show=False)
@@ -99,8 +99,7 @@ def main(cfg: DictConfig) -> None:
         pairs = studies[0].pairs
         sizes = {"pairs": len(pairs.pairs), "terms": len(pairs.terms)}
         run.log_metrics({f"{r['corpus']}/{r['heuristic']}": r["direction"] for r in base} | sizes)
-        run.log_files(folder)
-        print(f"{sizes['pairs']} pairs of {sizes['terms']} terms. Files: {folder}")
+        print(f"{sizes['pairs']} pairs of {sizes['terms']} terms. Files: {output.path}")
 
 
 def _gather(cfg: DictConfig) -> list[Study]:

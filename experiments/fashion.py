@@ -20,14 +20,14 @@ from experiments.study import arguments, save_rows
 from nsc.api import pipeline
 from nsc.api.judging import judge
 from nsc.cli.config import terms_and_gold, to_options
-from nsc.cli.launch import launch, output_dir, tracked
+from nsc.cli.launch import launch, recorded
 from nsc.clouds.gather import gather_layers
 from nsc.errors import NSCError
 from nsc.graph.solve import solve
 from nsc.models.hub import describe
 from nsc.options.contexts import Corpus
-from nsc.options.heuristic import SPECTRAL
 from nsc.scoring.score import score
+from nsc.scoring.spectral import SPECTRAL
 
 # In the order of the data's labels.
 FOLDERS = (
@@ -60,8 +60,8 @@ def write_folders(data: Path, split: str, target: Path, count: int = IMAGES_A_CL
 
 
 def main(cfg: DictConfig) -> None:
-    folder = output_dir(cfg)
-    with tracked(cfg, "fashion") as run:
+    with recorded(cfg, "fashion") as (output, run):
+        folder = output.staging
         data = Path(cfg.get("data", "/usr/share/datasets/fashion-mnist"))
         write_folders(data, cfg.get("split", "t10k"), folder / "images")
         options = replace(to_options(cfg), corpus=Corpus(folder / "images"), modality="image")
@@ -74,15 +74,13 @@ def main(cfg: DictConfig) -> None:
             for heuristic in ("auto", *SPECTRAL, "cosine", "random"):
                 varied: dict[str, Any] = {"heuristic": heuristic, "layer": layer}
                 chosen = replace(options, **varied)
-                scores = score(clouds, chosen)
-                arcs = solve(scores, clouds.terms, chosen).arcs
-                metrics = judge(clouds, scores, arcs, gold, chosen)
+                solution = solve(score(clouds, chosen), clouds.terms, chosen)
+                metrics = judge(solution, clouds.words, gold, chosen, clouds)
                 run.log_metrics({f"{heuristic}/{layer}/{k}": v for k, v in metrics.items()})
                 rows.append(varied | metrics)
         save_rows(folder / "fashion.tsv", rows)
         pipeline.run(terms, gold, options).save(folder)
-        run.log_files(folder)
-        print(f"Files: {folder}")
+        print(f"Files: {output.path}")
 
 
 if __name__ == "__main__":

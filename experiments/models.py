@@ -20,7 +20,7 @@ from omegaconf import DictConfig
 from experiments.study import BLUE, GREEN, GREY, ORANGE, PINK, arguments, save_figure, save_rows
 from nsc.api.judging import judge
 from nsc.cli.config import terms_and_gold, to_options
-from nsc.cli.launch import launch, output_dir, tracked
+from nsc.cli.launch import launch, recorded
 from nsc.clouds.gather import gather_layers
 from nsc.errors import NSCError
 from nsc.graph.solve import solve
@@ -65,8 +65,8 @@ def measure_layers(terms: list[str], gold: Gold, options: Options) -> Iterator[d
     cosine = replace(options, heuristic=Heuristic("cosine"))
     for layer, clouds in gather_layers(terms, options, range(depth + 1)).items():
         scores = score(clouds, containment)
-        arcs = solve(scores, clouds.terms, containment).arcs
-        metrics = judge(clouds, scores, arcs, gold, containment)
+        solution = solve(scores, clouds.terms, containment)
+        metrics = judge(solution, clouds.words, gold, containment, clouds)
         yield {
             "layer": layer,
             "best_ancestor": best_ancestor(scores, clouds.terms, gold),
@@ -105,8 +105,8 @@ def plot(series: dict[str, list[dict[str, Any]]]) -> Figure:
 
 
 def main(cfg: DictConfig) -> None:
-    folder = output_dir(cfg)
-    with tracked(cfg, "models") as run:
+    with recorded(cfg, "models") as (output, run):
+        folder = output.staging
         options = replace(to_options(cfg), relatedness=False)
         terms, gold = terms_and_gold(cfg, options)
         if not gold:
@@ -122,8 +122,7 @@ def main(cfg: DictConfig) -> None:
         best = [max(rows, key=lambda row: row["best_ancestor"]) for rows in series.values()]
         save_rows(folder / "best_layers.tsv", best)
         save_figure(folder / "models.png", plot(series))
-        run.log_files(folder)
-        print(f"Files: {folder}")
+        print(f"Files: {output.path}")
 
 
 if __name__ == "__main__":

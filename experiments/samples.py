@@ -11,10 +11,10 @@ from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.gather import gather
 from nsc.evaluation.benchmark import PairBenchmark, TreeBenchmark
 from nsc.evaluation.benchmark_files import read_benchmark
+from nsc.fitting.lessons import lessons_of, varied
 from nsc.options.run import Options
 from nsc.scoring.arc_table import ArcTable, Scoring
 from nsc.scoring.containment import relatedness_logs, sources
-from nsc.scoring.learned.lessons import lessons_of, varied
 from nsc.scoring.relatedness import relatedness
 
 

@@ -15,16 +15,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from nsc.scoring.chances import family_evidence
 from torch import Tensor
 from torch.nn import functional
 
 from experiments.samples import Lists, Sample, read_lists, read_pairs
 from nsc import Contexts, Model
+from nsc.fitting.descent import choice_losses
 from nsc.options.run import Options
 from nsc.scoring import containment_weights
-from nsc.scoring.chances import family_evidence
 from nsc.scoring.containment import parent_odds, weighted
-from nsc.scoring.learned.descent import choice_losses
 
 COMMON = Path(__file__).parent / "data" / "common_train.tsv"
 CORPORA = "[gw]*/*.gz"

@@ -7,7 +7,10 @@ from nsc.errors import NSCError
 from nsc.version import __version__
 
 if TYPE_CHECKING:
-    from nsc.api.discover import discover, score_pairs
+    from nsc.api.clouds import Clouds
+    from nsc.api.encoder import Encoder
+    from nsc.api.pipeline import discover, score_pairs
+    from nsc.api.scores import Scores
     from nsc.concept import Concept
     from nsc.conceptor import Conceptor
     from nsc.options.contexts import Contexts, Corpus
@@ -17,14 +20,17 @@ if TYPE_CHECKING:
     from nsc.result import Result
     from nsc.storage.run_folder import load
     from nsc.taxonomy.gold import Gold
+    from nsc.taxonomy.taxonomy import Taxonomy, read_taxonomy
 
 __all__ = [
     "Anneal",
+    "Clouds",
     "Concept",
     "Conceptor",
     "Constraints",
     "Contexts",
     "Corpus",
+    "Encoder",
     "Engine",
     "Exact",
     "Gold",
@@ -34,18 +40,25 @@ __all__ = [
     "NSCError",
     "Objective",
     "Result",
+    "Scores",
+    "Taxonomy",
     "Trainer",
     "Tree",
     "__version__",
     "discover",
     "load",
+    "read_taxonomy",
     "score_pairs",
 ]
 
 # Every command imports this package first, so the names load on first use.
 _HOMES = {
+    "nsc.api.clouds": ("Clouds",),
+    "nsc.api.encoder": ("Encoder",),
+    "nsc.api.scores": ("Scores",),
+    "nsc.taxonomy.taxonomy": ("Taxonomy", "read_taxonomy"),
     "nsc.concept": ("Concept",),
-    "nsc.api.discover": ("discover", "score_pairs"),
+    "nsc.api.pipeline": ("discover", "score_pairs"),
     "nsc.conceptor": ("Conceptor",),
     "nsc.options.model": ("Engine", "Model", "Trainer"),
     "nsc.taxonomy.gold": ("Gold",),

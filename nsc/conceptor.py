@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from nsc.errors import NSCError, require_choice, require_number
 
 _ZERO = 1e-12
+_CLOUDS_AT_ONCE = 512
 CORRELATIONS = ("pearson", "centered", "uncentered")
 
 
@@ -118,14 +119,32 @@ class Conceptor:
         return ~(~self & ~other)
 
 
+class Conceptors:
+    """The conceptors of n clouds of one size, from factors F [n, k, d] with R = Fᵀ F."""
+
+    def __init__(self, factors: np.ndarray, aperture: float) -> None:
+        require_number("aperture", aperture, positive=True)
+        count, rows, width = factors.shape
+        self.bases = np.empty((count, width, min(rows, width)), factors.dtype)
+        singular = np.empty((count, min(rows, width)))
+        for start in range(0, count, _CLOUDS_AT_ONCE):
+            some = slice(start, start + _CLOUDS_AT_ONCE)
+            # LAPACK is quicker on a tall matrix than on a wide one.
+            self.bases[some], singular[some], _ = np.linalg.svd(factors[some].mT, False)
+        real = singular > singular[:, :1] * max(rows, width) * np.finfo(float).eps
+        self.values = real * singular**2 / (singular**2 + float(aperture) ** -2)
+
+    def __getitem__(self, index: int) -> Conceptor:
+        kept = self.values[index] > 0
+        return Conceptor(self.bases[index][:, kept], self.values[index, kept])
+
+    def passed(self, index: int, directions: np.ndarray) -> np.ndarray:
+        """√(hᵀ C h) for unit directions h [m, d]: 1 inside the conceptor, and 0 outside it."""
+        return np.sqrt(np.square(directions @ self.bases[index]) @ self.values[index])
+
+
 def from_moments(moments: Moments, aperture: float, correlation: str) -> Conceptor:
-    require_number("aperture", aperture, positive=True)
-    factor = moments.factor(correlation)
-    # LAPACK is quicker on a tall matrix than on a wide one.
-    directions, singular, _ = np.linalg.svd(factor.T, full_matrices=False)
-    real = singular > singular[0] * max(factor.shape) * np.finfo(float).eps
-    variances = singular[real] ** 2
-    return Conceptor(directions[:, real], variances / (variances + float(aperture) ** -2))
+    return Conceptors(moments.factor(correlation)[None], aperture)[0]
 
 
 def _trimmed(basis: np.ndarray, values: np.ndarray) -> Conceptor:

@@ -27,7 +27,7 @@ def main(cfg: DictConfig) -> None:
         clouds = gather(terms, options)
 
         # Imported here, so that --help and bad input do not wait for torch.
-        from nsc.scoring.learned.training import fit
+        from nsc.fitting.training import fit
 
         rows = {term: row for row, term in enumerate(terms)}
         numbered = [[(rows[parent], rows[child]) for parent, child in arcs] for arcs in trees]

@@ -1,7 +1,7 @@
 """What a run found: the value that reports, files and tracking read."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,13 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from nsc.clouds.cloud import Cloud, LazyConceptors
+from nsc.clouds.cloud import Cloud
+from nsc.concept import Concept
 from nsc.conceptor import Conceptor
+from nsc.graph.choice import Choice, choose
+from nsc.graph.constraints import pin
 from nsc.graph.ranking import RankedParent
+from nsc.options.search import Constraints
 from nsc.scoring.arc_table import ArcTable
 from nsc.taxonomy.gold import Gold
 
@@ -24,6 +28,7 @@ class Coverage:
     occurrences: int
     used: int
     source: str
+    spellings: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -32,14 +37,17 @@ class Result:
 
     Attributes:
         terms: in the order given; a sense is spelt `plant#2`.
-        graph: parent to child. Arcs carry `score`, `confidence` (unless `resamples` is 0) and
-            `<part>_share`. Nodes carry `term`, which is the term that a sense belongs to.
+        graph: parent to child. Arcs carry `score`, `<part>_share`, and where there is one
+            `probability` and `confidence`. Nodes carry `term`, which is the term that a sense
+            belongs to, and what is known of their concept.
         pairs: the scores of the candidate arcs.
+        constraints: those that the graph was solved under.
         clouds: each term's cloud, with the `correlations` and `aperture` of its conceptor.
         curve: the annealer's trace, as columns: `step`, `temperature`, `objective` and its four
             terms. It is empty for other solvers.
         baselines: each baseline's metrics on the same gold.
         parents: the best parents for the terms that are new to an existing taxonomy.
+        quotes: by child and then parent, sentences of the corpus that state the relation.
         notes: what the user should know before quoting the result.
         provenance: the release, model revision, layer, heuristic and corpus fingerprint.
         timings: seconds by stage.
@@ -54,10 +62,12 @@ class Result:
     aperture: float
     coverage: list[Coverage]
     metrics: dict[str, float]
+    constraints: Constraints = field(default_factory=Constraints)
     gold: Gold | None = None
     curve: dict[str, np.ndarray] = field(default_factory=dict)
     baselines: dict[str, dict[str, float]] = field(default_factory=dict)
     parents: list[RankedParent] = field(default_factory=list)
+    quotes: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     provenance: dict[str, str] = field(default_factory=dict)
     timings: dict[str, float] = field(default_factory=dict)
@@ -70,11 +80,38 @@ class Result:
 
     @cached_property
     def conceptors(self) -> Mapping[str, Conceptor]:
-        return LazyConceptors(self.clouds, self.correlations, self.aperture)
+        return _Conceptors(self)
 
     @cached_property
     def contexts(self) -> Mapping[str, list[str]]:
         return {term: list(dict.fromkeys(cloud.contexts)) for term, cloud in self.clouds.items()}
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The terms, with each sense replaced by its term."""
+        return [self.graph.nodes[node].get("term", node) for node in self.terms]
+
+    @cached_property
+    def concepts(self) -> dict[str, Concept]:
+        """By key, with those that were dropped for want of contexts."""
+        concepts = {row.term: Concept(row.term) for row in self.coverage if row.source == "dropped"}
+        for node, word in zip(self.terms, self.words, strict=True):
+            facts = {"label": word} | self.graph.nodes[node]
+            concepts[word] = Concept(
+                **{f.name: facts[f.name] for f in fields(Concept) if f.name in facts}
+            )
+        return concepts
+
+    @cached_property
+    def choice(self) -> Choice:
+        """What decided among each child's parents."""
+        return choose(self.pairs, pin(self.constraints, self.terms))
+
+    def solve(self, constraints: Constraints | None = None, **options: Any) -> "Result":
+        """The graph of the same scores under other constraints, with no model and no cache."""
+        from nsc.api.scores import Scores
+
+        return Scores.of(self).solve(constraints, **options)
 
     def save(self, folder: str | Path) -> None:
         """Write the files of a run, which `nsc.load` reads back."""
@@ -84,3 +121,25 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<nsc.Result: {len(self.terms)} terms, {self.graph.number_of_edges()} arcs>"
+
+
+class _Conceptors(Mapping[str, Conceptor]):
+    """Each term's conceptor, fitted when asked for, since a long list's would fill memory."""
+
+    def __init__(self, result: Result) -> None:
+        self._clouds, self._correlations, self._aperture = (
+            result.clouds,
+            result.correlations,
+            result.aperture,
+        )
+
+    def __getitem__(self, term: str) -> Conceptor:
+        return self._clouds[term].conceptor(
+            aperture=self._aperture, correlation=self._correlations[term]
+        )
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._clouds)
+
+    def __len__(self) -> int:
+        return len(self._clouds)

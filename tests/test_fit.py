@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 import nsc
 from nsc import fit
 from nsc.cli.launch import launch
-from nsc.scoring.learned.lessons import MOST_TERMS, lessons_of
+from nsc.fitting.lessons import MOST_TERMS, lessons_of
 from nsc.taxonomy.gold import builtin_gold
 from nsc.text.terms import builtin_terms
 

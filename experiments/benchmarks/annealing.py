@@ -8,8 +8,9 @@ import time
 
 import numpy as np
 
-from nsc.graph.solve import Solution, search
-from nsc.options.search import Anneal, Constraints, Exact, Objective, Solver, Tree
+from nsc.graph.solve import Solution, solve
+from nsc.options.run import Options
+from nsc.options.search import Anneal, Exact, Objective, Solver, Tree
 from nsc.scoring.arc_table import ArcTable
 
 PUBLISHED = Objective("published")
@@ -87,7 +88,7 @@ def _gap_closed(matrix: np.ndarray) -> dict[str, float]:
 
 def _timed(scores: ArcTable, objective: Objective, solver: Solver) -> tuple[Solution, float]:
     terms, started = [str(i) for i in range(scores.size)], time.process_time()
-    solution = search(scores, terms, objective, solver, Constraints(), seed=0)
+    solution = solve(scores, terms, Options(objective=objective, solver=solver))
     return solution, time.process_time() - started
 
 

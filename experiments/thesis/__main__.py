@@ -16,14 +16,14 @@ from experiments.study import arguments, save_figure, save_rows
 from experiments.thesis import figures, measures
 from experiments.thesis.cases import SetUp
 from nsc.cli.config import to_options
-from nsc.cli.launch import launch, output_dir, tracked
+from nsc.cli.launch import launch, recorded
 
 DEFAULTS = ("experiment=thesis", "contexts=corpus", "contexts.min=64", "contexts.max=100")
 
 
 def main(cfg: DictConfig) -> None:
-    folder = output_dir(cfg)
-    with tracked(cfg, "thesis") as run:
+    with recorded(cfg, "thesis") as (output, run):
+        folder = output.staging
         wide = to_options(cfg)
         deep = replace(wide, contexts=replace(wide.contexts, max=1024, window=6, unit="words"))
         set_ups = [
@@ -42,8 +42,7 @@ def main(cfg: DictConfig) -> None:
         run.log_metrics(
             {f"{r['set-up']}/{r['list']}/{r['weights']}/edge_f1": r["edge F1"] for r in graphs}
         )
-        run.log_files(folder)
-        print(f"Files: {folder}")
+        print(f"Files: {output.path}")
 
 
 if __name__ == "__main__":

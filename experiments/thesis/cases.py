@@ -43,10 +43,9 @@ class Case:
     options: Options
 
     def solve(self, **changes: Any) -> tuple[list[Arc], Solution]:
-        solution = solve(self.clouds, self.scores, replace(self.options, **changes))
-        terms, scores = self.clouds.terms, self.scores
-        arcs = [(terms[scores.parents[arc]], terms[scores.children[arc]]) for arc in solution.arcs]
-        return arcs, solution
+        solution = solve(self.scores, self.clouds.terms, replace(self.options, **changes))
+        terms = self.clouds.terms
+        return [(terms[parent], terms[child]) for parent, child in solution.ends], solution
 
 
 @dataclass(frozen=True)

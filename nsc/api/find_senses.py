@@ -1,9 +1,11 @@
 """From one word and a corpus to the word's senses."""
 
 from nsc.api.accounting import provenance_of
-from nsc.clouds.gather import choose_layer, contexts_of, gather
+from nsc.clouds.gather import choose_layer, gather
 from nsc.clouds.sense_splitting import sense_members
+from nsc.clouds.sources.corpus import scan
 from nsc.clouds.word_senses import WordSenses
+from nsc.concept import Concept
 from nsc.errors import NSCError, require_integer
 from nsc.models.hub import describe
 from nsc.options.run import Options
@@ -19,7 +21,7 @@ def find_senses(term: str, k: int | None, options: Options) -> WordSenses:
         if k > MOST_GIVEN_SENSES:
             raise NSCError(f"k={k} is above the limit of {MOST_GIVEN_SENSES} senses; lower it.")
     choose_layer(options, describe(options.model))  # a wrong layer is refused before the scan
-    [sample] = contexts_of([term], options)
+    [sample] = scan({term: Concept(term)}, options)
     found = f"{term!r} has {len(sample.passages)} different contexts"
     if len(sample.passages) < options.contexts.min:
         raise NSCError(

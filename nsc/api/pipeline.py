@@ -1,66 +1,61 @@
-"""The whole job: terms → clouds → scores → graph → metrics."""
+"""The whole job in one call: terms → clouds → scores → graph."""
 
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-from nsc.api.accounting import coverage_of, graph_of, notes_on, provenance_of, ranked_parents
-from nsc.api.confidence import arc_confidence
-from nsc.api.judging import judge, judge_baselines
+import numpy as np
+
+from nsc.api.encoder import Encoder, Terms
+from nsc.api.inputs import Relations, as_gold, concepts_of, loaded
 from nsc.clouds.gather import gather
-from nsc.graph.solve import check, solve
+from nsc.concept import Concept
+from nsc.errors import NSCError
 from nsc.options.run import Options
 from nsc.result import Result
-from nsc.scoring.own_clouds import TermClouds, resolve_correlation
-from nsc.scoring.score import score, scoring_for
-from nsc.storage.run_config import to_config
+from nsc.scoring import score
+from nsc.scoring.heuristics import settled
 from nsc.taxonomy.gold import Gold
+from nsc.text.terms import MAX_TERM_LENGTH
 
 
-def run(terms: Sequence[str], gold: Gold | None, options: Options) -> Result:
-    check(options.objective, options.solver, options.constraints, terms)
-    timings: dict[str, float] = {}
-    with _timed(timings, "clouds"):
-        clouds = gather(terms, options)
-    with _timed(timings, "scores"):
-        scores = score(clouds, options)
-    with _timed(timings, "graph"):
-        solution = solve(scores, clouds.terms, options)
-    with _timed(timings, "confidence"):
-        confidence = None
-        if options.resamples:
-            confidence = arc_confidence(clouds, scores, solution.arcs, options)
-    with _timed(timings, "metrics"):
-        metrics = judge(clouds, scores, solution.arcs, gold, options) if gold else {}
-        baselines = judge_baselines(clouds, scores, gold, options) if gold else {}
-
-    correlation = scoring_for(options).correlation
-    coverage = coverage_of(terms, clouds, options)
-    return Result(
-        terms=list(clouds.terms),
-        graph=graph_of(clouds, scores, solution.arcs, confidence),
-        pairs=scores,
-        clouds=TermClouds(clouds),
-        correlations={
-            term: resolve_correlation(correlation, clouds.source if cloud else "frames")
-            for term, cloud in zip(clouds.terms, clouds.sampled, strict=True)
-        },
-        aperture=options.aperture,
-        coverage=coverage,
-        metrics=metrics | {"objective": float(solution.objective), "arcs": len(solution.arcs)},
-        gold=gold,
-        curve=solution.curve,
-        baselines=baselines,
-        parents=ranked_parents(clouds, scores, options),
-        notes=notes_on(coverage, clouds, options),
-        provenance=provenance_of(clouds, options),
-        timings=timings,
-        config=to_config(terms, gold, options),
-    )
+def discover(terms: Terms, *, gold: Gold | Relations | None = None, **options: Any) -> Result:
+    """Find the concept graph of some terms. `gold` holds known relations, which only judge it."""
+    if isinstance(terms, Mapping):
+        options["states"] = terms
+    return run(terms, gold, Options().at("encoder", options))
 
 
-@contextmanager
-def _timed(timings: dict[str, float], stage: str) -> Iterator[None]:
-    start = time.perf_counter()
-    yield
-    timings[stage] = time.perf_counter() - start
+def run(terms: Terms, gold: Gold | Relations | None, options: Options) -> Result:
+    options = loaded(options)
+    concepts = concepts_of(terms, options)
+    # Bad gold is refused before the long work.
+    gold = None if gold is None else as_gold(gold, concepts, options=options)
+    return Encoder(**vars(options)).clouds(concepts.values()).score().solve(gold=gold)
+
+
+def score_pairs(pairs: Iterable[Sequence[str | Concept]], **options: Any) -> np.ndarray:
+    """One score for each (parent, child), high when the parent is the broader term."""
+    chosen, listed = Options().at("encoder", options), [_pair(pair) for pair in pairs]
+    if chosen.senses or chosen.contexts.missing == "drop":
+        raise NSCError("score_pairs scores each term as given; leave out senses and missing=drop.")
+    if not listed:
+        return np.empty(0)
+    concepts: dict[str, Concept] = {}
+    rows = dict.fromkeys((concept for pair in listed for concept in pair), 0)
+    for concept in rows:
+        rows[concept] = len(concepts)
+        taken = concept.label in concepts
+        concepts[f"{concept.label} [{len(concepts)}]" if taken else concept.label] = concept
+    parents, children = np.array([[rows[concept] for concept in pair] for pair in listed]).T
+    chosen = settled(chosen, concepts.values())
+    return score.score_pairs(gather(concepts, chosen), parents, children, chosen)
+
+
+def _pair(pair: Sequence[str | Concept]) -> list[Concept]:
+    named = not isinstance(pair, str) and all(isinstance(term, str | Concept) for term in pair)
+    concepts = [Concept(t) if isinstance(t, str) else t for t in pair] if named else []
+    if len(concepts) != 2 or not all(concept.label for concept in concepts):
+        raise NSCError(f"{pair!r} is not a pair of terms; give (parent, child).")
+    if max(len(concept.label) for concept in concepts) > MAX_TERM_LENGTH:
+        raise NSCError(f"A term is above the limit of {MAX_TERM_LENGTH} characters; shorten it.")
+    return concepts

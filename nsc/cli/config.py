@@ -92,7 +92,7 @@ def _terms(terms: dict[str, Any], options: Options) -> tuple[Sequence[str | Conc
     if options.states:
         return list(options.states.arrays), None
     if options.corpus and options.modality != "text":
-        from nsc.clouds.media_folders import folder_classes
+        from nsc.clouds.sources.media_folders import folder_classes
 
         classes, arcs = folder_classes(options.corpus.path, options.modality)
         return classes, Gold(tuple(arcs), complete=True) if arcs else None

@@ -1,28 +1,35 @@
 """One term's cloud of states."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nsc.clouds.cache import Entry
 from nsc.conceptor import Conceptor, Moments, from_moments
 
 SAMPLE_LIMIT = 1024
 """The most single states that a cloud keeps."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Cloud:
     """A bounded sample of states in random order, so that any prefix is a fair sample.
 
-    `contexts` and `spans` give each state's text (or file) and the term's place in it, where
-    there is one. `overflow` holds the moments of all the states when the sample leaves some out.
+    Attributes:
+        contexts, spans: each state's text (or file) and its place in it, where there is one.
+        overflow: the moments of all the states, when the sample leaves some out.
+        kind: `own` for the term's own states, or `down` for those of its frames' down slots.
+        correlation: the R that suits the cloud's source.
+        breadth: the factor that a frame cloud's states were scaled by.
     """
 
     states: np.ndarray  # [N, d]
     contexts: tuple[str, ...] = ()
     spans: tuple[tuple[int, int], ...] = ()
     overflow: Moments | None = None
+    kind: str = "own"
+    correlation: str = "uncentered"
+    breadth: float = 1.0
 
     @classmethod
     def bounded(
@@ -43,28 +50,40 @@ class Cloud:
     def moments(self) -> Moments:
         return self.overflow or Moments.of(self.states)
 
+    def conceptor(self, *, aperture: float = 1.0, correlation: str = "auto") -> Conceptor:
+        chosen = self.correlation if correlation == "auto" else correlation
+        return from_moments(self.moments, aperture, chosen)
+
+    def first(self, count: int) -> "Cloud":
+        """A fair sample of that many states."""
+        return self if count == self.count else self.take(np.arange(count))
+
     def take(self, rows: np.ndarray) -> "Cloud":
         """The cloud of some of the sampled states."""
-        return Cloud(
-            self.states[rows],
-            tuple(self.contexts[row] for row in rows) if self.contexts else (),
-            tuple(self.spans[row] for row in rows) if self.spans else (),
+        return replace(
+            self,
+            states=self.states[rows],
+            contexts=tuple(self.contexts[row] for row in rows) if self.contexts else (),
+            spans=tuple(self.spans[row] for row in rows) if self.spans else (),
+            overflow=None,
         )
 
+    def __repr__(self) -> str:
+        return f"<nsc cloud: {self.count} {self.kind} states of width {self.states.shape[1]}>"
 
-class LazyConceptors(Mapping[str, Conceptor]):
-    """Each term's conceptor, fitted when asked for, since a long list's would fill memory."""
 
-    def __init__(
-        self, clouds: Mapping[str, Cloud], correlations: Mapping[str, str], aperture: float
-    ) -> None:
-        self._clouds, self._correlations, self._aperture = clouds, correlations, aperture
+def pack_cloud(cloud: Cloud) -> Entry:
+    arrays = {"states": cloud.states}
+    if moments := cloud.overflow:
+        arrays |= {"count": np.array([moments.count]), "mean": moments.mean, "root": moments.root}
+    return Entry(arrays)
 
-    def __getitem__(self, term: str) -> Conceptor:
-        return from_moments(self._clouds[term].moments, self._aperture, self._correlations[term])
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._clouds)
-
-    def __len__(self) -> int:
-        return len(self._clouds)
+def unpack_cloud(
+    entry: Entry, contexts: tuple[str, ...], spans: tuple[tuple[int, int], ...]
+) -> Cloud:
+    arrays = entry.arrays
+    overflow = None
+    if "count" in arrays:
+        overflow = Moments(int(arrays["count"][0]), arrays["mean"], arrays["root"])
+    return Cloud(arrays["states"], contexts, spans, overflow)

@@ -1,12 +1,18 @@
 """Everything that was gathered about a list of terms."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from nsc.clouds.cloud import Cloud
 from nsc.clouds.frame_clouds import FrameClouds
+from nsc.clouds.term_clouds import TermClouds
+from nsc.concept import Concept
 from nsc.models.states import ModelInfo
+from nsc.text.statements import Statement
 
 
 def middle_layer(depth: int) -> int:
@@ -14,33 +20,67 @@ def middle_layer(depth: int) -> int:
     return round(2 * depth / 3)
 
 
-@dataclass(frozen=True)
-class CloudSet:
-    """The clouds of n terms at one layer.
+@dataclass(frozen=True, eq=False, repr=False)
+class CloudSet(Mapping[str, Cloud]):
+    """The clouds of n terms at one layer. It maps a term to its sampled or else its frame cloud.
 
     Attributes:
+        terms: the concepts' keys; a sense is spelt `plant#2`.
         sampled: each term's own cloud from a corpus, a media folder or the user's activations;
             None where it has none. Every term has this, or frames, or both.
-        source: where `sampled` came from: `corpus`, `states`, `image` or `audio`.
         frames: None when no frames were read.
         occurrences: [n] matches in the corpus; None without one.
         model, layer: None for the user's activations.
-        senses: the term that each sense, such as `plant#2`, belongs to.
+        concepts: by key, as they were asked for, and so with those that a source dropped.
+        senses: the term that each sense belongs to.
+        spellings: by key, how often each spelling matched in the corpus.
+        statements: by the child's key, what the corpus says in so many words of its parents.
+        extras: further inputs that a heuristic asked for, by name, with one item a term.
+        notes: what the sources want the user to know.
+        broad: whether frame clouds are scaled by their term's breadth.
     """
 
     terms: tuple[str, ...]
     sampled: tuple[Cloud | None, ...]
-    source: str = "corpus"
     frames: FrameClouds | None = None
     occurrences: np.ndarray | None = None
     model: ModelInfo | None = None
     layer: int | None = None
-    senses: dict[str, str] = field(default_factory=dict)
+    concepts: Mapping[str, Concept] = field(default_factory=dict)
+    senses: Mapping[str, str] = field(default_factory=dict)
+    spellings: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    statements: Mapping[str, Sequence[Statement]] = field(default_factory=dict)
+    extras: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    broad: bool = True
 
     @property
     def words(self) -> list[str]:
         """The terms as the user gave them, with each sense replaced by its term."""
         return [self.senses.get(term, term) for term in self.terms]
+
+    @property
+    def described(self) -> list[Concept]:
+        """Each term's concept."""
+        return [self.concepts.get(word) or Concept(word) for word in self.words]
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return {term: row for row, term in enumerate(self.terms)}
+
+    @cached_property
+    def framed(self) -> TermClouds:
+        return TermClouds(self.frames, self.layer, self.broad)
+
+    def __getitem__(self, term: str) -> Cloud:
+        row = self.rows[term]
+        return self.sampled[row] or self.framed.cloud(row)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.terms)
+
+    def __len__(self) -> int:
+        return len(self.terms)
 
     def take(self, rows: np.ndarray) -> "CloudSet":
         """The clouds of some of the terms."""
@@ -50,6 +90,7 @@ class CloudSet:
             sampled=tuple(self.sampled[row] for row in rows),
             frames=self.frames and self.frames.take(rows),
             occurrences=None if self.occurrences is None else self.occurrences[rows],
+            extras={name: [items[row] for row in rows] for name, items in self.extras.items()},
         )
 
     def resample(self, rng: np.random.Generator) -> "CloudSet":

@@ -23,6 +23,7 @@ class FrameClouds:
     """Raw states of n terms in F frames, which hold S slots between them.
 
     Attributes:
+        terms: the labels that filled the frames.
         own, slots: by layer. The asked layers, the middle one and the last are present.
         weights: each frame's weight, with mean 1 within a kind. They are all 1 except in a
             resample, so every average over frames must use them.
@@ -45,6 +46,12 @@ class FrameClouds:
     def slots_of(self, kind: str) -> np.ndarray:
         """The indices of the slots in frames of one kind."""
         return np.flatnonzero([self.frames[frame].kind == kind for frame in self.slot_frames])
+
+    def slot_shares(self, kind: str) -> tuple[np.ndarray, np.ndarray]:
+        """The slots of one kind, and each one's share in an average over them."""
+        slots = self.slots_of(kind)
+        weights = self.weights[self.slot_frames[slots]]
+        return slots, (weights / (weights.sum() or 1.0)).astype(np.float32)
 
     def take(self, rows: np.ndarray) -> "FrameClouds":
         """The clouds of some of the terms."""

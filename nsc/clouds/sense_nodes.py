@@ -9,8 +9,10 @@ from nsc.clouds.cloud import Cloud
 from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.extraction import Extraction
 from nsc.clouds.frame_clouds import FrameClouds
-from nsc.clouds.gather_frames import read_frames
 from nsc.clouds.sense_splitting import sense_members
+from nsc.clouds.sources import ByLayer, extraction_for
+from nsc.clouds.sources.frames import read_frames
+from nsc.options.run import Options
 from nsc.text.passage import Passage
 
 
@@ -27,10 +29,9 @@ class Node:
         return cloud if cloud is None or self.members is None else cloud.take(np.sort(self.members))
 
 
-def split_terms(
-    by_layer: dict[int, CloudSet], extraction: Extraction, least: int, seed: int
-) -> dict[int, CloudSet]:
-    """Senses are found at the last layer, which must be present, so all layers share them."""
+def split_terms(by_layer: ByLayer, options: Options) -> ByLayer:
+    """The last layer must be present."""
+    extraction, least, seed = extraction_for(options), options.contexts.min, options.seed
     last = by_layer[extraction.info.depth]
     nodes = [node for row in range(len(last.terms)) for node in _nodes(last, row, least, seed)]
     senses = {node.name: last.terms[node.row] for node in nodes if node.members is not None}
@@ -46,6 +47,7 @@ def split_terms(
             frames=frames,
             occurrences=None if clouds.occurrences is None else clouds.occurrences[rows],
             senses=senses,
+            extras={name: [items[row] for row in rows] for name, items in clouds.extras.items()},
         )
         for layer, clouds in by_layer.items()
     }

@@ -1,9 +1,10 @@
 """A whole evaluation: the system, then its baselines."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from nsc.api.accounting import coverage_of, notes_on, provenance_of
+from nsc.api.accounting import heuristic_notes, provenance_of
 from nsc.clouds.gather import gather
 from nsc.evaluation import systems
 from nsc.evaluation.benchmark import Benchmark
@@ -12,6 +13,7 @@ from nsc.evaluation.outcomes import Outcome
 from nsc.evaluation.scorecard import Scorecard
 from nsc.files import write_table
 from nsc.options.run import Options
+from nsc.scoring.heuristics import settled
 
 
 def evaluate(
@@ -23,9 +25,12 @@ def evaluate(
 ) -> tuple[Scorecard, dict[str, str]]:
     """The figures, and the provenance of the clouds behind them."""
     systems.check(benchmark, options)
+    options = settled(options, ())
     baselines = systems.usable_baselines(baselines, benchmark, options)
     clouds = gather(benchmark.terms, options)
-    notes = notes_on(coverage_of(benchmark.terms, clouds, options), clouds, options)
+    notes = [*clouds.notes, *heuristic_notes(clouds, options)]
+    for note in notes:
+        logging.getLogger(__name__).warning(note)
     provenance = provenance_of(clouds, options)
     if notes:
         provenance["notes"] = " ".join(notes)

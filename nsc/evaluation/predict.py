@@ -9,10 +9,9 @@ from nsc.clouds.cloud_set import CloudSet
 from nsc.evaluation.benchmark import Benchmark, PairBenchmark, Tree
 from nsc.evaluation.outcomes import Drawing, Outcome, PairOutcome, TreeOutcome
 from nsc.graph.metrics import Arc
-from nsc.graph.solve import Solution, solve
+from nsc.graph.solve import Solution, asked_by, solve
 from nsc.options.run import Options
-from nsc.scoring.arc_table import ArcTable
-from nsc.scoring.score import score, score_pairs
+from nsc.scoring.score import prepared, score, score_pairs
 
 
 def predict(
@@ -23,6 +22,7 @@ def predict(
     advance: Callable[[float], None] = lambda share: None,
 ) -> Outcome:
     """`advance` is told each share of the work as it is done."""
+    clouds = prepared(clouds, options)
     # A term that the corpus lacks may have been dropped. Its pairs then have no score.
     rows = {term: row for row, term in enumerate(clouds.terms)}
     if isinstance(benchmark, PairBenchmark):
@@ -35,8 +35,8 @@ def predict(
         drawing = Drawing(tree, {}, frozenset())
         if len(present := [rows[term] for term in tree.terms if term in rows]) > 1:
             own = clouds.take(np.array(present))
-            scores = score(own, options)
-            drawn = _named(solve(scores, own.terms, options), scores, own.terms)
+            table = score(own, options, **asked_by(options.constraints, own.terms))
+            drawn = _named(solve(table, own.terms, options), own.terms)
             drawing = Drawing(tree, drawn, _directed(tree, own, options))
         drawings.append(drawing)
         advance(1 / len(benchmark.trees))
@@ -56,11 +56,10 @@ def measure(
     return predict(benchmark, clouds, options).metrics(weights)
 
 
-def _named(solution: Solution, scores: ArcTable, terms: Sequence[str]) -> dict[Arc, float]:
-    values = scores.values
+def _named(solution: Solution, terms: Sequence[str]) -> dict[Arc, float]:
+    values = solution.table.values[solution.arcs].tolist()
     return {
-        (terms[scores.parents[arc]], terms[scores.children[arc]]): float(values[arc])
-        for arc in solution.arcs
+        (terms[p], terms[c]): value for (p, c), value in zip(solution.ends, values, strict=True)
     }
 
 

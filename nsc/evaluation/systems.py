@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from nsc.clouds.cloud_set import CloudSet
-from nsc.clouds.gather import count, gather
+from nsc.clouds.gather import gather
 from nsc.errors import NSCError, require_choice
 from nsc.evaluation import rules
 from nsc.evaluation.benchmark import Benchmark, TreeBenchmark
@@ -16,6 +16,7 @@ from nsc.options.heuristic import Heuristic
 from nsc.options.run import Options
 from nsc.options.search import Constraints, Objective, Tree
 from nsc.progress import progress
+from nsc.scoring.heuristics import check_heuristic
 
 BASELINES = ("random", "frequency", "cosine", "ends_in_parent", "gold_root", "random_weights")
 
@@ -24,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 def check(benchmark: Benchmark, options: Options) -> None:
     """Refuse what cannot be evaluated, before any long work."""
+    check_heuristic(options)
     if options.senses:
         raise NSCError("A benchmark's gold is about terms, not senses; leave out senses=auto.")
     if options.modality != "text":
@@ -60,7 +62,7 @@ def cheap_baselines(
     """The baselines that need no further pass of the model."""
     baselines: dict[str, Callable[[], Outcome]] = {
         "random": lambda: rules.at_random(benchmark, options.seed),
-        "frequency": lambda: _frequency(benchmark, options),
+        "frequency": lambda: _frequency(benchmark, clouds),
         "cosine": lambda: _cosine(benchmark, clouds, options),
         "ends_in_parent": lambda: rules.ends_in_parent(benchmark),
     }
@@ -75,9 +77,9 @@ def random_weights(benchmark: Benchmark, options: Options) -> Outcome:
     return answer(benchmark, gather(benchmark.terms, untrained), untrained)
 
 
-def _frequency(benchmark: Benchmark, options: Options) -> Outcome:
-    counts = count(benchmark.terms, options).tolist()
-    return rules.by_frequency(benchmark, dict(zip(benchmark.terms, counts, strict=True)))
+def _frequency(benchmark: Benchmark, clouds: CloudSet) -> Outcome:
+    counts = {term: sum(found.values()) for term, found in clouds.spellings.items()}
+    return rules.by_frequency(benchmark, counts)
 
 
 def _cosine(benchmark: Benchmark, clouds: CloudSet, options: Options) -> Outcome:

@@ -1,24 +1,136 @@
-"""What each candidate arc is worth to a hierarchy."""
+"""The choice among parents: what each arc is worth, given the constraints and the other arcs."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import networkx as nx
 import numpy as np
 from scipy.special import expit, logit
 
+from nsc.graph.chances import Contest, family_evidence
+from nsc.graph.constraints import Pair, Pins
+from nsc.graph.list_rounds import revised_odds
 from nsc.scoring.arc_table import LEAST_RELATEDNESS, ArcTable
 
+# The constants of this file were chosen by hand.
+LEAST_CHANCE = 0.1
+"""An arc is worth drawing from this chance on."""
+
+UNRELATED_CHANCE = 0.5
+"""Between unrelated terms, it takes this much."""
+
+FURTHER_CHANCE = 0.4
+"""From this chance on it is worth drawing beside another parent, if it is sure in itself too."""
+
+_FULL_FAMILY = 10
+_CROWDING = 2.0
+_SETTLING_ROUNDS = 8
 _FULL_RELATEDNESS = 0.999
 _DIRECTION_POWER = 0.2
 
 
-def arc_gains(scores: ArcTable) -> np.ndarray:
-    """[m]; above 0 for an arc worth drawing, and above 1 if worth drawing as a further parent.
+@dataclass(frozen=True)
+class Choice:
+    """One entry for each row of an `ArcTable`.
 
-    A heuristic that is not calibrated gives a direction, and relatedness picks among the broader
+    Attributes:
+        open, given: whether the constraints allow the arc, and whether they require it.
+        gains: above 0 for an arc worth drawing, and above 1 if worth drawing as a further parent.
+        odds: the log-odds that decided, which are the sum of `parts`. This and the rest are None
+            for a heuristic that gives only a direction.
+        chances: the arc's share among its child's candidates.
+        probabilities: that the arc is right; None unless the heuristic is calibrated.
+    """
+
+    open: np.ndarray
+    given: np.ndarray
+    gains: np.ndarray
+    odds: np.ndarray | None = None
+    parts: dict[str, np.ndarray] = field(default_factory=dict)
+    chances: np.ndarray | None = None
+    probabilities: np.ndarray | None = None
+
+
+def choose(table: ArcTable, pins: Pins) -> Choice:
+    """The constraints come first, so that a child whose best arc is ruled out gets its next."""
+    given = _mask(table, pins.required)
+    to_root = None if pins.root is None else table.parents == pins.root
+    allowed = np.isfinite(table.order) & (True if table.candidate is None else table.candidate)
+    allowed |= False if to_root is None else to_root
+    allowed &= ~_mask(table, pins.forbidden) & ~np.isin(table.children, list(pins.closed))
+    allowed &= table.parents != table.children
+    if table.log_odds is None:
+        return Choice(
+            allowed, given, _directed_gains(table) if table.gains is None else table.gains
+        )
+    contest = Contest(
+        table.parents,
+        table.children,
+        table.size,
+        table.reverse,
+        allowed & ~_closes_cycle(table, pins),
+        given,
+        to_root,
+    )
+    weights, odds = table.list_weights, revised_odds(table, contest)
+    if weights.family:
+        found = {"odds": odds, "level": 1} | family_evidence(odds, contest)
+        odds = sum((weight * found[name] for name, weight in weights.family.items()), 0 * odds)
+    crowding = _crowding(odds, contest)
+    chances = contest.chances(odds - crowding)
+    related = True if table.relatedness is None else table.relatedness >= LEAST_RELATEDNESS
+    least = np.where(related, LEAST_CHANCE, UNRELATED_CHANCE)
+    # A shortfall is not scaled, or the least likely arcs would cost least to draw under a root.
+    gains = np.where(chances > least, expit(odds), 1) * (chances - least)
+    parts = (table.odds_parts or {"pair": table.log_odds}) | {
+        "list": odds - table.log_odds,
+        "crowding": -crowding,
+    }
+    probabilities = None
+    if weights.calibration:
+        found = calibration_inputs(table, odds, chances)
+        sure = sum(
+            (weight * found[name] for name, weight in weights.calibration.items() if name in found),
+            0 * odds,
+        )
+        probabilities = np.where(given, 1.0, allowed * expit(sure))
+    gains /= FURTHER_CHANCE - LEAST_CHANCE
+    return Choice(allowed, given, gains, odds - crowding, parts, chances, probabilities)
+
+
+def calibration_inputs(
+    table: ArcTable, odds: np.ndarray, chances: np.ndarray
+) -> Mapping[str, np.ndarray]:
+    """What an arc's probability is a logistic function of."""
+    return table.readings | {
+        "level": np.ones(len(odds)),
+        "chance": logit(chances.clip(1e-6, 0.999)),
+        "odds": odds,
+        "terms": np.full(len(odds), np.log(min(table.size, 100))),
+    }
+
+
+def _crowding(odds: np.ndarray, contest: Contest) -> np.ndarray:
+    """[m]: the price of a parent with very many children, at the family size that it leads to.
+
+    In a long list the broadest term is a fair parent of everything, and would flatten the graph.
+    """
+    prices = np.zeros(contest.size)
+    # A large family that the user gave is no mistake to be priced.
+    counted = 1.0 if contest.given is None else ~contest.given
+    for _ in range(_SETTLING_ROUNDS):
+        chances = contest.chances(odds - prices[contest.parents]) * counted
+        families = np.bincount(contest.parents, chances, contest.size)
+        prices = (prices + _CROWDING * np.log(np.maximum(families / _FULL_FAMILY, 1))) / 2
+    return prices[contest.parents]
+
+
+def _directed_gains(table: ArcTable) -> np.ndarray:
+    """A heuristic without log-odds gives a direction, and relatedness picks among the broader
     terms. The size of the gap counts for little, or the broadest term would take every child.
     """
-    if scores.gains is not None:
-        return scores.gains
-    forward = scores.order.astype(float)
-    backward = forward[scores.find(scores.children, scores.parents)]
+    forward = np.where(table.order == -np.inf, 0.0, table.order)
+    backward = forward[table.reverse]
     gaps, shared = forward - backward, forward + backward
     gains = np.ones(len(gaps))
     # A symmetric heuristic knows no direction, and leaves it to the objective.
@@ -26,10 +138,25 @@ def arc_gains(scores: ArcTable) -> np.ndarray:
         gains *= np.tanh(np.abs(gaps) / (2 * np.sqrt(np.mean(gaps**2)))) ** _DIRECTION_POWER
     if shared.std() > 1e-9 * np.abs(forward).max():
         gains *= expit((shared - shared.mean()) / shared.std())
-    if scores.relatedness is not None:
+    if table.relatedness is not None:
         # In log-odds, since all the terms of one family have a factor near 1.
-        odds = logit(scores.relatedness.clip(1 - _FULL_RELATEDNESS, _FULL_RELATEDNESS))
+        odds = logit(table.relatedness.clip(1 - _FULL_RELATEDNESS, _FULL_RELATEDNESS))
         gains *= (odds - logit(LEAST_RELATEDNESS)) / np.ptp(
             logit([LEAST_RELATEDNESS, _FULL_RELATEDNESS])
         )
     return np.where((gaps > 0) | ~gaps.any(), gains, -1.0)
+
+
+def _closes_cycle(table: ArcTable, pins: Pins) -> np.ndarray:
+    """[m]: the arcs from a term to one that the required arcs already put above it."""
+    required = nx.DiGraph(pins.required)
+    tops = (top for top in required if top not in pins.closed)
+    return _mask(table, [(under, top) for top in tops for under in nx.descendants(required, top)])
+
+
+def _mask(table: ArcTable, pairs: Sequence[Pair]) -> np.ndarray:
+    mask = np.zeros(len(table.parents), dtype=bool)
+    if pairs:
+        found = table.find(*np.array(pairs).T)
+        mask[found[found >= 0]] = True
+    return mask

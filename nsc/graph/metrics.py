@@ -5,7 +5,7 @@ if it runs against the gold. Every other arc is neither right nor wrong.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Literal
 
 import networkx as nx
@@ -20,9 +20,14 @@ Verdict = Literal["hit", "miss", "extra", "unjudged"]
 TALLIES = ("hit", "miss", "extra", "ancestor_hit", "ancestor_miss", "ancestor_extra")
 
 
-def graph_metrics(arcs: Iterable[Arc], gold: Gold) -> dict[str, float]:
-    """Edge precision, recall and F1, and F1 on the transitive closures. With no arcs, all are 0."""
-    tallies = child_tallies(arcs, gold).values()
+def graph_metrics(arcs: Iterable[Arc], gold: Gold, given: Collection[Arc] = ()) -> dict[str, float]:
+    """Edge precision, recall and F1, and F1 on the transitive closures. With no arcs, all are 0.
+
+    A child whose parent was `given` is not judged, though its arcs still lead to ancestors.
+    """
+    settled = {child for _, child in given}
+    known = Gold((*gold.arcs, *given), gold.complete)
+    tallies = [t for child, t in child_tallies(arcs, known).items() if child not in settled]
     return tally_metrics({kind: sum(tally[kind] for tally in tallies) for kind in TALLIES})
 
 

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from nsc.errors import NSCError
-from nsc.graph.choice import arc_gains
-from nsc.graph.constraints import Pair, Pins
+from nsc.graph.choice import Choice
+from nsc.graph.constraints import Pins
 from nsc.options.search import Objective, Weights
 from nsc.scoring.arc_table import ArcTable
 
@@ -26,7 +26,7 @@ class Problem:
     """The m allowed arcs over n terms, sorted by parent and then child.
 
     Attributes:
-        positions: each arc's place in the `Scores`.
+        positions: each arc's place in the `ArcTable`.
         ends: each arc's parent, at `OUT`, and child, at `IN`.
         values: each arc's share of the expressed abstraction.
         density: every arc's share of the arc density.
@@ -72,41 +72,43 @@ class Problem:
         return components @ (np.array(self.weights[:4]) * [1, -1, -1, -1])
 
 
-def pose(scores: ArcTable, terms: Sequence[str], objective: Objective, pins: Pins) -> Problem:
-    size, weights, hierarchy = scores.size, objective.weights, objective.name == "hierarchy"
-    values = np.asarray(arc_gains(scores) if hierarchy else scores.values, dtype=np.float64)
-    required = _mask(scores, pins.required)
-    if required.sum() < len(pins.required):
-        raise ValueError("The scores lack a required arc; add `required_pairs` to the shortlist.")
+def pose(
+    table: ArcTable, choice: Choice, terms: Sequence[str], objective: Objective, pins: Pins
+) -> Problem:
+    """The terms are numbered in sorted order, so that the order they came in changes no search."""
+    size, weights, hierarchy = table.size, objective.weights, objective.name == "hierarchy"
+    values = np.asarray(choice.gains if hierarchy else table.values, dtype=np.float64)
     if (np.isnan(values) | (values == np.inf)).any():
         raise NSCError(
-            f"heuristic={scores.heuristic} gave a score that is NaN or infinite; "
+            f"heuristic={table.heuristic} gave a score that is NaN or infinite; "
             "make it return finite numbers."
         )
-
-    allowed = ~_mask(scores, pins.forbidden) & ~np.isin(scores.children, list(pins.closed))
-    allowed &= (scores.parents != scores.children) & np.isfinite(values)
-    values = np.where(np.isfinite(values), values, 0.0)
+    values, allowed, required = (
+        np.where(np.isfinite(values), values, 0.0),
+        choice.open.copy(),
+        choice.given,
+    )
+    ranks = np.argsort(sorted(range(size), key=terms.__getitem__))
+    ends = ranks[np.array([table.parents, table.children])]
     if hierarchy and pins.root is None:
         # No arc is drawn for the sake of a degree target alone.
         allowed &= weights.abstraction * values > weights.arc_density
     positions = np.flatnonzero(allowed | required)
-    keys = scores.parents[positions].astype(np.int64) * size + scores.children[positions]
-    positions = positions[np.argsort(keys, kind="stable")]
+    positions = positions[np.lexsort(ends[::-1, positions])]
 
     # Dividing by n² makes the arcs' terms vanish beside the degrees' as n grows.
     density = 1 / size if hierarchy else 1 / size**2
     return Problem(
-        terms=terms,
+        terms=sorted(terms),
         weights=weights,
         positions=positions,
-        ends=np.array([scores.parents[positions], scores.children[positions]], dtype=np.int32),
+        ends=np.ascontiguousarray(ends[:, positions], dtype=np.int32),
         required=required[positions],
         values=values[positions] * density,
         density=density,
         errors=_degree_errors(objective, np.arange(size + 1)) / size,
         hierarchy=hierarchy,
-        root=pins.root,
+        root=None if pins.root is None else int(ranks[pins.root]),
     )
 
 
@@ -120,11 +122,3 @@ def _degree_errors(objective: Objective, degrees: np.ndarray) -> np.ndarray:
         # On a log scale a thirtieth child costs next to nothing, and an only child costs most.
         errors[OUT, 1:] = np.abs(np.log(degrees[1:] / weights.target_children))
     return errors
-
-
-def _mask(scores: ArcTable, pairs: Sequence[Pair]) -> np.ndarray:
-    mask = np.zeros(len(scores.parents), dtype=bool)
-    if pairs:
-        found = scores.find(*np.array(pairs).T)
-        mask[found[found >= 0]] = True
-    return mask

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nsc.graph.choice import arc_gains
+from nsc.graph.choice import Choice
 from nsc.graph.constraints import pin
 from nsc.options.search import Constraints
 from nsc.scoring.arc_table import ArcTable
@@ -28,24 +28,16 @@ def new_terms(constraints: Constraints, terms: Sequence[str]) -> list[str]:
 
 
 def rank_parents(
-    scores: ArcTable,
-    terms: Sequence[str],
-    children: Iterable[str],
-    k: int,
-    constraints: Constraints | None = None,
+    table: ArcTable, choice: Choice, terms: Sequence[str], children: Iterable[str], k: int
 ) -> list[RankedParent]:
-    """The best `k` shortlisted parents of each child, leaving out forbidden arcs."""
-    gains, values = arc_gains(scores), scores.values
-    forbidden = set(pin(constraints, terms).forbidden) if constraints else set()
-    order = np.lexsort((scores.parents, -values, -gains, scores.children))
-    bounds = np.searchsorted(scores.children[order], np.arange(scores.size + 1))
+    """The best `k` parents of each child that the constraints allow, in the order that decides."""
+    gains, values = choice.gains, table.values
+    order = np.lexsort((table.parents, -values, -gains, table.children))
+    order = order[((choice.open | choice.given) & np.isfinite(values))[order]]
+    bounds = np.searchsorted(table.children[order], np.arange(table.size + 1))
     index = {term: i for i, term in enumerate(terms)}
-    rows = []
-    for child in children:
-        i = index[child]
-        arcs = order[bounds[i] : bounds[i + 1]]
-        allowed = [arc for arc in arcs if (scores.parents[arc], i) not in forbidden]
-        for rank, arc in enumerate(allowed[:k], start=1):
-            parent = terms[scores.parents[arc]]
-            rows.append(RankedParent(child, rank, parent, float(values[arc]), float(gains[arc])))
-    return rows
+    return [
+        RankedParent(child, rank, terms[table.parents[arc]], float(values[arc]), float(gains[arc]))
+        for child in children
+        for rank, arc in enumerate(order[bounds[index[child]] : bounds[index[child] + 1]][:k], 1)
+    ]

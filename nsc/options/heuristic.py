@@ -1,13 +1,9 @@
-"""The choice of heuristic."""
+"""How clouds are compared: the heuristic and the kernel."""
 
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 from nsc.errors import require_choice, require_integer, require_number
-
-SPECTRAL = ("mean", "median", "sign_ratio", "k_ba", "k_e")
-FROM_FRAMES = ("containment", "learned")
-BASELINES = ("frequency", "cosine", "random")
 
 
 @dataclass(frozen=True)
@@ -25,8 +21,6 @@ class Heuristic:
     weights: str | Path | None = None
 
     def __post_init__(self) -> None:
-        names = ("auto", *SPECTRAL, *FROM_FRAMES, *BASELINES)
-        require_choice("heuristic", self.name, names)
         require_choice("heuristic.evidence", self.evidence, ("combined", "conceptor", "head"))
 
 

@@ -1,19 +1,16 @@
 """The options of a run, checked against each other before any long work."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from nsc.clouds.activations import ActivationFile, read_activations
-from nsc.conceptor import CORRELATIONS
 from nsc.errors import NSCError, require_choice, require_flag, require_integer, require_number
 from nsc.options.contexts import Contexts, Corpus
-from nsc.options.heuristic import FROM_FRAMES, Heuristic, Kernel
+from nsc.options.heuristic import Heuristic, Kernel
 from nsc.options.model import Engine, Model, Trainer, model_for
 from nsc.options.search import Anneal, Constraints, Exact, Objective, Solver, Tree
-from nsc.scoring.spectral import UserHeuristic
-from nsc.taxonomy.gold import relations
 
 SOLVERS: dict[str, type[Solver]] = {"anneal": Anneal, "tree": Tree, "exact": Exact}
 GROUPS: dict[str, type] = {
@@ -25,57 +22,86 @@ GROUPS: dict[str, type] = {
 }
 
 
+STAGES = ("encoder", "clouds", "scores", "graph")
+
+
+# The stage that is the first to read a field.
+_ENCODER, _CLOUDS, _SCORES, _GRAPH = ({"stage": stage} for stage in STAGES)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The config's keys, typed. A name or path given for a group becomes the group's object."""
+    """The config's keys, typed. A name or path given for a group becomes the group's object.
 
-    corpus: Corpus | None = None
-    states: ActivationFile | None = None
-    encoding: str | None = None
-    language: str | None = None
-    id_prefix: str | None = None
-    modality: str = "text"
-    contexts: Contexts = field(default_factory=Contexts)
-    relation: str = "is_a"
-    examples: tuple[tuple[str, str], ...] = ()
-    model: Model = field(default_factory=Model)
-    trainer: Trainer = field(default_factory=Trainer)
-    engine: Engine = field(default_factory=Engine)
-    layer: int | str = "auto"
-    senses: str | None = None
-    kernel: Kernel = field(default_factory=Kernel)
-    aperture: float = 1.0
-    correlation: str = "auto"
-    heuristic: Heuristic | UserHeuristic = field(default_factory=Heuristic)
-    relatedness: bool = True
-    objective: Objective = field(default_factory=Objective)
-    solver: Solver = field(default_factory=Anneal)
-    constraints: Constraints = field(default_factory=Constraints)
-    resamples: int = 20
-    seed: int = 0
-    cache_dir: str | Path | None = None
+    `heuristic` may be a user's own: a function of two conceptors, or an object with `score`.
+    """
+
+    model: Model = field(default_factory=Model, metadata=_ENCODER)
+    trainer: Trainer = field(default_factory=Trainer, metadata=_ENCODER)
+    engine: Engine = field(default_factory=Engine, metadata=_ENCODER)
+    cache_dir: str | Path | None = field(default=None, metadata=_ENCODER)
+    corpus: Corpus | None = field(default=None, metadata=_CLOUDS)
+    states: str | Path | Mapping[str, Any] | None = field(default=None, metadata=_CLOUDS)
+    encoding: str | None = field(default=None, metadata=_CLOUDS)
+    language: str | None = field(default=None, metadata=_CLOUDS)
+    modality: str = field(default="text", metadata=_CLOUDS)
+    contexts: Contexts = field(default_factory=Contexts, metadata=_CLOUDS)
+    relation: str = field(default="is_a", metadata=_CLOUDS)
+    examples: Any = field(default=None, metadata=_CLOUDS)
+    layer: int | str = field(default="auto", metadata=_CLOUDS)
+    senses: str | None = field(default=None, metadata=_CLOUDS)
+    kernel: Kernel = field(default_factory=Kernel, metadata=_CLOUDS)
+    heuristic: Heuristic | Any = field(default_factory=Heuristic, metadata=_SCORES)
+    aperture: float = field(default=1.0, metadata=_SCORES)
+    correlation: str = field(default="auto", metadata=_SCORES)
+    breadth: bool = field(default=True, metadata=_SCORES)
+    relatedness: bool = field(default=True, metadata=_SCORES)
+    objective: Objective = field(default_factory=Objective, metadata=_GRAPH)
+    solver: Solver = field(default_factory=Anneal, metadata=_GRAPH)
+    constraints: Constraints = field(default_factory=Constraints, metadata=_GRAPH)
+    id_prefix: str | None = field(default=None, metadata=_GRAPH)
+    resamples: int = field(default=20, metadata=_GRAPH)
+    seed: int = field(default=0, metadata=_GRAPH)
 
     def __post_init__(self) -> None:
         for key, value in list(vars(self).items()):
             object.__setattr__(self, key, _typed(key, value))
         require_choice("modality", self.modality, ("text", "image", "audio"))
         object.__setattr__(self, "model", model_for(self.modality, self.model))
+        if self.corpus:
+            # They travel with the corpus, to the workers that scan it.
+            given = {
+                key: getattr(self, key) for key in ("encoding", "language") if getattr(self, key)
+            }
+            object.__setattr__(self, "corpus", replace(self.corpus, **given))
         require_choice("relation", self.relation, ("is_a", "part_of"))
         require_choice("senses", self.senses, (None, "auto"))
-        require_choice("correlation", self.correlation, ("auto", *CORRELATIONS))
+        require_choice(
+            "correlation", self.correlation, ("auto", "pearson", "centered", "uncentered")
+        )
         require_number("aperture", self.aperture, positive=True)
+        require_flag("breadth", self.breadth)
         require_flag("relatedness", self.relatedness)
         require_integer("resamples", self.resamples, least=0)
         require_integer("seed", self.seed, least=0)
         if self.layer != "auto" and type(self.layer) is not int:
             raise NSCError(f"layer={self.layer} is not valid; give a whole number, or auto.")
         self._check_sources()
-        self._check_heuristic()
+
+    def at(self, stage: str, keywords: Mapping[str, Any]) -> "Options":
+        """These options with the keywords of a call that comes at that stage."""
+        stages = {option.name: option.metadata["stage"] for option in fields(self)}
+        for key in keywords:
+            if key not in stages:
+                raise TypeError(f"{key} is not an option; the options are: {', '.join(stages)}.")
+            if STAGES.index(stages[key]) < STAGES.index(stage):
+                raise TypeError(f"{key} has had its effect by now; give it for the {stages[key]}.")
+        return replace(self, **keywords)
 
     @property
     def source(self) -> str:
         """`frames`, `corpus`, `both`, `states`, `image` or `audio`."""
-        if self.states:
+        if self.states is not None:
             return "states"
         if self.modality != "text":
             return self.modality
@@ -89,7 +115,7 @@ class Options:
 
     @property
     def heuristic_name(self) -> str:
-        """The name with `auto` resolved, or `custom` for a callable."""
+        """The name with `auto` resolved, or `custom` for a user's own."""
         if not isinstance(self.heuristic, Heuristic):
             return "custom"
         if self.heuristic.name == "auto":
@@ -101,7 +127,7 @@ class Options:
         if source in ("corpus", "both", "image", "audio") and not self.corpus:
             key = "contexts" if self.modality == "text" else "modality"
             raise NSCError(f"{key}={source} has nothing to read; give corpus.path.")
-        if self.states and (self.corpus or self.modality != "text"):
+        if source == "states" and (self.corpus or self.modality != "text"):
             raise NSCError("states.path replaces the corpus and the model; give it alone.")
         if self.senses and source not in ("corpus", "both"):
             raise NSCError("senses=auto finds senses in running text; give corpus.path.")
@@ -110,36 +136,24 @@ class Options:
             raise NSCError(
                 "relation, examples and contexts.frames each choose the frames; give one."
             )
-        if any(ways[:2]) and self.heuristic_name not in FROM_FRAMES and not self.has_frames:
+        if any(ways[:2]) and not self.has_frames:
             raise NSCError("Another relation is read from frames; use contexts=frames or both.")
-
-    def _check_heuristic(self) -> None:
-        name = self.heuristic_name
-        if name in FROM_FRAMES and not self.has_frames:
-            raise NSCError(
-                f"heuristic={name} reads frames, and this run has none; "
-                "use heuristic=auto, or contexts=both with a text model."
-            )
-        if name == "frequency" and not (self.corpus and self.modality == "text"):
-            raise NSCError("heuristic=frequency counts terms in a corpus; give corpus.path.")
-        if name == "learned" and self.kernel.name != "linear":
-            raise NSCError("heuristic=learned was fitted on plain states; use kernel=linear.")
 
 
 def _typed(key: str, value: Any) -> Any:
     if key in GROUPS or (key == "corpus" and value is not None):
         return _group(key, value, GROUPS.get(key, Corpus))
-    if key == "heuristic" and not callable(value):
+    if key == "heuristic" and not (callable(value) or hasattr(value, "score")):
         return _group(key, value, Heuristic)
     if key == "solver" and not isinstance(value, Solver):
         require_choice(key, value, SOLVERS)
         return SOLVERS[value]()
-    if key == "states" and isinstance(value, str | Path):
-        return read_activations(value)
-    if key == "states" and hasattr(value, "items"):
-        return ActivationFile(None, value)
-    if key == "examples":
-        return relations(value, key) if value else ()
+    if key == "states" and not isinstance(value, str | Path | None) and not hasattr(value, "items"):
+        raise NSCError("states is not valid; give a file, or a mapping from term to array.")
+    if key == "examples" and not isinstance(value, str | Path | None):
+        return tuple(value) or None
+    if key == "constraints" and value is None:
+        return Constraints()
     if key == "senses" and value in (False, "none", "off"):
         return None
     if isinstance(value, Integral) and not isinstance(value, bool):

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar, NamedTuple
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
 from nsc.errors import NSCError, require_choice, require_integer, require_number
 
@@ -21,6 +22,7 @@ class Weights(NamedTuple):
 
 
 DEFAULT_WEIGHTS = {
+    # Chosen by hand; the other two are the thesis's.
     "hierarchy": Weights(1.0, 0.0, 0.02, 1.0, 3.0, 1.0),
     "published": Weights(1.0, 0.1, 0.1, 0.01, 3.0, 1.0),
     "published_code": Weights(1000.0, 2.0, 1.0, 4.0, 3.0, 1.0),
@@ -101,20 +103,25 @@ class Constraints:
         root: the term that all others descend from.
         require: arcs that the graph must hold.
         forbid: arcs that it must not hold.
-        taxonomy: the arcs of an existing taxonomy. They are kept, and their terms get no other
-            parents.
+        taxonomy: an existing taxonomy, its file or its arcs. They are kept, and their terms get
+            no other parents.
     """
 
     root: str | None = None
     require: Sequence[Arc | str] = ()
     forbid: Sequence[Arc | str] = ()
-    taxonomy: Sequence[Arc | str] = ()
+    taxonomy: Any = ()
 
     def __post_init__(self) -> None:
         if self.root is not None:
             # YAML reads a term such as 1984 as a number.
             object.__setattr__(self, "root", str(self.root).strip())
-        for key in ("require", "forbid", "taxonomy"):
+        old = self.taxonomy
+        is_file = isinstance(old, Path) or (
+            isinstance(old, str) and (">" not in old or Path(old).exists())
+        )
+        unread = old and (is_file or hasattr(old, "graph"))
+        for key in ("require", "forbid") if unread else ("require", "forbid", "taxonomy"):
             object.__setattr__(self, key, self.arcs(key))
 
     def arcs(self, key: str) -> tuple[Arc, ...]:

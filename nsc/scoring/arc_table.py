@@ -1,59 +1,56 @@
-"""Scores of ordered pairs of terms, and what a heuristic must provide."""
+"""The candidate arcs of a list, with all that a heuristic says of them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 LEAST_RELATEDNESS = 0.35
-"""Below this factor two terms count as unrelated."""
+"""Below this factor two terms count as unrelated. Chosen by hand."""
 
+NEVER = -30.0
+"""Log-odds that leave an arc no chance."""
 
-@dataclass(frozen=True, kw_only=True)
-class Scoring:
-    """What every heuristic is told.
-
-    Attributes:
-        correlation: may be `auto`.
-        balance: whether two sampled clouds are cut to one size before they are compared.
-        frames_as_fallback: whether frames stand in only for the terms that the corpus lacks.
-        lifted: whether a kernel has put frame clouds and corpus clouds in different spaces.
-        eigenvalues: solves a batch of symmetric matrices, on the CPU or a GPU.
-    """
-
-    aperture: float = 1.0
-    correlation: str = "auto"
-    balance: bool = True
-    frames_as_fallback: bool = False
-    lifted: bool = False
-    seed: int = 0
-    eigenvalues: Callable[[np.ndarray], np.ndarray] = np.linalg.eigvalsh
+COLUMNS = ("parents", "children", "order", "relatedness", "log_odds", "candidate", "gains")
+GROUPS = ("parts", "odds_parts", "readings")
+# What an arc holds that was never scored.
+_BLANK = {"order": -np.inf, "relatedness": 1, "log_odds": NEVER, "candidate": True, "gains": -1}
 
 
 @dataclass(frozen=True)
-class PairScores:
-    """One value a pair, high when the first term is the broader, and the evidence behind it."""
+class ListWeights:
+    """How the rest of the list revises an arc's odds. They are plain numbers, which a result keeps.
 
-    values: np.ndarray  # [m]
-    parts: dict[str, np.ndarray] = field(default_factory=dict)
-    clues: np.ndarray | None = None  # [m, k], which a calibrated heuristic's `gains` reads
+    Attributes:
+        rounds: ensembles of networks, applied in turn.
+        family: the weight of each kind of family evidence.
+        calibration: the weights that turn an arc's chance into a probability; empty for a
+            heuristic that has none.
+    """
 
-
-Scorer = Callable[[np.ndarray, np.ndarray], PairScores]
-"""Scores (parents [m], children [m]), given as term indices, whatever the other pairs are."""
+    rounds: Sequence[Sequence[Mapping[str, np.ndarray]]] = ()
+    family: Mapping[str, float] = field(default_factory=dict)
+    calibration: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class ArcTable:
-    """The m candidate arcs over `size` terms. With (i, j), the list always holds (j, i).
+    """The m scored pairs of `size` terms. With (i, j), the table always holds (j, i).
+
+    No row depends on the other rows: what the list says of an arc belongs to the choice.
 
     Attributes:
-        heuristic: its name, or `custom`.
-        order: the heuristic's value.
+        order: the heuristic's value; -inf for an arc that a constraint added unscored.
         relatedness: the symmetric factor in [0, 1]; None when it is switched off.
-        parts: named parts of the evidence, whose sum gives `order`.
-        gains: each arc's worth to the hierarchy objective, from a heuristic that is calibrated
-            to give it. Otherwise the objective derives it from the scores.
+        parts: named parts of the evidence behind `order`.
+        log_odds: that the one is the other's parent, against its having none; None for a
+            heuristic that gives only a direction.
+        odds_parts: named parts, whose sum is `log_odds`.
+        readings: the named measurements that the heuristic drew on.
+        candidate: which rows may be drawn; None for all.
+        gains: each arc's worth to the objective, in a result of format 1, which has no log-odds.
     """
 
     size: int
@@ -63,11 +60,21 @@ class ArcTable:
     order: np.ndarray  # [m]
     relatedness: np.ndarray | None = None  # [m]
     parts: dict[str, np.ndarray] = field(default_factory=dict)
+    log_odds: np.ndarray | None = None  # [m]
+    odds_parts: dict[str, np.ndarray] = field(default_factory=dict)
+    readings: dict[str, np.ndarray] = field(default_factory=dict)
+    list_weights: ListWeights = field(default_factory=ListWeights)
+    candidate: np.ndarray | None = None  # [m]
     gains: np.ndarray | None = None  # [m]
 
-    @property
+    @cached_property
     def values(self) -> np.ndarray:
         return self.order if self.relatedness is None else self.order * self.relatedness
+
+    @cached_property
+    def reverse(self) -> np.ndarray:
+        """[m]: the row of each pair's reverse."""
+        return self.find(self.children, self.parents)
 
     def dense(self) -> np.ndarray:
         """[n, n], with 0 on the diagonal and -inf off the shortlist."""
@@ -76,10 +83,57 @@ class ArcTable:
         matrix[self.parents, self.children] = self.values
         return matrix
 
-    def find(self, parents: np.ndarray, children: np.ndarray) -> np.ndarray:
-        """The position of each pair in the list, or -1 off the shortlist."""
-        keys = self.parents.astype(np.int64) * self.size + self.children
+    def find(self, parents: Any, children: Any) -> np.ndarray:
+        """The row of each pair, or -1 off the shortlist."""
+        keys, ranks = self._sorted_keys
         wanted = np.asarray(parents, dtype=np.int64) * self.size + np.asarray(children, np.int64)
-        ranks = np.argsort(keys)
-        found = ranks[np.searchsorted(keys, wanted, sorter=ranks).clip(max=len(keys) - 1)]
-        return np.where(keys[found] == wanted, found, -1)
+        if not len(keys):
+            return np.full(wanted.shape, -1)
+        found = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+        return np.where(keys[found] == wanted, ranks[found], -1)
+
+    def take(self, rows: np.ndarray) -> "ArcTable":
+        return self._mapped(lambda _, __, column: column[rows])
+
+    def joined(self, *others: "ArcTable") -> "ArcTable":
+        """The rows of all the tables. A column that another lacks is left blank there."""
+
+        def longer(group: str | None, name: str, column: np.ndarray) -> np.ndarray:
+            pieces = [column]
+            for other in others:
+                found = getattr(other, group).get(name) if group else getattr(other, name)
+                blank = np.full(len(other.order), 0 if group else _BLANK.get(name, 0), column.dtype)
+                pieces.append(blank if found is None else found)
+            return np.concatenate(pieces)
+
+        return self._mapped(longer)
+
+    def including(self, parents: np.ndarray, children: np.ndarray) -> "ArcTable":
+        """With an unscored row for each of these pairs, and their reverses, that it lacks."""
+        ends = both_directions(parents, children, self.size)
+        parents, children = ends[:, self.find(*ends) < 0]
+        unscored = ArcTable(self.size, parents, children, "", np.full(len(parents), -np.inf))
+        return self.joined(unscored) if len(parents) else self
+
+    def columns(self) -> Iterator[tuple[str | None, str, np.ndarray]]:
+        """Every array, with its group if it is in one, and its name."""
+        yield from ((None, n, getattr(self, n)) for n in COLUMNS if getattr(self, n) is not None)
+        yield from ((group, *item) for group in GROUPS for item in getattr(self, group).items())
+
+    @cached_property
+    def _sorted_keys(self) -> tuple[np.ndarray, np.ndarray]:
+        keys = self.parents.astype(np.int64) * self.size + self.children
+        ranks = np.argsort(keys, kind="stable")
+        return keys[ranks], ranks
+
+    def _mapped(self, change: Callable[[str | None, str, np.ndarray], np.ndarray]) -> "ArcTable":
+        changes: dict[str, Any] = {group: {} for group in GROUPS}
+        for group, name, column in self.columns():
+            (changes[group] if group else changes)[name] = change(group, name, column)
+        return replace(self, **changes)
+
+
+def both_directions(parents: np.ndarray, children: np.ndarray, size: int) -> np.ndarray:
+    """[2, m]: the distinct pairs among these and their reverses, in order."""
+    ends = np.array([parents, children], dtype=np.int64)
+    return np.array(np.divmod(np.unique(ends * size + ends[::-1]), size))

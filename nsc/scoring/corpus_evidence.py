@@ -3,8 +3,9 @@
 import numpy as np
 
 from nsc.clouds.cloud_set import CloudSet
-from nsc.scoring.conceptor_evidence import Conceptors
-from nsc.scoring.frame_views import View, view
+from nsc.conceptor import Conceptors
+from nsc.scoring.conceptor_evidence import APERTURE
+from nsc.scoring.frame_views import view
 from nsc.scoring.pairwise import by_first, dots, unit
 from nsc.scoring.readings import both_ways
 
@@ -44,8 +45,9 @@ class CorpusEvidence:
         for host, where in by_first(hosts):
             if self._present[host]:
                 states = self._directions(host)[None, :_CONCEPTOR_STATES]
-                shares = np.full(states.shape[1], 1 / states.shape[1])
-                conceptor = Conceptors(View(states, shares), 2 * self._aperture)
+                conceptor = Conceptors(
+                    states / states.shape[1] ** 0.5, 2 * APERTURE * self._aperture
+                )
                 passed[where] = conceptor.passed(0, self._centres[guests[where]])
         return {"up": dots(self._up, self._centres, hosts, guests), "passed": passed}
 

@@ -28,16 +28,9 @@ def view(frames: FrameClouds, kind: str, layer: int) -> View | None:
         states = frames.own[layer] - reference.own[layer].mean(axis=0)
         shares = (frames.weights / frames.weights.sum()).astype(np.float32)
         return View(unit(states, out=states), shares)
-    slots, shares = slot_shares(frames, kind)
+    slots, shares = frames.slot_shares(kind)
     if not len(slots):
         return None
     states = frames.slots[layer].take(slots, axis=1)
     states -= reference.slots[layer].mean(axis=0)[slots]
     return View(unit(states, out=states), shares)
-
-
-def slot_shares(frames: FrameClouds, kind: str) -> tuple[np.ndarray, np.ndarray]:
-    """The slots of one kind, and each one's share in an average over them."""
-    slots = frames.slots_of(kind)
-    weights = frames.weights[frames.slot_frames[slots]]
-    return slots, (weights / (weights.sum() or 1.0)).astype(np.float32)

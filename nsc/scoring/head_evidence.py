@@ -7,7 +7,6 @@ rows. Its singular and plural both count, since each frame wants one of the two.
 import numpy as np
 
 from nsc.clouds.frame_clouds import FrameClouds, Head
-from nsc.scoring.frame_views import slot_shares
 from nsc.scoring.pairwise import by_first
 
 
@@ -18,7 +17,7 @@ class HeadEvidence:
         reference = frames.reference or frames
         assert frames.head and reference.head
         self._head, self._words = frames.head, word_rows(frames.head)
-        kinds = {kind: slot_shares(frames, kind) for kind in ("up", "down", "neutral")}
+        kinds = {kind: frames.slot_shares(kind) for kind in ("up", "down", "neutral")}
         self._kinds = {kind: found for kind, found in kinds.items() if len(found[0])}
         rows, biases = self._words[..., :-1], self._words[..., -1:]
         usual = reference.head.states.mean(axis=0), reference.head.log_normaliser.mean(axis=0)
@@ -62,7 +61,7 @@ def word_rows(head: Head) -> np.ndarray:
 def mean_slots(frames: FrameClouds, kind: str) -> np.ndarray:
     """[n, h + 1]: each term's mean slot of one kind, whose product with a word's row is a logit."""
     assert frames.head
-    slots, shares = slot_shares(frames, kind)
+    slots, shares = frames.slot_shares(kind)
     spread = np.zeros(frames.head.states.shape[1], np.float32)
     spread[slots] = shares
     return np.column_stack([spread @ frames.head.states, np.ones(len(frames.terms), np.float32)])

@@ -1,39 +1,109 @@
-"""From a heuristic's name to its scorer."""
+"""The heuristics: what each one needs, and which of them the options choose."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
 
 from nsc.clouds.cloud_set import CloudSet
+from nsc.concept import Concept
+from nsc.errors import NSCError, require_choice
+from nsc.models.hub import describe
 from nsc.options.heuristic import Heuristic
-from nsc.scoring import baselines, measures, spectral
-from nsc.scoring.arc_table import Scorer, Scoring
-from nsc.scoring.containment import Containment
-from nsc.scoring.like_for_like import like_for_like
-from nsc.scoring.spectral import UserHeuristic
+from nsc.options.run import Options
+from nsc.scoring import baselines, containment, spectral
+from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.learned import scorer as learned
+from nsc.scoring.learned.fitted import load_fitted
 
-MEASURES = {
-    "median": measures.median,
-    "sign_ratio": measures.sign_ratio,
-    "k_ba": measures.k_ba,
-    "k_e": measures.k_e,
+
+@dataclass(frozen=True)
+class Scorer:
+    """A heuristic of any kind. A user's own is an object with `score`, and any of the rest.
+
+    Attributes:
+        score: given the pairs, their values [m], high where the first term is the broader; or
+            the same table with `order` and whatever else the heuristic can say. A pair's value
+            must not depend on the other pairs.
+        needs: `frames`, `counts` in a corpus, `plain` states, or any of `clouds.gather.EXTRAS`.
+        reads: those of `TUNING_KEYS` that change its scores.
+        costly: whether each pair takes an eigenvalue problem.
+        baseline: whether it stands beside every run that has gold.
+    """
+
+    score: Callable[[CloudSet, ArcTable, Options], ArcTable | np.ndarray]
+    needs: Collection[str] = ()
+    reads: Collection[str] = ()
+    costly: bool = False
+    baseline: bool = False
+
+
+_OF_CONCEPTORS = ("layer", "aperture", "correlation", "breadth", "contexts.balance")
+TUNING_KEYS = (*_OF_CONCEPTORS, "heuristic.evidence", "heuristic.weights")
+
+HEURISTICS = {
+    **{
+        name: Scorer(spectral.by_measure(name), reads=_OF_CONCEPTORS, costly=True)
+        for name in spectral.SPECTRAL
+    },
+    "breadth": Scorer(spectral.breadth, ("frames",), ("layer",)),
+    "containment": Scorer(
+        containment.score, ("frames",), ("layer", "aperture", "heuristic.evidence")
+    ),
+    "learned": Scorer(learned.score, ("frames", "plain"), ("heuristic.weights",)),
+    "frequency": Scorer(baselines.frequency, ("counts",), baseline=True),
+    "cosine": Scorer(baselines.cosine, reads=("layer",), baseline=True),
+    "random": Scorer(baselines.random, baseline=True),
 }
-BASELINES = {
-    "frequency": baselines.frequency,
-    "cosine": baselines.cosine,
-    "random": baselines.random,
-}
+BASELINES = tuple(name for name, scorer in HEURISTICS.items() if scorer.baseline)
 
 
-def make_scorer(heuristic: Heuristic | UserHeuristic, clouds: CloudSet, scoring: Scoring) -> Scorer:
-    """`heuristic` must not be `auto`, which the settings resolve."""
-    if not isinstance(heuristic, Heuristic):
-        return like_for_like(clouds, scoring, spectral.by_function(heuristic), threads=False)
-    name = heuristic.name
-    if name == "mean":
-        return like_for_like(clouds, scoring, spectral.mean)
-    if name in MEASURES:
-        return like_for_like(clouds, scoring, spectral.by_spectrum(MEASURES[name], scoring))
-    if name in BASELINES:
-        return BASELINES[name](clouds, scoring)
-    if name == "learned":
-        from nsc.scoring.learned.scorer import Learned
+def scorer_of(options: Options) -> Scorer:
+    own = options.heuristic
+    if isinstance(own, Heuristic):
+        require_choice("heuristic", own.name, ("auto", *HEURISTICS))
+        return HEURISTICS[options.heuristic_name]
+    if hasattr(own, "score"):
+        return Scorer(own.score, getattr(own, "needs", ()), getattr(own, "reads", TUNING_KEYS))
+    return Scorer(spectral.by_function(own), reads=_OF_CONCEPTORS, costly=True)
 
-        return Learned(clouds, heuristic.weights)
-    return Containment(clouds, scoring, heuristic.evidence)
+
+def unmet_need(options: Options) -> str | None:
+    """Why the heuristic cannot run on the clouds that these options give."""
+    reasons = {
+        "frames": not options.has_frames
+        and "reads frames, and this run has none; use heuristic=auto, or contexts=both with a text model",
+        # A media folder holds more files than any inside it, so its count would give the gold away.
+        "counts": not (options.corpus and options.modality == "text")
+        and "counts terms in a corpus; give corpus.path",
+        "plain": options.kernel.name != "linear"
+        and "was fitted on plain states; use kernel=linear",
+    }
+    reason = next(filter(None, map(reasons.get, scorer_of(options).needs)), None)
+    return reason and f"heuristic={options.heuristic_name} {reason}."
+
+
+def check_heuristic(options: Options) -> None:
+    if reason := unmet_need(options):
+        raise NSCError(reason)
+
+
+def settled(options: Options, concepts: Iterable[Concept]) -> Options:
+    """The options, checked before any long work, with `heuristic=auto` decided."""
+    check_heuristic(options)
+    if options.heuristic_name == "learned":
+        load_fitted(options.heuristic.weights).check_model(describe(options.model))
+    return options
+
+
+def ignored_keys(options: Options) -> list[str]:
+    """The keys that the user set, and that change no score of the chosen heuristic."""
+
+    def value(given: Options, key: str) -> object:
+        return reduce(lambda group, name: getattr(group, name, None), key.split("."), given)
+
+    reads, usual = scorer_of(options).reads, Options()
+    if not isinstance(options.heuristic, Heuristic):
+        options = replace(options, heuristic=usual.heuristic)
+    return [k for k in TUNING_KEYS if k not in reads and value(options, k) != value(usual, k)]

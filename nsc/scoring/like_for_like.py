@@ -5,70 +5,67 @@ by how often their terms occur.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from nsc.clouds.cloud import SAMPLE_LIMIT
+from nsc.clouds.cloud import SAMPLE_LIMIT, Cloud
 from nsc.clouds.cloud_set import CloudSet
-from nsc.conceptor import Conceptor, Moments, from_moments
-from nsc.scoring.arc_table import PairScores, Scorer, Scoring
-from nsc.scoring.own_clouds import FrameCloudReader, resolve_correlation
-from nsc.scoring.spectral import Comparison
+from nsc.conceptor import Conceptor
+from nsc.options.run import Options
+from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.relatedness import by_frames
 
-# Beside frames, which tell direction far better and give smaller scores.
+# Beside frames, which tell direction far better and give smaller scores. Chosen by hand.
 CORPUS_WEIGHT = 0.03
 _CONCEPTOR_BYTES = 2**29
 _BATCH_BYTES = 2**22
 _WHOLE = 0
 
 
+Comparison = Callable[[Sequence[Conceptor], Sequence[Conceptor]], np.ndarray]
+"""[2, m]: the score of each first over its second, then of each second over its first."""
+
+
 def like_for_like(
-    clouds: CloudSet, scoring: Scoring, compare: Comparison, *, threads: bool = True
-) -> Scorer:
-    """Compare sampled clouds with each other and frame clouds with each other, and average."""
+    clouds: CloudSet, table: ArcTable, options: Options, compare: Comparison, threads: bool = True
+) -> np.ndarray:
+    """[m]: sampled clouds compared with each other and frame clouds with each other, averaged."""
     counts = np.array([cloud.count if cloud else 0 for cloud in clouds.sampled])
-    reader = FrameCloudReader(clouds.frames, clouds.layer) if clouds.frames else None
-    weight = CORPUS_WEIGHT if reader and not scoring.frames_as_fallback else 1.0
     workers = min(8, os.cpu_count() or 1) if threads else 1
 
-    def fit_sampled(index: int, size: int) -> Conceptor:
-        cloud = clouds.sampled[index]
+    def fit(cloud: Cloud | None, size: int) -> Conceptor:
         assert cloud is not None
-        moments = (
-            cloud.moments if size in (_WHOLE, cloud.count) else Moments.of(cloud.states[:size])
+        sample = cloud if size == _WHOLE else cloud.first(size)
+        return sample.conceptor(aperture=options.aperture, correlation=options.correlation)
+
+    low, high = np.sort([table.parents, table.children], axis=0)
+    keys, where = np.unique(low.astype(np.int64) * len(counts) + high, return_inverse=True)
+    pairs = np.stack(np.divmod(keys, len(counts)), axis=1)
+    framed = by_frames(clouds, pairs[:, 0], pairs[:, 1], options)
+    sampled = (counts[pairs] > 0).all(axis=1)
+    weights, total = sampled * np.where(framed, CORPUS_WEIGHT, 1.0), np.zeros((2, len(pairs)))
+    if sampled.any():
+        sizes = common_sizes(counts[pairs[sampled]]) * options.contexts.balance
+        shape = max(cloud.states.shape for cloud in clouds.sampled if cloud)
+        total[:, sampled] += weights[sampled] * _apply(
+            compare,
+            lambda row, n: fit(clouds.sampled[row], n),
+            pairs[sampled],
+            sizes,
+            shape,
+            workers,
         )
-        correlation = resolve_correlation(scoring.correlation, clouds.source)
-        return from_moments(moments, scoring.aperture, correlation)
-
-    def fit_frames(index: int, _: int) -> Conceptor:
-        assert reader is not None
-        correlation = resolve_correlation(scoring.correlation, "frames")
-        return from_moments(Moments.of(reader.states(index)), scoring.aperture, correlation)
-
-    def score(parents: np.ndarray, children: np.ndarray) -> PairScores:
-        low, high = np.minimum(parents, children), np.maximum(parents, children)
-        keys, where = np.unique(low.astype(np.int64) * len(counts) + high, return_inverse=True)
-        pairs = np.stack(np.divmod(keys, len(counts)), axis=1)
-        total, sources = np.zeros((2, len(pairs))), np.zeros(len(pairs))
-        sampled = (counts[pairs] > 0).all(axis=1)
-        if sampled.any():
-            sizes = common_sizes(counts[pairs[sampled]]) * scoring.balance
-            shape = max(cloud.states.shape for cloud in clouds.sampled if cloud)
-            found = _apply(compare, fit_sampled, pairs[sampled], sizes, shape, workers)
-            total[:, sampled] += weight * found
-            sources += weight * sampled
-        framed = ~sampled | (not scoring.frames_as_fallback)
-        if reader and framed.any():
-            sizes, shape = np.full(framed.sum(), _WHOLE), reader.states(0).shape
-            total[:, framed] += _apply(compare, fit_frames, pairs[framed], sizes, shape, workers)
-            sources += framed
-        return PairScores((total / sources)[(parents > children).astype(int), where])
-
-    return score
+    if framed.any():
+        states = clouds.framed.states
+        sizes, shape = np.full(framed.sum(), _WHOLE), states(0).shape
+        total[:, framed] += _apply(
+            compare, lambda row, n: fit(Cloud(states(row)), n), pairs[framed], sizes, shape, workers
+        )
+    return (total / (weights + framed))[(table.parents > table.children).astype(int), where]
 
 
 def common_sizes(counts: np.ndarray) -> np.ndarray:

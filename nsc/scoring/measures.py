@@ -42,6 +42,9 @@ def k_e(differences: Differences) -> np.ndarray:
     return 1 - _ratio(lacking, differences.child_norms)
 
 
+MEASURES = {"median": median, "sign_ratio": sign_ratio, "k_ba": k_ba, "k_e": k_e}
+
+
 def _leading(differences: Differences) -> np.ndarray:
     """The eigenvalues that count, with NaN for the rest.
 

@@ -1,6 +1,5 @@
 """Relatedness from two terms' own clouds alone: how far they fill the same directions."""
 
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -13,14 +12,14 @@ _PROBES = 1024
 _SLACK = 0.05
 
 
-def overlap(clouds: CloudSet) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+def overlap(clouds: CloudSet, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
     """The cosine of two uncentred correlation matrices, discounted where chance explains it.
 
     The discount runs from 0, for the overlap of clouds turned at random, to 1, for the most that
     their two spectra allow. So a nested cloud keeps its whole cosine, which is higher with its
     parent than with its grandparent.
     """
-    roots = [_root(cloud) for cloud in clouds.sampled if cloud]
+    roots = {row: _root(cloud) for row, cloud in enumerate(clouds.sampled) if cloud}
 
     @cache
     def spectrum(index: int) -> np.ndarray:
@@ -35,12 +34,8 @@ def overlap(clouds: CloudSet) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
         most = a[:rank] @ b[:rank] / size
         return min(1.0, cosine * max(0.0, (cosine - chance + _SLACK) / (most - chance + _SLACK)))
 
-    def factor(parents: np.ndarray, children: np.ndarray) -> np.ndarray:
-        low, high = np.minimum(parents, children), np.maximum(parents, children)
-        # R is a square of the states, so the root is on the scale of a cosine between states.
-        return np.sqrt(list(map(pair, low.tolist(), high.tolist())), dtype=float)
-
-    return factor
+    # R is a square of the states, so the root is on the scale of a cosine between states.
+    return np.sqrt(list(map(pair, firsts.tolist(), seconds.tolist())), dtype=float)
 
 
 def overlap_signatures(clouds: CloudSet) -> np.ndarray:

@@ -1,11 +1,8 @@
 """Applying a measure to a list of pairs, in little memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
-
-PairMeasure = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""(parents [m], children [m]), as term indices, to one number a pair."""
 
 # A matrix product makes about this many dot products in the time that gathering makes one.
 _DENSE_SPEEDUP = 30

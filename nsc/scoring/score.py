@@ -1,92 +1,91 @@
-"""The second half of the pipeline: from clouds to scores, and from scores to a graph."""
+"""From clouds to the table of scored arcs."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from nsc.clouds.cloud_set import CloudSet
-from nsc.graph import solve as search
-from nsc.options.heuristic import Heuristic
+from nsc.clouds.gather import with_extras
+from nsc.clouds.kernel import lift_sampled, pair_scales
+from nsc.errors import NSCError
 from nsc.options.run import Options
-from nsc.scoring.arc_table import ArcTable, PairScores, Scorer, Scoring
-from nsc.scoring.heuristics import make_scorer
+from nsc.scoring.arc_table import ArcTable, both_directions
+from nsc.scoring.heuristics import scorer_of
+from nsc.scoring.pairwise import by_first
 from nsc.scoring.relatedness import relatedness
 from nsc.scoring.shortlist import shortlist
 
 
-def score(clouds: CloudSet, options: Options) -> ArcTable:
-    """Score every pair of a short list, or the candidate pairs of a long one."""
-    parents, children = shortlist(clouds)
-    above, below = search.required_pairs(options.constraints, clouds.terms)
-    size = len(clouds.terms)
-    keys = np.concatenate([parents, above, below]).astype(np.int64) * size
-    keys += np.concatenate([children, below, above]).astype(np.int64)
-    parents, children = np.divmod(np.unique(keys), size)
+def prepared(clouds: CloudSet, options: Options, *, extras: bool = True) -> CloudSet:
+    """The clouds with every input that the heuristic needs. Twice is the same as once."""
+    scorer = scorer_of(options)
+    broad = options.breadth or "breadth" not in scorer.reads
+    clouds = clouds if clouds.broad == broad else replace(clouds, broad=broad)
+    return with_extras(clouds, scorer.needs if extras else (), options)
+
+
+def score(
+    clouds: CloudSet,
+    options: Options,
+    *,
+    parents: np.ndarray | None = None,
+    children: np.ndarray | None = None,
+    also: np.ndarray | None = None,
+) -> ArcTable:
+    """Score parents × children, which are all the terms unless given, or a shortlist of them.
+
+    Args:
+        also: [2, k], further pairs to score, such as those that constraints name.
+    """
+    clouds, size = prepared(clouds, options), len(clouds)
+    asked = shortlist(clouds, parents, children)
+    asked = asked if also is None else np.hstack([asked, also])
     # One sense of a word is no kind of another.
     words = np.unique_inverse(clouds.words).inverse_indices
-    apart = words[parents] != words[children]
-    return rescore(clouds, parents[apart], children[apart], options)
-
-
-def rescore(
-    clouds: CloudSet, parents: np.ndarray, children: np.ndarray, options: Options
-) -> ArcTable:
-    """Score a list's candidate arcs. A calibrated heuristic weighs them against each other too."""
-    scorer = scorer_for(clouds, options)
-    scored = scorer(parents, children)
-    scores = _scores(scored, clouds, parents, children, options)
-    if gains := getattr(scorer, "gains", None):
-        return replace(scores, gains=gains(scores, scored.clues))
-    return scores
+    asked = asked[:, words[asked[0]] != words[asked[1]]]
+    table = score_rows(clouds, *both_directions(asked[0], asked[1], size), options=options)
+    if parents is None and children is None:
+        return table
+    candidate = np.zeros(len(table.order), bool)
+    candidate[table.find(*asked)] = True
+    return replace(table, candidate=candidate)
 
 
 def score_pairs(
     clouds: CloudSet, parents: np.ndarray, children: np.ndarray, options: Options
 ) -> np.ndarray:
     """One score a pair, whatever the other pairs are."""
-    scored = scorer_for(clouds, options)(parents, children)
-    return _scores(scored, clouds, parents, children, options).values
+    return score_rows(clouds, parents, children, options).values
 
 
-def scorer_for(clouds: CloudSet, options: Options) -> Scorer:
-    heuristic = options.heuristic
-    if isinstance(heuristic, Heuristic):
-        heuristic = replace(heuristic, name=options.heuristic_name)
-    return make_scorer(heuristic, clouds, scoring_for(options))
-
-
-def scoring_for(options: Options) -> Scoring:
-    lifted = options.kernel.name != "linear"
-    automatic = options.correlation == "auto"
-    scoring = Scoring(
-        aperture=options.aperture,
-        correlation="uncentered" if lifted and automatic else options.correlation,
-        balance=options.contexts.balance,
-        frames_as_fallback=not options.has_frames,
-        lifted=lifted,
-        seed=options.seed,
-    )
-    # Finding out what `auto` means would load torch, which a cached run otherwise avoids.
-    if options.trainer.accelerator in ("gpu", "cuda"):
-        from nsc.models.eigenvalues import eigenvalues_on
-
-        return replace(scoring, eigenvalues=eigenvalues_on("cuda"))
-    return scoring
-
-
-def _scores(
-    scored: PairScores,
-    clouds: CloudSet,
-    parents: np.ndarray,
-    children: np.ndarray,
-    options: Options,
+def score_rows(
+    clouds: CloudSet, parents: np.ndarray, children: np.ndarray, options: Options
 ) -> ArcTable:
-    return ArcTable(
-        size=len(clouds.terms),
-        parents=parents,
-        children=children,
-        heuristic=options.heuristic_name,
-        order=scored.values,
-        relatedness=relatedness(clouds)(parents, children) if options.relatedness else None,
-        parts=scored.parts,
+    """Exactly these pairs, in this order."""
+    clouds = prepared(clouds, options)
+    if options.kernel.name == "linear" or not any(clouds.sampled):
+        return _scored(clouds, parents, children, options)
+    groups = list(by_first(pair_scales(clouds, parents, children)))
+    first, *others = (
+        _scored(
+            lift_sampled(clouds, scale, options.kernel, options.seed),
+            parents[rows],
+            children[rows],
+            options,
+        )
+        for scale, rows in groups
     )
+    return first.joined(*others).take(np.argsort(np.concatenate([rows for _, rows in groups])))
+
+
+def _scored(
+    clouds: CloudSet, parents: np.ndarray, children: np.ndarray, options: Options
+) -> ArcTable:
+    related = relatedness(clouds, parents, children, options) if options.relatedness else None
+    name, blank = options.heuristic_name, np.zeros(len(parents))
+    pairs = ArcTable(len(clouds), parents, children, name, blank, related)
+    found = scorer_of(options).score(clouds, pairs, options)
+    table = found if isinstance(found, ArcTable) else replace(pairs, order=np.asarray(found, float))
+    if table.order.shape != blank.shape or not np.isfinite(table.order).all():
+        raise NSCError("The heuristic must return one finite score a pair, and no NaN or infinity.")
+    return table

@@ -14,16 +14,18 @@ CANDIDATES = 30
 _BLOCK = 256
 
 
-def shortlist(clouds: CloudSet) -> tuple[np.ndarray, np.ndarray]:
-    """(parents, children): each pair in both directions, and every pair of a short list."""
-    size = len(clouds.terms)
-    if size <= ALL_PAIRS_UP_TO:
-        parents, children = np.nonzero(~np.eye(size, dtype=bool))
-        return parents, children
-    found = np.hstack([_best(terms, candidates) for terms, candidates in _rankings(clouds)])
-    terms = np.arange(size)[:, None]
-    parents, children = np.divmod(np.union1d(found * size + terms, terms * size + found), size)
-    return parents, children
+def shortlist(
+    clouds: CloudSet, parents: np.ndarray | None = None, children: np.ndarray | None = None
+) -> np.ndarray:
+    """[2, m]: every parent with every child, or where those are many, each child's likeliest."""
+    everyone = np.arange(len(clouds))
+    parents, children = (everyone if rows is None else rows for rows in (parents, children))
+    if len(parents) <= CANDIDATES or len(parents) * len(children) <= ALL_PAIRS_UP_TO**2:
+        found = np.tile(parents, (len(children), 1))
+    else:
+        found = np.hstack([_best(*vectors, parents, children) for vectors in _rankings(clouds)])
+    pairs = np.array([found.ravel(), np.repeat(children, found.shape[1])])
+    return pairs[:, pairs[0] != pairs[1]]
 
 
 def _rankings(clouds: CloudSet) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -39,11 +41,13 @@ def _rankings(clouds: CloudSet) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield mean_slots(frames, "up"), word_rows(frames.head).mean(axis=1)
 
 
-def _best(terms: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-    """[n, CANDIDATES]: each term's best candidates, itself aside."""
-    best = np.empty((len(terms), CANDIDATES), dtype=np.int64)
-    for start in range(0, len(terms), _BLOCK):
-        block = terms[start : start + _BLOCK] @ candidates.T
-        np.fill_diagonal(block[:, start:], -np.inf)
+def _best(
+    terms: np.ndarray, candidates: np.ndarray, parents: np.ndarray, children: np.ndarray
+) -> np.ndarray:
+    """[children, CANDIDATES]: each child's best parents, itself aside."""
+    best, candidates = np.empty((len(children), CANDIDATES), dtype=np.int64), candidates[parents]
+    for start in range(0, len(children), _BLOCK):
+        some = children[start : start + _BLOCK]
+        block = np.where(some[:, None] == parents, -np.inf, terms[some] @ candidates.T)
         best[start : start + _BLOCK] = np.argpartition(block, -CANDIDATES)[:, -CANDIDATES:]
-    return best
+    return parents[best]

@@ -1,48 +1,83 @@
-"""Heuristics that compare two conceptors: how each kind is applied to many pairs."""
+"""Heuristics that compare two conceptors."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from nsc.clouds.cloud_set import CloudSet
+from nsc.clouds.term_clouds import breadths
 from nsc.conceptor import Conceptor
-from nsc.errors import NSCError
-from nsc.scoring.arc_table import Scoring
-from nsc.scoring.measures import Differences, Measure
+from nsc.options.run import Options
+from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.like_for_like import Comparison, like_for_like
+from nsc.scoring.measures import MEASURES, Differences, Measure
+from nsc.scoring.relatedness import by_frames
 from nsc.scoring.spectra import difference_spectra
 
-Comparison = Callable[[Sequence[Conceptor], Sequence[Conceptor]], np.ndarray]
-"""[2, m]: the score of each first over its second, then of each second over its first."""
+SPECTRAL = ("mean", *MEASURES)
 
+Score = Callable[[CloudSet, ArcTable, Options], ArcTable]
 UserHeuristic = Callable[[Conceptor, Conceptor], float]
 """A user's own heuristic: (parent, child) to a score."""
 
 
-def mean(firsts: Sequence[Conceptor], seconds: Sequence[Conceptor]) -> np.ndarray:
+def by_measure(name: str) -> Score:
+    def score(clouds: CloudSet, pairs: ArcTable, options: Options) -> ArcTable:
+        compare = _quota_gaps if name == "mean" else partial(_measured, MEASURES[name], options)
+        return _compared(clouds, pairs, options, compare)
+
+    return score
+
+
+def by_function(function: UserHeuristic) -> Score:
+    def compare(firsts: Sequence[Conceptor], seconds: Sequence[Conceptor]) -> np.ndarray:
+        pairs = zip(firsts, seconds, strict=True)
+        return np.array([(float(function(a, b)), float(function(b, a))) for a, b in pairs]).T
+
+    return partial(_compared, compare=compare, threads=False)
+
+
+def breadth(clouds: CloudSet, pairs: ArcTable, _: Options) -> ArcTable:
+    """The log of the parent's breadth over the child's, with no conceptor at all."""
+    assert clouds.frames and clouds.layer is not None
+    logs = np.log(breadths(clouds.frames, clouds.layer))
+    gaps = logs[pairs.parents] - logs[pairs.children]
+    return replace(pairs, order=gaps, readings={"breadth": gaps})
+
+
+def _compared(
+    clouds: CloudSet, pairs: ArcTable, options: Options, compare: Comparison, threads: bool = True
+) -> ArcTable:
+    readings = {}
+    if clouds.frames and clouds.broad:
+        framed = by_frames(clouds, pairs.parents, pairs.children, options)
+        readings["breadth"] = framed * breadth(clouds, pairs, options).order
+    order = like_for_like(clouds, pairs, options, compare, threads)
+    return replace(pairs, order=order, readings=readings)
+
+
+def _quota_gaps(firsts: Sequence[Conceptor], seconds: Sequence[Conceptor]) -> np.ndarray:
     """The mean eigenvalue of a difference is the difference of the quotas."""
     gaps = np.array([a.quota - b.quota for a, b in zip(firsts, seconds, strict=True)])
     return np.stack([gaps, -gaps])
 
 
-def by_spectrum(measure: Measure, scoring: Scoring) -> Comparison:
-    def compare(firsts: Sequence[Conceptor], seconds: Sequence[Conceptor]) -> np.ndarray:
-        spectra = difference_spectra(firsts, seconds, scoring.eigenvalues)
-        ranks = np.array([[len(c.values) for c in side] for side in (firsts, seconds)]).max(axis=0)
+def _measured(
+    measure: Measure, options: Options, firsts: Sequence[Conceptor], seconds: Sequence[Conceptor]
+) -> np.ndarray:
+    eigenvalues: Callable[[np.ndarray], np.ndarray] = np.linalg.eigvalsh
+    # Finding out what `auto` means would load torch, which a cached run otherwise avoids.
+    if options.trainer.accelerator in ("gpu", "cuda"):
+        from nsc.models.eigenvalues import eigenvalues_on
 
-        def over(children: Sequence[Conceptor], eigenvalues: np.ndarray) -> np.ndarray:
-            norms = np.sqrt([child.values @ child.values for child in children])
-            return measure(Differences(eigenvalues, ranks, norms, firsts[0].width))
+        eigenvalues = eigenvalues_on("cuda")
+    spectra = difference_spectra(firsts, seconds, eigenvalues)
+    ranks = np.array([[len(c.values) for c in side] for side in (firsts, seconds)]).max(axis=0)
 
-        return np.stack([over(seconds, spectra), over(firsts, -spectra)])
+    def over(children: Sequence[Conceptor], differences: np.ndarray) -> np.ndarray:
+        norms = np.sqrt([child.values @ child.values for child in children])
+        return measure(Differences(differences, ranks, norms, firsts[0].width))
 
-    return compare
-
-
-def by_function(function: UserHeuristic) -> Comparison:
-    def compare(firsts: Sequence[Conceptor], seconds: Sequence[Conceptor]) -> np.ndarray:
-        pairs = zip(firsts, seconds, strict=True)
-        values = np.array([(float(function(a, b)), float(function(b, a))) for a, b in pairs]).T
-        if not np.isfinite(values).all():
-            raise NSCError("The heuristic returned NaN or infinity; make it return a finite score.")
-        return values
-
-    return compare
+    return np.stack([over(seconds, spectra), over(firsts, -spectra)])

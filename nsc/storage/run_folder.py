@@ -2,7 +2,8 @@
 
 import json
 import zipfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +12,19 @@ import numpy as np
 from safetensors import SafetensorError
 
 from nsc.clouds.cache import Entry, read_entry, write_entry
-from nsc.clouds.cloud import Cloud
-from nsc.clouds.gather_corpus import pack_cloud, unpack_cloud
+from nsc.clouds.cloud import Cloud, pack_cloud, unpack_cloud
 from nsc.errors import NSCError, require_version
 from nsc.files import atomic, write_json, write_text
 from nsc.graph.ranking import RankedParent
+from nsc.options.search import Constraints
+from nsc.output_folder import claim, settle
 from nsc.result import Coverage, Result
-from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.arc_table import COLUMNS, ArcTable, ListWeights
+from nsc.storage.run_config import plain
 from nsc.storage.run_tables import write_tables
 from nsc.taxonomy.gold import Gold
 
-VERSION = 1
+VERSION = 2
 _DENSE_TERMS = 1000
 _AS_THEY_ARE = (
     *("terms", "aperture", "correlations", "metrics", "baselines"),
@@ -29,12 +32,18 @@ _AS_THEY_ARE = (
 )
 
 
-def save(result: Result, folder: str | Path) -> None:
-    from nsc.pages.report.page import render_report
+FILES = (
+    *("graph.tsv", "graph.graphml", "graph.dot", "graph.ttl", "coverage.tsv", "metrics.json"),
+    *("config.yaml", "scores.npz", "clouds.safetensors", "result.json", "report.html"),
+)
+_CLOUD_FACTS = ("kind", "breadth")
+_PREFIXES = {"parts": "part_", "odds_parts": "odds_part_", "readings": "reading_"}
 
-    folder = Path(folder).expanduser()
-    write(result, folder)
-    write_text(folder / "report.html", render_report(result))
+
+def save(result: Result, folder: str | Path) -> None:
+    states = result.config.get("states", {}).get("path")
+    with claim(folder, "run", FILES, inputs=[states] if states else []) as output:
+        write(result, output.staging)
 
 
 def load(folder: str | Path) -> Result:
@@ -43,20 +52,24 @@ def load(folder: str | Path) -> Result:
 
 
 def write(result: Result, folder: Path) -> None:
-    # The index goes first and returns last, so a cut-off save never opens as a mix of two runs.
-    index = folder / "result.json"
-    if index.is_file():
-        with atomic(index) as scratch:
-            scratch.touch()
+    """Write the files into a staging folder."""
+    # Imported here, so that opening a result does not wait for the page's libraries.
+    from nsc.pages.report.page import render_report
+
+    write_text(folder / "report.html", render_report(result))
     write_tables(result, folder)
     _write_scores(result, folder / "scores.npz")
     _write_clouds(result, folder / "clouds.safetensors")
     write_json(
-        index,
+        folder / "result.json",
         {
             "format_version": VERSION,
             **{name: getattr(result, name) for name in _AS_THEY_ARE},
             "heuristic": result.pairs.heuristic,
+            "family": result.pairs.list_weights.family,
+            "calibration": result.pairs.list_weights.calibration,
+            "constraints": plain(result.constraints),
+            "quotes": result.quotes,
             "nodes": list(result.graph.nodes(data=True)),
             "arcs": list(result.graph.edges(data=True)),
             "coverage": [asdict(row) for row in result.coverage],
@@ -69,6 +82,7 @@ def write(result: Result, folder: Path) -> None:
 
 def read(folder: Path, *, clouds: bool = True) -> dict[str, Any]:
     """The fields of the result in a folder."""
+    settle(folder)
     if not (folder / "result.json").is_file():
         raise NSCError(f"{folder} holds no result.json; give the output folder of a run.")
     try:
@@ -78,10 +92,14 @@ def read(folder: Path, *, clouds: bool = True) -> dict[str, Any]:
         graph.add_nodes_from(map(tuple, index["nodes"]))
         graph.add_edges_from(map(tuple, index["arcs"]))
         gold = index["gold"]
+        for _, facts in graph.nodes(data=True):
+            facts |= {"synonyms": tuple(facts["synonyms"])} if "synonyms" in facts else {}
         return {name: index[name] for name in _AS_THEY_ARE} | {
             "graph": graph,
-            "pairs": _read_scores(folder / "scores.npz", index["heuristic"]),
-            "clouds": _read_clouds(folder / "clouds.safetensors", index["terms"]) if clouds else {},
+            "quotes": index.get("quotes", {}),
+            "pairs": _read_scores(folder / "scores.npz", index),
+            "constraints": _constraints(index),
+            "clouds": _read_clouds(folder / "clouds.safetensors", index) if clouds else {},
             "coverage": [Coverage(**row) for row in index["coverage"]],
             "parents": [RankedParent(*row) for row in index["parents"]],
             "gold": gold and Gold(tuple(map(tuple, gold["arcs"])), gold["complete"]),
@@ -93,31 +111,58 @@ def read(folder: Path, *, clouds: bool = True) -> dict[str, Any]:
         raise NSCError(f"{folder} is incomplete or damaged ({error}); run it again.") from error
 
 
+def _constraints(index: dict[str, Any]) -> Constraints:
+    if "constraints" in index:
+        return Constraints(**index["constraints"])
+    # Format 1 kept only the config, whose taxonomy may be a file that has since changed.
+    given = dict(index["config"].get("constraints", {}))
+    if given.get("taxonomy"):
+        new = {row[0] for row in index["parents"]}
+        given["taxonomy"] = [
+            (parent, child) for parent, child, _ in index["arcs"] if child not in new
+        ]
+    return Constraints(**given)
+
+
 def _write_scores(result: Result, path: Path) -> None:
-    pairs = result.pairs
+    table = result.pairs
     arrays: dict[str, Any] = {
         "format_version": VERSION,
-        "terms": np.array(result.terms),
-        "scores": result.scores if pairs.size <= _DENSE_TERMS else None,
-        "values": pairs.values,
-        **{n: getattr(pairs, n) for n in ("parents", "children", "order", "relatedness", "gains")},
-        **{f"part_{name}": part for name, part in pairs.parts.items()},
+        "terms": result.terms,
+        "values": table.values,
     }
+    arrays |= {_PREFIXES.get(group or "", "") + name: one for group, name, one in table.columns()}
+    if table.size <= _DENSE_TERMS:
+        arrays["scores"] = result.scores
+    for number, networks in enumerate(table.list_weights.rounds):
+        stacks = {name: np.stack([one[name] for one in networks]) for name in networks[0]}
+        arrays |= {
+            f"round{number}_{name}": stack.astype(np.float16) for name, stack in stacks.items()
+        }
     with atomic(path) as scratch:
-        np.savez(scratch, **{name: array for name, array in arrays.items() if array is not None})
+        np.savez(scratch, **arrays)
 
 
-def _read_scores(path: Path, heuristic: str) -> ArcTable:
+def _read_scores(path: Path, index: dict[str, Any]) -> ArcTable:
     with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as file:
+
+        def named(prefix: str) -> dict[str, np.ndarray]:
+            return {
+                name.removeprefix(prefix): file[name] for name in file if name.startswith(prefix)
+            }
+
+        rounds = [
+            [
+                dict(zip(stacks, one, strict=True))
+                for one in zip(*(s.astype(np.float32) for s in stacks.values()), strict=True)
+            ]
+            for stacks in takewhile(bool, (named(f"round{number}_") for number in count()))
+        ]
+        columns: dict[str, Any] = {name: file[name] for name in COLUMNS if name in file}
+        columns |= {group: named(prefix) for group, prefix in _PREFIXES.items()}
+        weights = ListWeights(rounds, index.get("family", {}), index.get("calibration", {}))
         return ArcTable(
-            size=len(file["terms"]),
-            parents=file["parents"],
-            children=file["children"],
-            heuristic=heuristic,
-            order=file["order"],
-            relatedness=file.get("relatedness"),
-            parts={name[5:]: file[name] for name in file if name.startswith("part_")},
-            gains=file.get("gains"),
+            len(file["terms"]), heuristic=index["heuristic"], list_weights=weights, **columns
         )
 
 
@@ -125,22 +170,28 @@ def _write_clouds(result: Result, path: Path) -> None:
     arrays: dict[str, np.ndarray] = {}
     places = []
     for index, term in enumerate(result.terms):
-        cloud = result.clouds[term]
+        if (cloud := result.clouds.get(term)) is None:
+            places.append(None)
+            continue
         arrays |= {f"{index}.{name}": array for name, array in pack_cloud(cloud).arrays.items()}
-        places.append([cloud.contexts, cloud.spans])
+        places.append(
+            [cloud.contexts, cloud.spans, {name: getattr(cloud, name) for name in _CLOUD_FACTS}]
+        )
     # Contexts can outgrow the 100 MB that a safetensors header may hold.
     arrays["places"] = np.frombuffer(json.dumps(places).encode(), np.uint8)
     write_entry(path, Entry(arrays, {"format_version": VERSION}))
 
 
-def _read_clouds(path: Path, terms: list[str]) -> dict[str, Cloud]:
-    arrays = read_entry(path).arrays
+def _read_clouds(path: Path, index: dict[str, Any]) -> dict[str, Cloud]:
+    arrays, clouds = read_entry(path).arrays, {}
     places = json.loads(arrays.pop("places").tobytes())
-    entries = [Entry({}) for _ in terms]
+    entries = [Entry({}) for _ in places]
     for key, array in arrays.items():
-        index, name = key.split(".")
-        entries[int(index)].arrays[name] = array
-    return {
-        term: unpack_cloud(entry, tuple(contexts), tuple(map(tuple, spans)))
-        for term, entry, (contexts, spans) in zip(terms, entries, places, strict=True)
-    }
+        row, name = key.split(".")
+        entries[int(row)].arrays[name] = array
+    for term, entry, place in zip(index["terms"], entries, places, strict=True):
+        if place:
+            cloud = unpack_cloud(entry, tuple(place[0]), tuple(map(tuple, place[1])))
+            facts = place[2] if len(place) > 2 else {"kind": "unknown"}
+            clouds[term] = replace(cloud, correlation=index["correlations"][term], **facts)
+    return clouds

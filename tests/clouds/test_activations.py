@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from safetensors.numpy import save_file
 
 import nsc
-from nsc.clouds.activations import read_activations
+from nsc.clouds.sources.activations import read_activations
 
 PLANTED = {
     "animal": range(24),
@@ -84,7 +84,7 @@ WRITERS = {
 def test_each_format_gives_the_same_arrays(tmp_path, name):
     states = {"NA": np.arange(12.0).reshape(4, 3), "café au lait": -np.arange(6.0).reshape(2, 3)}
     WRITERS[name](states, tmp_path / name)
-    found = read_activations(tmp_path / name).arrays
+    found = read_activations(tmp_path / name)
     assert set(found) == set(states)
     for term, expected in states.items():
         assert_allclose(np.array(found[term]), expected)

@@ -11,8 +11,8 @@ from nsc.api import pipeline
 from nsc.cli.config import terms_and_gold, to_options
 from nsc.clouds import cloud
 from nsc.clouds.gather import gather as gather_clouds
-from nsc.clouds.media_folders import folder_classes, read_classes
-from nsc.clouds.media_sampling import draw_files
+from nsc.clouds.sources.media_folders import folder_classes, read_classes
+from nsc.clouds.sources.media_sampling import draw_files
 from nsc.errors import NSCError
 from nsc.options.contexts import Contexts
 from nsc.options.run import Options

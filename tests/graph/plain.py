@@ -5,7 +5,8 @@ import itertools
 import networkx as nx
 import numpy as np
 
-from nsc.graph.solve import search
+from nsc.graph.solve import solve
+from nsc.options.run import Options
 from nsc.options.search import Anneal, Constraints, Objective
 from nsc.scoring.arc_table import ArcTable
 
@@ -25,16 +26,14 @@ def scores_of(matrix):
 def run(matrix, objective=None, solver=None, seed=0, **constraints):
     """The solution and its arcs, as a set of index pairs."""
     scores = scores_of(matrix)
-    solution = search(
-        scores,
-        names(len(matrix)),
-        objective or Objective(),
-        solver or Anneal(),
-        Constraints(**constraints),
-        seed,
+    options = Options(
+        objective=objective or Objective(),
+        solver=solver or Anneal(),
+        constraints=Constraints(**constraints),
+        seed=seed,
     )
-    ends = scores.parents[solution.arcs].tolist(), scores.children[solution.arcs].tolist()
-    return solution, set(zip(*ends, strict=True))
+    solution = solve(scores, names(len(matrix)), options)
+    return solution, set(solution.ends)
 
 
 def adjacency(arcs, size):

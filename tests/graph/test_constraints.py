@@ -108,8 +108,8 @@ def test_a_name_is_found_in_any_case_or_as_its_first_sense():
     assert pins.required == ((0, 1), (0, 2))
 
 
-def test_the_shortlist_is_asked_for_required_arcs_and_the_roots_in_both_directions():
+def test_the_shortlist_is_asked_for_required_arcs_and_the_roots():
     parents, children = required_pairs(Constraints(root="a", require=["b>c"]), list("abcd"))
     pairs = {(0, 1), (0, 2), (0, 3), (1, 2)}
-    assert set(zip(parents, children, strict=True)) == pairs | {pair[::-1] for pair in pairs}
+    assert set(zip(parents, children, strict=True)) == pairs
     assert required_pairs(Constraints(), list("ab"))[0].shape == (0,)

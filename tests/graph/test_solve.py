@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from nsc.errors import NSCError
-from nsc.graph.solve import check, search
+from nsc.graph.solve import check, solve
+from nsc.options.run import Options
 from nsc.options.search import Anneal, Constraints, Exact, Objective, Tree
 from nsc.scoring.arc_table import ArcTable
 from tests.graph import plain
@@ -142,4 +143,4 @@ def test_exact_refuses_the_hierarchy_objective():
 def test_a_score_that_is_not_a_number_is_refused():
     scores = ArcTable(2, np.array([0, 1]), np.array([1, 0]), "custom", np.array([np.nan, 1.0]))
     with pytest.raises(NSCError, match="NaN"):
-        search(scores, ["a", "b"], Objective("published"), Tree(), Constraints(), 0)
+        solve(scores, ["a", "b"], Options(objective="published", solver="tree"))

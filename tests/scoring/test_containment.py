@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import torch
@@ -11,8 +9,6 @@ from nsc.clouds.gather import gather
 from nsc.models.download import locate
 from nsc.options.run import Options
 from nsc.scoring import shortlist
-from nsc.scoring.arc_table import ArcTable
-from nsc.scoring.chances import family_evidence, gains_of, parent_chances
 from nsc.scoring.conceptor_evidence import ConceptorEvidence
 from nsc.scoring.frame_views import view
 from nsc.scoring.head_evidence import HeadEvidence
@@ -50,7 +46,9 @@ def test_a_conceptor_reading_equals_its_dense_definition(clouds, aperture):
     down, up = (view(clouds.frames, kind, 12) for kind in ("down", "up"))
     matrix = nsc.Conceptor.fit(down.directions[host[0]], aperture=2 * aperture).matrix
     direction = up.centres[guest[0]]
-    reading = ConceptorEvidence(clouds.frames, 12, aperture)(host, guest)["up_in_down"]
+    reading = ConceptorEvidence(clouds.frames, 12, aperture, ["up_in_down"])(host, guest)[
+        "up_in_down"
+    ]
     assert_allclose(reading, np.sqrt(direction @ matrix @ direction), rtol=1e-4)
 
 
@@ -84,35 +82,6 @@ def test_a_shortlist_keeps_true_parents_and_their_scores(clouds, monkeypatch):
     assert_allclose(short[kept], whole[kept], rtol=1e-3, atol=1e-7)
     for pair in [("fruit", "apple"), ("vegetable", "carrot"), ("juice", "orange juice")]:
         assert kept[tuple(ends(clouds, *pair))]
-
-
-def all_pairs(size):
-    parents, children = np.nonzero(1 - np.eye(size))
-    return ArcTable(size, parents, children, "containment", np.zeros(len(parents)))
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_family_evidence_equals_its_definition(seed):
-    scores = all_pairs(6)
-    odds = np.random.default_rng(seed).normal(0, 3, 30)
-    weights = np.exp(replace(scores, order=odds).dense()) * (1 - np.eye(6))
-    chances, pairs = weights / (1 + weights.sum(axis=0)), (scores.parents, scores.children)
-    assert_allclose(parent_chances(odds, scores.children, 6), chances[pairs])
-    found = family_evidence(odds, scores)
-    for arc, (parent, child) in enumerate(zip(*pairs, strict=True)):
-        assert found["siblings"][arc] == pytest.approx(
-            np.log1p(np.delete(chances[parent], child).sum())
-        )
-        assert found["depth"][arc] == pytest.approx(np.log1p(chances[child].sum()))
-        assert found["reversed"][arc] == pytest.approx(chances[child, parent])
-
-
-def test_two_equally_sure_parents_both_pay():
-    scores = all_pairs(3)
-    odds = np.where(scores.children == 2, 6.0, -6.0)
-    gains = gains_of(odds, scores)
-    assert (gains[scores.children == 2] > 1).all()
-    assert (gains[scores.children != 2] < 0).all()
 
 
 def test_resampling_only_the_rivals_gives_about_the_same_confidence(monkeypatch):

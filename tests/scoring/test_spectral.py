@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import nsc
-from nsc.options.heuristic import SPECTRAL
 from nsc.scoring import like_for_like
 from nsc.scoring.spectra import difference_spectra, difference_spectrum
+from nsc.scoring.spectral import SPECTRAL
 
 
 def scores(states, heuristic, **options):

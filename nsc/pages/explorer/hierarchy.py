@@ -7,6 +7,7 @@ from nsc.clouds.cloud_set import CloudSet
 from nsc.graph.solve import solve
 from nsc.options.run import Options
 from nsc.pages.explorer.index import Arc
+from nsc.scoring.heuristics import check_heuristic
 from nsc.scoring.score import score
 
 CLOUD_SIZE = 64
@@ -32,12 +33,15 @@ def cluster_graph(
         return ()
     clouds = CloudSet(
         terms=tuple(f"cluster {cluster}" for cluster in clusters),
-        sampled=tuple(Cloud(states[labels == cluster]) for cluster in clusters),
+        sampled=tuple(
+            Cloud(states[labels == cluster], correlation="pearson") for cluster in clusters
+        ),
         occurrences=sizes[clusters],
     )
-    scores = score(clouds, options)
-    arcs = solve(scores, clouds.terms, options).arcs
-    parents, children = clusters[scores.parents[arcs]], clusters[scores.children[arcs]]
+    check_heuristic(options)
+    solution = solve(score(clouds, options), clouds.terms, options)
+    values = solution.table.values[solution.arcs].tolist()
     return tuple(
-        zip(parents.tolist(), children.tolist(), scores.values[arcs].tolist(), strict=True)
+        (int(clusters[parent]), int(clusters[child]), value)
+        for (parent, child), value in zip(solution.ends, values, strict=True)
     )

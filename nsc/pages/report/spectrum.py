@@ -6,8 +6,7 @@ import numpy as np
 
 from nsc.conceptor import Conceptor
 from nsc.pages.report.document import numbers
-from nsc.scoring.heuristics import MEASURES
-from nsc.scoring.measures import Differences
+from nsc.scoring.measures import MEASURES, Differences
 from nsc.scoring.spectra import difference_spectrum
 
 BARS = 140

@@ -36,18 +36,21 @@ window.NSC = window.NSC || {};
   let tooltip;
   NSC.hideTip = () => tooltip?.attr("hidden", "");
 
+  /** Show a tooltip beside a point of the window. */
+  NSC.showTip = (content, x, y) => {
+    if (!content) return NSC.hideTip();
+    tooltip ??= d3.select("body").append("div").attr("class", "tooltip").attr("role", "tooltip");
+    const box = tooltip.attr("hidden", null).style("left", 0).text(content).node().getBoundingClientRect();
+    const below = y + 16 + box.height < innerHeight;
+    return tooltip
+      .style("left", `${Math.max(4, Math.min(x + 12, innerWidth - box.width - 20))}px`)
+      .style("top", `${below ? y + 16 : y - box.height - 8}px`);
+  };
+
   /** Show text(datum, event) beside the pointer. */
   NSC.tip = (selection, text) =>
-    selection.on("pointerleave.tip", NSC.hideTip).on("pointermove.tip", (event, datum) => {
-      const content = text(datum, event);
-      if (!content) return NSC.hideTip();
-      tooltip ??= d3.select("body").append("div").attr("class", "tooltip").attr("role", "tooltip");
-      const box = tooltip.attr("hidden", null).style("left", 0).text(content).node().getBoundingClientRect();
-      const below = event.clientY + 16 + box.height < innerHeight;
-      return tooltip
-        .style("left", `${Math.max(4, Math.min(event.clientX + 12, innerWidth - box.width - 20))}px`)
-        .style("top", `${below ? event.clientY + 16 : event.clientY - box.height - 8}px`);
-    });
+    selection.on("pointerleave.tip", NSC.hideTip)
+      .on("pointermove.tip", (event, datum) => NSC.showTip(text(datum, event), event.clientX, event.clientY));
 
   /** A copy of a drawn SVG that needs no stylesheet, without its [data-screen-only] parts. */
   NSC.standalone = (svg) => {

@@ -1,6 +1,6 @@
 """The network that turns features into three logits a pair: parent, ancestor and sibling."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,5 +33,5 @@ def forward(w: Weights, inputs: Inputs, dropout: Callable[[Any], Any] = lambda x
     return hidden @ w["out"] + w["out_bias"]
 
 
-def ensemble(networks: list[Weights], inputs: Inputs) -> np.ndarray:
+def ensemble(networks: Sequence[Weights], inputs: Inputs) -> np.ndarray:
     return np.mean([forward(weights, inputs) for weights in networks], axis=0)

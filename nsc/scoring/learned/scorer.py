@@ -1,43 +1,37 @@
 """The learned heuristic."""
 
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
 
 from nsc.clouds.cloud_set import CloudSet
-from nsc.scoring.arc_table import ArcTable, PairScores
-from nsc.scoring.chances import gains_of
-from nsc.scoring.learned.context import context_inputs
+from nsc.options.run import Options
+from nsc.scoring.arc_table import ArcTable, ListWeights
 from nsc.scoring.learned.features import Features
 from nsc.scoring.learned.fitted import load_fitted
 from nsc.scoring.learned.network import ensemble
 
 _PAIRS_AT_ONCE = 50_000
+_READINGS = ("ancestor", "sibling", "up_down", "own_own", "up_up", "ends_in_word", "ends_in")
 
 
-class Learned:
-    """Scores pairs one by one, and weighs a list's arcs against each other in `gains`."""
-
-    def __init__(self, clouds: CloudSet, weights: str | Path | None) -> None:
-        assert clouds.frames
-        self._fitted = load_fitted(weights)
-        self._fitted.check_states(clouds.frames)
-        self._features = Features(clouds.frames, self._fitted.basis)
-
-    def __call__(self, parents: np.ndarray, children: np.ndarray) -> PairScores:
-        blocks = []
-        for start in range(0, len(parents), _PAIRS_AT_ONCE):
-            some = slice(start, start + _PAIRS_AT_ONCE)
-            inputs = self._features.inputs(parents[some], children[some])
-            logits = ensemble(self._fitted.rounds[0], inputs)
-            blocks.append(np.hstack([logits, self._features.clues(inputs)]))
-        clues = np.vstack(blocks)
-        return PairScores(expit(clues[:, :2].mean(axis=1, dtype=float)), clues=clues)
-
-    def gains(self, scores: ArcTable, clues: np.ndarray) -> np.ndarray:
-        logits, clues = clues[:, :3], clues[:, 3:]
-        for networks in self._fitted.rounds[1:]:
-            inputs = context_inputs(logits, clues, scores.parents, scores.children, scores.size)
-            logits = ensemble(networks, inputs)
-        return gains_of(logits[:, 0], scores)
+def score(clouds: CloudSet, pairs: ArcTable, options: Options) -> ArcTable:
+    """The first round scores each pair alone. The later ones go to the choice."""
+    assert clouds.frames
+    fitted = load_fitted(options.heuristic.weights)
+    fitted.check_states(clouds.frames)
+    features, blocks = Features(clouds.frames, fitted.basis), []
+    for start in range(0, len(pairs.parents), _PAIRS_AT_ONCE):
+        some = slice(start, start + _PAIRS_AT_ONCE)
+        inputs = features.inputs(pairs.parents[some], pairs.children[some])
+        blocks.append(np.hstack([ensemble(fitted.rounds[0], inputs), features.clues(inputs)]))
+    odds, *readings = np.vstack(blocks).T
+    return replace(
+        pairs,
+        order=expit((odds + readings[0]) / 2, dtype=float),
+        log_odds=odds,
+        odds_parts={"network": odds},
+        readings=dict(zip(_READINGS, readings, strict=True)),
+        list_weights=ListWeights(rounds=fitted.rounds[1:]),
+    )

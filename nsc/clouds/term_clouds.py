@@ -1,29 +1,24 @@
-"""The one cloud that stands for a term, where a heuristic wants a single conceptor of it."""
-
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+"""The one frame cloud that stands for a term, and the term's breadth."""
 
 import numpy as np
 
 from nsc.clouds.cloud import Cloud
-from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.frame_clouds import FrameClouds
-from nsc.scoring.frame_views import slot_shares
 
 # The root-mean-square length of a reference noun's centred state. Fixing it lets one aperture
 # serve models whose states differ a hundredfold in length.
 FRAME_STATE_LENGTH = 1.0
 _LEAST_DOWN_SLOTS = 3
-_BREADTH_POWER = 1.5
+_BREADTH_POWER = 1.5  # chosen by hand
 
 
-class FrameCloudReader:
+class TermClouds:
     """The states of a term's down slots, or with too few of those its own, less each frame's mean.
 
-    How far they spread says little by itself, so they are scaled by the term's breadth.
+    How far they spread says little by itself, so `broad` scales them by the term's breadth.
     """
 
-    def __init__(self, frames: FrameClouds | None, layer: int | None) -> None:
+    def __init__(self, frames: FrameClouds | None, layer: int | None, broad: bool = True) -> None:
         assert frames and layer is not None
         reference = frames.reference or frames
         self._frames, down = frames, frames.slots_of("down")
@@ -36,19 +31,23 @@ class FrameCloudReader:
         length = float(np.sqrt(usual[:, self._places].var(axis=0).sum(axis=1).mean()))
         weights = frames.weights[frames.slot_frames[down] if self._in_slots else self._places]
         scale = FRAME_STATE_LENGTH / max(length, _noise(usual)) * np.sqrt(weights)
-        self._scales = np.outer(_breadths(frames, layer), scale).astype(np.float32)
+        self._breadths = breadths(frames, layer) if broad else np.ones(len(frames.terms))
+        self._scales = np.outer(self._breadths, scale).astype(np.float32)
 
-    def states(self, index: int) -> np.ndarray:
-        return (self._states[index, self._places] - self._mean) * self._scales[index, :, None]
+    def states(self, index: int | slice) -> np.ndarray:
+        return (self._states[index].take(self._places, -2) - self._mean) * self._scales[
+            index, :, None
+        ]
 
     def cloud(self, index: int) -> Cloud:
         filled = [frame.fill(self._frames.terms[index]) for frame in self._frames.frames]
         places = [(p.text, s) for p in filled for s in (p.slots if self._in_slots else p.spans[:1])]
         texts, spans = zip(*(places[place] for place in self._places), strict=True)
-        return Cloud(self.states(index), texts, spans)
+        kind, breadth = "down" if self._in_slots else "own", float(self._breadths[index])
+        return Cloud(self.states(index), texts, spans, kind=kind, breadth=breadth)
 
 
-def _breadths(frames: FrameClouds, layer: int) -> np.ndarray:
+def breadths(frames: FrameClouds, layer: int) -> np.ndarray:
     """[n]: above 1 for a term whose up slots hold little more than those of the broadest nouns.
 
     They are the third of the reference whose down slots stand out most beside their up slots.
@@ -58,7 +57,7 @@ def _breadths(frames: FrameClouds, layer: int) -> np.ndarray:
         return np.ones(len(own))
 
     def distances(states: np.ndarray, kind: str, centre: np.ndarray) -> np.ndarray:
-        slots, shares = slot_shares(frames, kind)
+        slots, shares = frames.slot_shares(kind)
         squares = np.zeros(len(states))
         for slot, share in zip(slots, shares, strict=True):
             squares += share * np.square(states[:, slot] - centre[slot]).sum(axis=1)
@@ -73,32 +72,3 @@ def _breadths(frames: FrameClouds, layer: int) -> np.ndarray:
 def _noise(states: np.ndarray) -> float:
     """At the embedding layer a slot has not seen the term, and rounding must not be magnified."""
     return 1e-3 * float(np.linalg.norm(states[0, 0])) + 1e-12
-
-
-class TermClouds(Mapping[str, Cloud]):
-    """Each term's sampled cloud where it has one, and else its frame cloud."""
-
-    def __init__(self, clouds: CloudSet) -> None:
-        self._clouds = clouds
-        self._index = {term: index for index, term in enumerate(clouds.terms)}
-
-    @cached_property
-    def _reader(self) -> FrameCloudReader:
-        return FrameCloudReader(self._clouds.frames, self._clouds.layer)
-
-    def __getitem__(self, term: str) -> Cloud:
-        index = self._index[term]
-        return self._clouds.sampled[index] or self._reader.cloud(index)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._index)
-
-    def __len__(self) -> int:
-        return len(self._index)
-
-
-def resolve_correlation(correlation: str, source: str) -> str:
-    """A word's states in running text share a large mean, which Pearson's R removes."""
-    if correlation != "auto":
-        return correlation
-    return "pearson" if source == "corpus" else "uncentered"

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from nsc.clouds.media_folders import Folder
+from nsc.clouds.sources.media_folders import Folder
 from nsc.files import digest
 from nsc.models.media_files import UnreadableFile, read_image, read_sound
 from nsc.progress import progress

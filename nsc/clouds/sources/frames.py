@@ -1,6 +1,6 @@
 """The clouds that frames give: the terms' own states, the slots' and the output head's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields, replace
 
 import numpy as np
@@ -9,29 +9,63 @@ from nsc.clouds.cache import Entry
 from nsc.clouds.cloud_set import middle_layer
 from nsc.clouds.extraction import HEAD, Extraction, Part
 from nsc.clouds.frame_clouds import FrameClouds, Head
-from nsc.models.states import Pieces, States
+from nsc.clouds.sources import ByLayer, any_layer, extraction_for, layers_of
+from nsc.models.states import ModelInfo, Pieces, States
+from nsc.options.run import Options
+from nsc.taxonomy.gold import relations
+from nsc.text.frame_files import load_frames, load_reference
 from nsc.text.frames import Frame
-from nsc.text.inflection import plural
+from nsc.text.labels import head_forms
 from nsc.text.passage import Passage
 
+_FEW_REFERENCE_NOUNS = 30
 
-def gather_frames(
-    terms: Sequence[str],
-    frames: tuple[Frame, ...],
-    reference: Sequence[str],
-    layers: Iterable[int],
-    extraction: Extraction,
-) -> FrameClouds:
-    depth = extraction.info.depth
+
+def add(by_layer: ByLayer, options: Options) -> ByLayer:
+    """Where frames are not the run's source, they stand in only if some term has no cloud."""
+    clouds = any_layer(by_layer)
+    if all(clouds.sampled) and not options.has_frames:
+        return by_layer
+    extraction = extraction_for(options)
+    frames, depth = frames_of(options, extraction.info), extraction.info.depth
+    reference = load_reference(options.contexts.reference, options.encoding)
     # Relatedness and the learned heuristic read these two layers, whatever `layer` is.
-    kept = sorted({*layers, middle_layer(depth), depth})
+    kept = sorted({*layers_of(by_layer), middle_layer(depth), depth})
 
     def read(words: Sequence[str], description: str) -> FrameClouds:
         groups = [[frame.fill(word) for frame in frames] for word in words]
         return read_frames(words, groups, frames, kept, extraction, description)
 
-    own = read(terms, "Terms in frames")
-    return replace(own, reference=read(reference, "Reference nouns, once"))
+    own = read([concept.label for concept in clouds.described], "Terms in frames")
+    own = replace(own, reference=read(reference, "Reference nouns, once"))
+    notes = (*clouds.notes, *(_notes(own, len(reference)) if options.has_frames else ()))
+    return {layer: replace(one, frames=own, notes=notes) for layer, one in by_layer.items()}
+
+
+def frames_of(options: Options, info: ModelInfo) -> tuple[Frame, ...]:
+    if options.examples:
+        from nsc.text.example_frames import example_frames
+
+        examples = relations(
+            options.examples, "examples", language=options.language, encoding=options.encoding
+        )
+        return example_frames(examples, info.slot, options.language)
+    return load_frames(
+        options.contexts.frames, options.relation, info.slot, options.language, options.encoding
+    )
+
+
+def _notes(frames: FrameClouds, reference_nouns: int) -> Iterator[str]:
+    if lacking := [kind for kind in ("up", "down") if not len(frames.slots_of(kind))]:
+        yield (
+            f"The frames have no {' or '.join(lacking)} slot, so arcs may point either way; "
+            "give several frames of both kinds."
+        )
+    if reference_nouns < _FEW_REFERENCE_NOUNS:
+        yield (
+            f"With fewer than {_FEW_REFERENCE_NOUNS} reference nouns, scores and relatedness are "
+            "unreliable; add varied nouns to contexts.reference."
+        )
 
 
 def read_frames(
@@ -44,6 +78,7 @@ def read_frames(
 ) -> FrameClouds:
     """The raw clouds of filled frames: `groups[i][f]` is frame f around term i."""
     has_head = extraction.info.has_head and any(frame.slot_count for frame in frames)
+    forms = [head_forms(term, frames[0].language) for term in terms]
     stacks: dict[tuple[Part, str], np.ndarray] = {}
     pieces: dict[tuple[str, int], Pieces] = {}
 
@@ -52,8 +87,9 @@ def read_frames(
             return Entry({"own": states.spans[part], "slots": states.slots[part]})
         assert states.head_states is not None and states.log_normaliser is not None
         arrays = {"states": states.head_states, "log_normaliser": states.log_normaliser}
-        forms = extraction.engine.pieces([terms[index], plural(terms[index])])
-        for form, found in zip(("term", "plural"), forms, strict=True):
+        for form, found in zip(
+            ("term", "plural"), extraction.engine.pieces(forms[index]), strict=True
+        ):
             arrays |= {f"{form}.{name}": array for name, array in asdict(found).items()}
         return Entry(arrays)
 
@@ -76,7 +112,10 @@ def read_frames(
             stacks[HEAD, "states"],
             stacks[HEAD, "log_normaliser"],
             tuple(pieces["term", index] for index in range(len(terms))),
-            tuple(pieces["plural", index] for index in range(len(terms))),
+            tuple(
+                pieces["term" if one == many else "plural", index]
+                for index, (one, many) in enumerate(forms)
+            ),
         )
     return FrameClouds(
         terms=tuple(terms),

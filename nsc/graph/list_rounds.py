@@ -4,21 +4,33 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from nsc.scoring.chances import parent_chances
-from nsc.scoring.learned.network import Inputs
+from nsc.graph.chances import Contest
+from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.learned.network import Inputs, ensemble
 
 # Dropping chances below this keeps the products sparse on a long list.
 _NEGLIGIBLE = 0.02
 
 
-def context_inputs(
-    logits: np.ndarray, clues: np.ndarray, parents: np.ndarray, children: np.ndarray, size: int
-) -> Inputs:
+def revised_odds(table: ArcTable, contest: Contest) -> np.ndarray:
+    """[m]: the table's log-odds after its rounds, if it has any.
+
+    The first two readings are then the logits of ancestor and sibling, and the rest are clues.
+    """
+    assert table.log_odds is not None
+    if not table.list_weights.rounds:
+        return table.log_odds.astype(float)
+    columns = np.column_stack([table.log_odds, *table.readings.values()])
+    logits, clues = columns[:, :3], columns[:, 3:]
+    for networks in table.list_weights.rounds:
+        logits = ensemble(networks, context_inputs(logits, clues, contest))
+    return logits[:, 0].astype(float)
+
+
+def context_inputs(logits: np.ndarray, clues: np.ndarray, contest: Contest) -> Inputs:
     """From the last round's logits [m, 3] on a symmetric list of pairs, and its fixed clues."""
-    forward_keys, backward_keys = parents * size + children, children * size + parents
-    ranks = np.argsort(forward_keys)
-    reverse = ranks[np.searchsorted(forward_keys, backward_keys, sorter=ranks)]
-    chance = parent_chances(logits[:, 0], children, size)
+    parents, children, size = contest.parents, contest.children, contest.size
+    chance, reverse = contest.chances(logits[:, 0]), contest.reverse
     above, beside = expit(logits[:, 1]), expit((logits[:, 2] + logits[reverse, 2]) / 2)
 
     def matrix(values: np.ndarray) -> sparse.csr_array:

@@ -1,8 +1,9 @@
 """Clouds from the user's own activations: one [N, d] array a term, and no model."""
 
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,29 +11,30 @@ import numpy as np
 from safetensors import SafetensorError, deserialize
 
 from nsc.clouds.cloud import Cloud
-from nsc.clouds.cloud_set import CloudSet
+from nsc.clouds.sources import ByLayer, any_layer
 from nsc.errors import NSCError
+from nsc.options.run import Options
 
 Activations = Mapping[str, Any]
 
 
-@dataclass(frozen=True)
-class ActivationFile:
-    """The arrays by term, and the file that they came from, if any."""
-
-    path: Path | None
-    arrays: Activations
-
-
-def read_activations(path: str | Path) -> ActivationFile:
-    file = Path(path).expanduser()
-    readers = {".npz": _read_npz, ".safetensors": _read_safetensors, ".parquet": _read_parquet}
+def read_activations(given: str | Path | Activations) -> Activations:
+    """The arrays by term, from a file or as they are."""
+    if not isinstance(given, str | Path):
+        return given
+    file = Path(given).expanduser()
     if not file.is_file():
-        raise NSCError(f"states.path={path} is not a file; check the path.")
+        raise NSCError(f"states.path={given} is not a file; check the path.")
+    return _read(file.absolute(), file.stat().st_ctime_ns, file.stat().st_size)
+
+
+@lru_cache(maxsize=1)
+def _read(file: Path, _changed: int, _size: int) -> Activations:
+    readers = {".npz": _read_npz, ".safetensors": _read_safetensors, ".parquet": _read_parquet}
     if file.suffix.lower() not in readers:
         raise NSCError(f"{file} is not a known kind of file; give .npz, .safetensors or .parquet.")
     try:
-        return ActivationFile(file, dict(readers[file.suffix.lower()](file)))
+        return dict(readers[file.suffix.lower()](file))
     except NSCError:
         raise
     except (OSError, ValueError, EOFError, zipfile.BadZipFile, SafetensorError) as error:
@@ -40,7 +42,9 @@ def read_activations(path: str | Path) -> ActivationFile:
         raise NSCError(f"Cannot read {file}: {reason}; save one numeric array a term.") from error
 
 
-def activation_clouds(terms: Sequence[str], activations: Activations, seed: int) -> CloudSet:
+def add(by_layer: ByLayer, options: Options) -> ByLayer:
+    assert options.states is not None
+    terms, activations = any_layer(by_layer).terms, read_activations(options.states)
     by_term = {str(term).strip(): array for term, array in activations.items()}
     clouds: list[Cloud] = []
     for term in terms:
@@ -53,8 +57,8 @@ def activation_clouds(terms: Sequence[str], activations: Activations, seed: int)
                 f"have {clouds[0].states.shape[1]}; take them all from one layer."
             )
         # Rows may be sorted by anything, and a prefix of the cloud must be a fair sample.
-        clouds.append(Cloud.bounded(np.random.default_rng(seed).permutation(states)))
-    return CloudSet(tuple(terms), tuple(clouds), source="states")
+        clouds.append(Cloud.bounded(np.random.default_rng(options.seed).permutation(states)))
+    return {None: replace(by_layer[None], sampled=tuple(clouds))}
 
 
 def _checked(term: str, array: Any) -> np.ndarray:

@@ -8,33 +8,26 @@ from pathlib import Path
 import numpy as np
 
 from nsc.clouds.cache import Cache, Entry
-from nsc.clouds.cloud import SAMPLE_LIMIT, Cloud
-from nsc.clouds.cloud_set import CloudSet
+from nsc.clouds.cloud import SAMPLE_LIMIT, Cloud, pack_cloud, unpack_cloud
 from nsc.clouds.extraction import Extraction
-from nsc.clouds.gather_corpus import pack_cloud, unpack_cloud
-from nsc.clouds.media_folders import Folder, read_classes
-from nsc.clouds.media_sampling import Draw, draw_files
+from nsc.clouds.sources import ByLayer, any_layer, extraction_for, layers_of
+from nsc.clouds.sources.media_folders import Folder, read_classes
+from nsc.clouds.sources.media_sampling import Draw, draw_files
 from nsc.errors import NSCError
 from nsc.files import digest
 from nsc.models.media_files import LONGEST_SOUND
-from nsc.options.contexts import Contexts
+from nsc.options.run import Options
 from nsc.text.terms import name_some
 from nsc.version import __version__
 
 logger = logging.getLogger(__name__)
 
 
-def gather_media(
-    terms: Sequence[str],
-    path: str | Path,
-    layers: Sequence[int],
-    extraction: Extraction,
-    *,
-    modality: str,
-    contexts: Contexts,
-    seed: int,
-) -> dict[int, CloudSet]:
-    """By layer, the clouds of the named classes. A cloud's contexts are its files' paths."""
+def add(by_layer: ByLayer, options: Options) -> ByLayer:
+    """The clouds of the named classes. A cloud's contexts are its files' paths."""
+    assert options.corpus
+    terms, extraction = any_layer(by_layer).terms, extraction_for(options)
+    path, modality, contexts = options.corpus.path, options.modality, options.contexts
     classes = read_classes(path, modality, warn=True)
     if unknown := [term for term in terms if term not in classes]:
         raise NSCError(
@@ -42,12 +35,16 @@ def gather_media(
             f"its classes are {name_some(classes)}."
         )
     # Every class draws, listed or not, so that a cloud does not depend on the other terms.
-    draw = _draw(classes, modality, contexts.max, seed, extraction.cache)
+    draw = _draw(classes, modality, contexts.max, options.seed, extraction.cache)
     _check(draw, terms, contexts.min)
-    sampled = _clouds([draw.files[term] for term in terms], layers, extraction, modality)
+    sampled = _clouds(
+        [draw.files[term] for term in terms], layers_of(by_layer), extraction, modality
+    )
     sizes = np.array([classes[term].size for term in terms])
-    base = CloudSet(tuple(terms), (), modality, occurrences=sizes, model=extraction.info)
-    return {layer: replace(base, sampled=sampled[layer], layer=layer) for layer in layers}
+    return {
+        layer: replace(by_layer[layer], sampled=found, occurrences=sizes)
+        for layer, found in sampled.items()
+    }
 
 
 def _draw(

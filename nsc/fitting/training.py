@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from nsc.clouds.cloud_set import CloudSet, middle_layer
+from nsc.fitting.descent import Example, Recipe, descend
+from nsc.fitting.lessons import Lesson, lessons_of, varied
+from nsc.graph.chances import Contest
+from nsc.graph.list_rounds import context_inputs
 from nsc.progress import progress
-from nsc.scoring.learned.context import context_inputs
-from nsc.scoring.learned.descent import Example, Recipe, descend
 from nsc.scoring.learned.features import Features
 from nsc.scoring.learned.fitted import Fitted, witness
-from nsc.scoring.learned.lessons import Lesson, lessons_of, varied
 from nsc.scoring.learned.network import Inputs, Weights, forward
 from nsc.scoring.learned.views import fit_basis
 
@@ -64,8 +65,14 @@ def _revised(network: Weights, fold: list[Example], clues: list[np.ndarray]) -> 
     """The next round's examples. This network never saw the fold, so it errs as it will in use."""
     return [
         (
-            context_inputs(forward(network, one), clue, one.parents, one.children, len(one.terms)),
+            context_inputs(forward(network, one), clue, _contest(one)),
             answers,
         )
         for (one, answers), clue in zip(fold, clues, strict=True)
     ]
+
+
+def _contest(inputs: Inputs) -> Contest:
+    """A lesson holds every pair, by parent and then child."""
+    reverse = np.lexsort((inputs.parents, inputs.children))
+    return Contest(inputs.parents, inputs.children, len(inputs.terms), reverse)

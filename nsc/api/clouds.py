@@ -1,0 +1,83 @@
+"""The second of the three objects: the terms' clouds, which can be scored."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from nsc.api.accounting import heuristic_notes, unsolved
+from nsc.api.inputs import loaded, resolved
+from nsc.api.scores import Scores
+from nsc.clouds.cloud import Cloud
+from nsc.clouds.cloud_set import CloudSet
+from nsc.errors import NSCError
+from nsc.graph.solve import asked_by
+from nsc.options.run import Options
+from nsc.scoring.heuristics import settled
+from nsc.scoring.score import prepared, score
+
+logger = logging.getLogger(__name__)
+
+
+class Clouds(Mapping[str, Cloud]):
+    """Each term's cloud, with its `states`, `contexts` and `conceptor()`. `Encoder` makes these."""
+
+    def __init__(self, gathered: CloudSet, options: Options, timings: Mapping[str, float]) -> None:
+        self._gathered, self._timings, self.options = gathered, timings, options
+        self._shown = prepared(gathered, options, extras=False)
+        for note in gathered.notes:
+            logger.warning(note)
+
+    @property
+    def layer(self) -> int | None:
+        return self._gathered.layer
+
+    def score(
+        self,
+        *,
+        parents: Iterable[str] | None = None,
+        children: Iterable[str] | None = None,
+        **options: Any,
+    ) -> Scores:
+        """Score each of `parents` above each of `children`. Both are all the terms unless given."""
+        concepts, start = self._gathered.concepts, perf_counter()
+        chosen = loaded(self.options.at("scores", options))
+        chosen = chosen.at("graph", {"constraints": resolved(chosen.constraints, concepts, chosen)})
+        chosen = settled(chosen, concepts.values())
+        clouds = prepared(self._gathered, chosen)
+        notes = [*clouds.notes[len(self._gathered.notes) :], *heuristic_notes(clouds, chosen)]
+        for note in notes:
+            logger.warning(note)
+        asked = asked_by(chosen.constraints, clouds.terms)
+        for side, terms in (("parents", parents), ("children", children)):
+            if terms is not None:
+                asked[side] = self._rows(terms)
+        result = unsolved(clouds, score(clouds, chosen, **asked), chosen)
+        result.notes = [*self._gathered.notes, *notes]
+        result.timings = {**self._timings, "scores": perf_counter() - start}
+        return Scores(result, chosen, clouds)
+
+    def __getitem__(self, term: str) -> Cloud:
+        return self._shown[term]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._gathered)
+
+    def __len__(self) -> int:
+        return len(self._gathered)
+
+    def __repr__(self) -> str:
+        layer = "" if self.layer is None else f", layer {self.layer}"
+        return f"<nsc.Clouds: {len(self)} terms from {self.options.source}{layer}>"
+
+    def _rows(self, terms: Iterable[str]) -> np.ndarray:
+        wanted, clouds = {terms} if isinstance(terms, str) else set(terms), self._gathered
+        if unknown := wanted - {*clouds.terms, *clouds.words}:
+            raise NSCError(f"{min(unknown)!r} has no cloud here; name terms that were encoded.")
+        if not wanted:
+            raise NSCError("There is nothing to score; give at least one parent and one child.")
+        return np.flatnonzero(
+            [bool({t, w} & wanted) for t, w in zip(clouds, clouds.words, strict=True)]
+        )

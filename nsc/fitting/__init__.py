@@ -1,0 +1,1 @@
+"""Fitting the learned heuristic to known relations."""
