@@ -21,7 +21,7 @@ from experiments.study import BLUE, GREEN, GREY, ORANGE, PINK, arguments, save_f
 from nsc.api.judging import judge
 from nsc.cli.config import terms_and_gold, to_options
 from nsc.cli.launch import launch, recorded
-from nsc.clouds.gather import gather_layers
+from nsc.clouds.gather import Terms, gather_layers
 from nsc.errors import NSCError
 from nsc.graph.solve import solve
 from nsc.models.hub import describe
@@ -59,7 +59,7 @@ def best_ancestor(scores: ArcTable, terms: Sequence[str], gold: Gold) -> float:
     return float((right > wrong)[true.any(axis=0)].mean())
 
 
-def measure_layers(terms: list[str], gold: Gold, options: Options) -> Iterator[dict[str, Any]]:
+def measure_layers(terms: Terms, gold: Gold, options: Options) -> Iterator[dict[str, Any]]:
     depth = describe(options.model).depth
     containment = replace(options, heuristic=Heuristic("containment", evidence="conceptor"))
     cosine = replace(options, heuristic=Heuristic("cosine"))

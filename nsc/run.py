@@ -13,11 +13,7 @@ from nsc.api import pipeline
 from nsc.cli.config import as_dict, terms_and_gold, to_options
 from nsc.cli.console import show
 from nsc.cli.launch import launch, recorded
-
-FILES = (
-    *("graph.tsv", "graph.graphml", "graph.dot", "graph.ttl", "coverage.tsv", "metrics.json"),
-    *("config.yaml", "scores.npz", "clouds.safetensors", "result.json", "report.html"),
-)
+from nsc.storage.run_folder import FILES, write
 
 
 def main(cfg: DictConfig) -> None:
@@ -27,7 +23,7 @@ def main(cfg: DictConfig) -> None:
         terms, gold = terms_and_gold(cfg, options)
         result = pipeline.run(terms, gold, options)
         result.config = as_dict(cfg) | {"objective": result.config["objective"]}
-        result.save(output.staging)
+        write(result, output.staging)
         run.log_result(result)
     show(result, output.path)
 

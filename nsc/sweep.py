@@ -9,6 +9,7 @@ Examples:
 A key that you set is not searched. The same command resumes the study, up to n_trials in all.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 from omegaconf import DictConfig
@@ -20,6 +21,7 @@ from nsc.files import digest, write_config, write_json
 def main(cfg: DictConfig) -> None:
     # Imported here, so that --help and each worker process start without Optuna.
     from nsc.api.accounting import provenance_of
+    from nsc.api.inputs import resolved
     from nsc.cli.config import as_dict, to_options
     from nsc.cli.sweep_config import best_config, to_space, to_task
     from nsc.cli.sweep_console import show_sweep
@@ -33,6 +35,7 @@ def main(cfg: DictConfig) -> None:
 
     options = to_options(cfg)
     task = to_task(cfg, options)
+    options = replace(options, constraints=resolved(options.constraints, task.concepts, options))
     info = None if options.states else describe(options.model)
     space = fit_space(to_space(cfg, overridden_keys()), options, info, graphs=task.graphs)
     identity = identify(task, options, space, info, as_dict(cfg)["heuristic"])

@@ -22,14 +22,12 @@ def discover(terms: Terms, *, gold: Gold | Relations | None = None, **options: A
     """Find the concept graph of some terms. `gold` holds known relations, which only judge it."""
     if isinstance(terms, Mapping):
         options["states"] = terms
-    return run(terms, gold, Options().at("encoder", options))
+    chosen = loaded(Options().at("encoder", options))
+    concepts = concepts_of(terms, chosen)
+    return run(concepts, None if gold is None else as_gold(gold, concepts, options=chosen), chosen)
 
 
-def run(terms: Terms, gold: Gold | Relations | None, options: Options) -> Result:
-    options = loaded(options)
-    concepts = concepts_of(terms, options)
-    # Bad gold is refused before the long work.
-    gold = None if gold is None else as_gold(gold, concepts, options=options)
+def run(concepts: Mapping[str, Concept], gold: Gold | None, options: Options) -> Result:
     return Encoder(**vars(options)).clouds(concepts.values()).score().solve(gold=gold)
 
 

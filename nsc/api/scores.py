@@ -119,4 +119,5 @@ class Scores:
 
     def __repr__(self) -> str:
         table = self._unsolved.pairs
-        return f"<nsc.Scores: {len(table.order):,} pairs of {table.size:,} terms, by {table.heuristic}>"
+        sizes = f"{len(table.order):,} pairs of {table.size:,} terms"
+        return f"<nsc.Scores: {sizes}, by {table.heuristic}>"

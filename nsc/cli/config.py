@@ -1,7 +1,6 @@
-"""From a composed config to settings, terms and gold."""
+"""From a composed config to options, terms and gold."""
 
 import inspect
-from collections.abc import Sequence
 from dataclasses import Field, fields, is_dataclass
 from functools import partial
 from pathlib import Path
@@ -10,15 +9,17 @@ from typing import Any, get_args
 from hydra.utils import get_object
 from omegaconf import DictConfig, OmegaConf
 
-from nsc.api.inputs import as_gold, concepts_of
+from nsc.api.inputs import as_gold, concepts_of, loaded
+from nsc.clouds.sources.activations import read_activations
 from nsc.concept import Concept
 from nsc.errors import NSCError, require_choice, require_flag
 from nsc.options.contexts import Corpus
 from nsc.options.heuristic import Heuristic
 from nsc.options.run import SOLVERS, Options
 from nsc.options.search import Anneal
+from nsc.scoring.heuristics import check_heuristic
 from nsc.scoring.spectral import UserHeuristic
-from nsc.taxonomy.gold import Gold, builtin_gold, relations
+from nsc.taxonomy.gold import Gold, builtin_gold
 from nsc.taxonomy.reading import read_concepts
 from nsc.text.terms import builtin_terms
 
@@ -43,10 +44,6 @@ def to_options(cfg: DictConfig, **fixed: Any) -> Options:
         if key not in values or key in fixed:
             continue
         value = values[key]
-        if key == "constraints" and value["taxonomy"]:
-            value["taxonomy"] = relations(
-                value["taxonomy"], "constraints.taxonomy", **_reading(values)
-            )
         if key == "corpus":
             given[key] = _build(Corpus, key, value) if value["path"] else None
         elif key == "states":
@@ -58,39 +55,41 @@ def to_options(cfg: DictConfig, **fixed: Any) -> Options:
             given[key] = _build(Anneal, key, value) if solver == "anneal" else solver
         else:
             given[key] = _build(kind, key, value) if is_dataclass(kind) else _typed(field, value)
-    return Options(**given | fixed)
+    options = Options(**given | fixed)
+    check_heuristic(options)
+    return loaded(options)
 
 
-def terms_and_gold(cfg: DictConfig, options: Options) -> tuple[list[str], Gold | None]:
+def terms_and_gold(cfg: DictConfig, options: Options) -> tuple[dict[str, Concept], Gold | None]:
     values = as_dict(cfg)
     given, known = _terms(values["terms"], options)
-    concepts = concepts_of(given, options)
-    terms = list(concepts)
+    terms = concepts_of(given, options)
     gold = values["gold"]
     complete = gold["complete"]
     if complete is not None:
         require_flag("gold.complete", complete)
     if relations := gold["file"] or gold["list"]:
-        return terms, as_gold(relations, concepts, bool(complete), options)
+        return terms, as_gold(relations, terms, bool(complete), options)
     if known and complete is not None:
         return terms, Gold(known.arcs, complete)
     return terms, known
 
 
-def _reading(values: dict[str, Any]) -> dict[str, Any]:
-    return {key: values.get(key) for key in ("language", "encoding")}
-
-
-def _terms(terms: dict[str, Any], options: Options) -> tuple[Sequence[str | Concept], Gold | None]:
+def _terms(terms: dict[str, Any], options: Options) -> tuple[list[Any], Gold | None]:
     """The terms, and the relations that come with them."""
     if terms["file"]:
-        return read_concepts(terms["file"], **_reading(vars(options))), None
+        return read_concepts(
+            terms["file"], language=options.language, encoding=options.encoding
+        ), None
     if terms["list"] is not None:
         if not isinstance(terms["list"], list):
             raise NSCError(f"terms.list={terms['list']} is not a list; write terms.list=[a,b].")
-        return [str(term) for term in terms["list"]], None
+        return [
+            _build(Concept, "terms.list", t) if isinstance(t, dict) else str(t)
+            for t in terms["list"]
+        ], None
     if options.states:
-        return list(options.states.arrays), None
+        return list(read_activations(options.states)), None
     if options.corpus and options.modality != "text":
         from nsc.clouds.sources.media_folders import folder_classes
 

@@ -20,13 +20,14 @@ _METRICS = {
     "ancestor_f1": "ancestor F1",
     "direction_accuracy": "direction",
 }
+_FORMATS = {"probability": ".0%", "score": ".3g", "confidence": ".0%"}
 _MARKS = {"hit": ("✓", "green"), "extra": ("✗", "red")}
 
 
 def show(result: Result, folder: Path) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
     graph = result.graph
-    legend = "score, confidence" if nx.get_edge_attributes(graph, "confidence") else "score"
+    legend = ", ".join(_figures(graph)) or "score"
     console.print(f"\n{len(graph):,} terms, {graph.size():,} arcs ({legend})", style="bold")
     trees, hidden = _trees(result)
     for tree in trees:
@@ -41,6 +42,12 @@ def show(result: Result, folder: Path) -> None:
     console.print(f"Files:  {folder}\nReport: {folder / 'report.html'}", soft_wrap=True)
 
 
+def _figures(graph: nx.DiGraph) -> list[str]:
+    """A probability says all that a reader wants. Without one, the score and confidence do."""
+    known = [key for key in _FORMATS if nx.get_edge_attributes(graph, key)]
+    return known[:1] if "probability" in known else known
+
+
 def _trees(result: Result) -> tuple[list[Tree], int]:
     """The graph as trees, and how many arcs did not fit. A term is opened only where first met."""
     graph = result.graph
@@ -48,18 +55,18 @@ def _trees(result: Result) -> tuple[list[Tree], int]:
     drawn = [(word[parent], word[child]) for parent, child in graph.edges]
     verdicts = judge_arcs(drawn, result.gold) if result.gold else {}
     seen: set[str] = set()
-    shown = 0
+    shown, keys = 0, _figures(graph)
 
     def grow(branch: Tree, parent: str) -> None:
         nonlocal shown
         seen.add(parent)
-        for child, facts in graph[parent].items():
+        for child, facts in sorted(
+            graph[parent].items(), key=lambda arc: -arc[1].get("probability", 0)
+        ):
             if shown == _MOST_LINES:
                 return
             shown += 1
-            figures = f"  {facts['score']:.3g}"
-            if "confidence" in facts:
-                figures += f", {facts['confidence']:.0%}"
+            figures = "  " + ", ".join(format(facts[k], _FORMATS[k]) for k in keys if k in facts)
             mark, colour = _MARKS.get(verdicts.get((word[parent], word[child]), ""), ("", ""))
             label = Text.assemble(child, (figures, "dim"), (f" {mark}".rstrip(), colour))
             if child in seen:

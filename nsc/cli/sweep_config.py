@@ -5,6 +5,7 @@ from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
+from nsc.api.inputs import resolved
 from nsc.cli.config import as_dict, terms_and_gold
 from nsc.errors import NSCError, require_integer, require_number
 from nsc.evaluation.benchmark_config import to_benchmark
@@ -32,7 +33,12 @@ def to_task(cfg: DictConfig, options: Options) -> Task:
             "A sweep needs known relations to aim at; give gold.file, with lines such as "
             "fruit>apple, or a benchmark."
         )
-    check(options.objective, options.solver, options.constraints, terms)
+    check(
+        options.objective,
+        options.solver,
+        resolved(options.constraints, terms, options),
+        list(terms),
+    )
     return GoldTask.of(terms, gold, cfg.holdout, options.seed)
 
 

@@ -31,6 +31,10 @@ EXTRAS: dict[str, Source] = {}
 Terms = Mapping[str, Concept] | Sequence[str]
 
 
+def as_concepts(terms: Terms) -> dict[str, Concept]:
+    return dict(terms) if isinstance(terms, Mapping) else {term: Concept(term) for term in terms}
+
+
 def gather(terms: Terms, options: Options) -> CloudSet:
     """The terms' clouds at the layer that the options name."""
     layer = None if options.source == "states" else choose_layer(options, describe(options.model))
@@ -47,7 +51,7 @@ def gather_layers(
     info = None if options.source == "states" else describe(options.model)
     if info:
         layers = sorted({resolve_layer(info, layer or 0) for layer in layers})
-    concepts = dict(terms) if isinstance(terms, Mapping) else {t: Concept(t) for t in terms}
+    concepts = as_concepts(terms)
     empty = CloudSet(tuple(concepts), (None,) * len(concepts), model=info, concepts=concepts)
     # Senses are found at the last layer, so that all layers share them.
     read = [*layers, info.depth] if info and options.senses else layers

@@ -4,13 +4,14 @@ A benchmark's *units* are what intervals resample and what sweeps hold out: its 
 its children, since the pairs or arcs that share a child rise and fall together.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
+from nsc.concept import Concept
 from nsc.graph.metrics import Arc
 from nsc.taxonomy.gold import Gold
 
@@ -78,8 +79,11 @@ class Tree:
 
 @dataclass(frozen=True)
 class TreeBenchmark:
+    """`described` holds, by key, the concepts of which more than a label is known."""
+
     trees: tuple[Tree, ...]
     fold: str = "all"
+    described: Mapping[str, Concept] = field(default_factory=dict, metadata={"config": False})
 
     @cached_property
     def terms(self) -> list[str]:
@@ -99,6 +103,11 @@ class TreeBenchmark:
 
 
 Benchmark = PairBenchmark | TreeBenchmark
+
+
+def concepts_in(benchmark: Benchmark) -> dict[str, Concept]:
+    described = benchmark.described if isinstance(benchmark, TreeBenchmark) else {}
+    return {term: described.get(term) or Concept(term) for term in benchmark.terms}
 
 
 def shuffled(items: list[T], seed: int) -> list[T]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from nsc.api.accounting import heuristic_notes, provenance_of
 from nsc.clouds.gather import gather
 from nsc.evaluation import systems
-from nsc.evaluation.benchmark import Benchmark
+from nsc.evaluation.benchmark import Benchmark, concepts_in
 from nsc.evaluation.intervals import estimate
 from nsc.evaluation.outcomes import Outcome
 from nsc.evaluation.scorecard import Scorecard
@@ -25,9 +25,10 @@ def evaluate(
 ) -> tuple[Scorecard, dict[str, str]]:
     """The figures, and the provenance of the clouds behind them."""
     systems.check(benchmark, options)
-    options = settled(options, ())
+    concepts = concepts_in(benchmark)
+    options = settled(options, concepts.values())
     baselines = systems.usable_baselines(baselines, benchmark, options)
-    clouds = gather(benchmark.terms, options)
+    clouds = gather(concepts, options)
     notes = [*clouds.notes, *heuristic_notes(clouds, options)]
     for note in notes:
         logging.getLogger(__name__).warning(note)

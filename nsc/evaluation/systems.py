@@ -8,7 +8,7 @@ from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.gather import gather
 from nsc.errors import NSCError, require_choice
 from nsc.evaluation import rules
-from nsc.evaluation.benchmark import Benchmark, TreeBenchmark
+from nsc.evaluation.benchmark import Benchmark, TreeBenchmark, concepts_in
 from nsc.evaluation.outcomes import Outcome
 from nsc.evaluation.predict import predict
 from nsc.graph import solve as search
@@ -74,7 +74,7 @@ def cheap_baselines(
 def random_weights(benchmark: Benchmark, options: Options) -> Outcome:
     """The same settings on the same architecture, untrained."""
     untrained = replace(options, model=replace(options.model, weights="random"))
-    return answer(benchmark, gather(benchmark.terms, untrained), untrained)
+    return answer(benchmark, gather(concepts_in(benchmark), untrained), untrained)
 
 
 def _frequency(benchmark: Benchmark, clouds: CloudSet) -> Outcome:

@@ -11,6 +11,7 @@ from nsc.concept import Concept
 from nsc.errors import NSCError, require_choice
 from nsc.models.hub import describe
 from nsc.options.heuristic import Heuristic
+from nsc.options.model import Model
 from nsc.options.run import Options
 from nsc.scoring import baselines, containment, spectral
 from nsc.scoring.arc_table import ArcTable
@@ -57,6 +58,12 @@ HEURISTICS = {
     "random": Scorer(baselines.random, baseline=True),
 }
 BASELINES = tuple(name for name, scorer in HEURISTICS.items() if scorer.baseline)
+_NEEDS = {
+    "frames": "reads frames, and this run has none; "
+    "use heuristic=auto, or contexts=both with a text model",
+    "counts": "counts terms in a corpus; give corpus.path",
+    "plain": "was fitted on plain states; use kernel=linear",
+}
 
 
 def scorer_of(options: Options) -> Scorer:
@@ -71,17 +78,14 @@ def scorer_of(options: Options) -> Scorer:
 
 def unmet_need(options: Options) -> str | None:
     """Why the heuristic cannot run on the clouds that these options give."""
-    reasons = {
-        "frames": not options.has_frames
-        and "reads frames, and this run has none; use heuristic=auto, or contexts=both with a text model",
+    met = {
+        "frames": options.has_frames,
         # A media folder holds more files than any inside it, so its count would give the gold away.
-        "counts": not (options.corpus and options.modality == "text")
-        and "counts terms in a corpus; give corpus.path",
-        "plain": options.kernel.name != "linear"
-        and "was fitted on plain states; use kernel=linear",
+        "counts": options.corpus and options.modality == "text",
+        "plain": options.kernel.name == "linear",
     }
-    reason = next(filter(None, map(reasons.get, scorer_of(options).needs)), None)
-    return reason and f"heuristic={options.heuristic_name} {reason}."
+    unmet = [need for need in scorer_of(options).needs if not met.get(need, True)]
+    return f"heuristic={options.heuristic_name} {_NEEDS[unmet[0]]}." if unmet else None
 
 
 def check_heuristic(options: Options) -> None:
@@ -90,11 +94,32 @@ def check_heuristic(options: Options) -> None:
 
 
 def settled(options: Options, concepts: Iterable[Concept]) -> Options:
-    """The options, checked before any long work, with `heuristic=auto` decided."""
+    """The options, checked before any long work, with `heuristic=auto` decided.
+
+    It is `learned` where the user has brought definitions or a taxonomy, and has set nothing that
+    says the model is being studied.
+    """
+    knows_more = options.constraints.taxonomy or any(concept.definition for concept in concepts)
+    if knows_more and getattr(options.heuristic, "name", None) == "auto":
+        rival = replace(options, heuristic=replace(options.heuristic, name="learned"))
+        if not unmet_need(rival) and not ignored_keys(rival) and _has_weights(rival):
+            options = rival
     check_heuristic(options)
     if options.heuristic_name == "learned":
         load_fitted(options.heuristic.weights).check_model(describe(options.model))
     return options
+
+
+def _has_weights(options: Options) -> bool:
+    """Whether the weights were fitted for the states that these options give."""
+    if options.heuristic.weights:
+        return True
+    shape = ("pooling", "module", "weights")
+    usual = all(getattr(options.model, key) == getattr(Model(), key) for key in shape)
+    own_frames = options.contexts.frames or options.contexts.reference or options.examples
+    english = options.relation == "is_a" and (options.language or "en").startswith("en")
+    fitted = describe(options.model).revision == load_fitted(None).revision
+    return usual and english and fitted and not own_frames
 
 
 def ignored_keys(options: Options) -> list[str]:

@@ -7,9 +7,10 @@ from nsc.clouds.gather import choose_layer
 from nsc.errors import NSCError, require_choice, require_integer
 from nsc.models.hub import resolve_layer
 from nsc.models.states import ModelInfo
-from nsc.options.heuristic import FROM_FRAMES, Heuristic
+from nsc.options.heuristic import Heuristic
 from nsc.options.run import Options
 from nsc.options.search import Anneal, Weights
+from nsc.scoring.heuristics import HEURISTICS, check_heuristic
 from nsc.tuning.space import Params, Range, Space
 
 # None of these changes the states that the model is asked for, so one pass serves every trial.
@@ -67,13 +68,18 @@ def fit_space(space: Space, options: Options, info: ModelInfo | None, *, graphs:
     if info and "layer" in space:
         space["layer"] = _layers(space["layer"], info)
     if isinstance(names := space.get("heuristic"), tuple) and not options.has_frames:
-        space["heuristic"] = tuple(name for name in names if name not in FROM_FRAMES) or names
+        space["heuristic"] = (
+            tuple(
+                name for name in names if "frames" not in getattr(HEURISTICS.get(name), "needs", ())
+            )
+            or names
+        )
     if not space:
         raise NSCError("Nothing is left to search; give a key some values: search.aperture=[1,10]")
     for key, dimension in space.items():
         for value in dimension.extremes if isinstance(dimension, Range) else dimension:
             try:
-                with_params(options, {key: value})
+                check_heuristic(with_params(options, {key: value}))
             except NSCError as error:
                 raise NSCError(f"In search.{key}: {error}") from error
     return space

@@ -33,8 +33,8 @@ class Judge:
     def gather(cls, task: Task, options: Options, space: Space, info: ModelInfo | None) -> "Judge":
         """Every layer that the sweep will read, from one pass of the model."""
         if info is None:
-            return cls(task, options, {None: gather(task.terms, options)})
-        clouds = gather_layers(task.terms, options, layers_needed(space, options, info))
+            return cls(task, options, {None: gather(task.concepts, options)})
+        clouds = gather_layers(task.concepts, options, layers_needed(space, options, info))
         return cls(task, options, {layer: clouds[layer] for layer in clouds})
 
     def clouds_for(self, options: Options) -> CloudSet:

@@ -7,10 +7,12 @@ from typing import Literal
 import numpy as np
 
 from nsc.clouds.cloud_set import CloudSet
-from nsc.evaluation.benchmark import Benchmark, PairBenchmark
+from nsc.clouds.gather import Terms, as_concepts
+from nsc.concept import Concept
+from nsc.evaluation.benchmark import Benchmark, PairBenchmark, concepts_in
 from nsc.evaluation.predict import measure
 from nsc.graph.metrics import graph_metrics
-from nsc.graph.solve import solve
+from nsc.graph.solve import asked_by, solve
 from nsc.options.run import Options
 from nsc.scoring.arc_table import ArcTable
 from nsc.scoring.score import score
@@ -27,7 +29,7 @@ _REMEMBERED_PAIRS = 5_000_000
 class GoldTask:
     """Edge F1 of the graph over a list of terms."""
 
-    terms: list[str]
+    concepts: dict[str, Concept]
     split: GoldSplit
     _scores: OrderedDict[tuple, ArcTable] = field(default_factory=OrderedDict, repr=False)
 
@@ -36,8 +38,12 @@ class GoldTask:
     unit = "children"
 
     @classmethod
-    def of(cls, terms: list[str], gold: Gold, holdout: float, seed: int) -> "GoldTask":
-        return cls(terms, GoldSplit.draw(terms, gold, holdout, seed))
+    def of(cls, terms: Terms, gold: Gold, holdout: float, seed: int) -> "GoldTask":
+        return cls(as_concepts(terms), GoldSplit.draw(list(terms), gold, holdout, seed))
+
+    @property
+    def terms(self) -> list[str]:
+        return list(self.concepts)
 
     def members(self, part: Part) -> list[str]:
         sides = {"tuned": [False], "held_out": [True], "all": [False, True]}[part]
@@ -45,9 +51,8 @@ class GoldTask:
 
     def measure(self, clouds: CloudSet, options: Options, part: Part) -> float:
         scores = self._score(clouds, options)
-        chosen = solve(scores, clouds.terms, options).arcs
         words = clouds.words
-        arcs = sorted({(words[scores.parents[a]], words[scores.children[a]]) for a in chosen})
+        arcs = sorted({(words[p], words[c]) for p, c in solve(scores, clouds.terms, options).ends})
         if part == "all":
             return graph_metrics(arcs, self.split.gold)["edge_f1"]
         return self.split.edge_f1(arcs, held=part == "held_out")
@@ -62,7 +67,9 @@ class GoldTask:
             options.relatedness,
         )
         if key not in self._scores:
-            self._scores[key] = score(clouds, options)
+            self._scores[key] = score(
+                clouds, options, **asked_by(options.constraints, clouds.terms)
+            )
         self._scores.move_to_end(key)
         scores = self._scores[key]
         if len(self._scores) > max(1, _REMEMBERED_PAIRS // len(scores.order)):
@@ -85,6 +92,10 @@ class BenchmarkTask:
     @property
     def terms(self) -> list[str]:
         return self.benchmark.terms
+
+    @property
+    def concepts(self) -> dict[str, Concept]:
+        return concepts_in(self.benchmark)
 
     @property
     def metric(self) -> str:

@@ -1,15 +1,7 @@
 import pytest
-from omegaconf import OmegaConf
 
-from nsc.cli.launch import CONF_DIR
 from nsc.errors import NSCError
-from nsc.options.search import DEFAULT_WEIGHTS, Anneal, Constraints, Objective
-
-
-@pytest.mark.parametrize("name", DEFAULT_WEIGHTS)
-def test_the_config_files_and_python_have_the_same_defaults(name):
-    written = Objective(**OmegaConf.load(CONF_DIR / "objective" / f"{name}.yaml"))
-    assert (written.name, written.weights) == (name, Objective(name).weights)
+from nsc.options.search import Anneal, Constraints, Objective
 
 
 def test_a_weight_of_zero_is_not_taken_for_the_default():

@@ -1,0 +1,2 @@
+# The ratio of two terms' breadths, with no conceptor.
+name: breadth
