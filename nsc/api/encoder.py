@@ -10,6 +10,7 @@ from nsc.api.inputs import concepts_of, loaded, resolved
 from nsc.clouds.gather import gather
 from nsc.concept import Concept
 from nsc.graph.solve import check
+from nsc.options.model import Model
 from nsc.options.run import Options
 from nsc.scoring.heuristics import settled
 from nsc.taxonomy.taxonomy import Taxonomy
@@ -22,11 +23,18 @@ class Encoder:
     """A model and how it is run. It is loaded only once the cache has been found wanting.
 
     Args:
-        model: a name, a folder or an `nsc.Model`.
+        model: a name, a folder, an `nsc.Model`, or a loaded model, which is left as it is.
+        tokenizer: that of a loaded model.
         options: the config's keys. Those of later steps become their defaults.
     """
 
-    def __init__(self, model: Any = None, **options: Any) -> None:
+    def __init__(self, model: Any = None, *, tokenizer: Any = None, **options: Any) -> None:
+        if tokenizer is not None:
+            model = (
+                replace(model, tokenizer=tokenizer)
+                if isinstance(model, Model)
+                else Model(model, tokenizer=tokenizer)
+            )
         self.options = Options().at(
             "encoder", options | ({} if model is None else {"model": model})
         )

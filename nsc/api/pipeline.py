@@ -22,7 +22,7 @@ def discover(terms: Terms, *, gold: Gold | Relations | None = None, **options: A
     """Find the concept graph of some terms. `gold` holds known relations, which only judge it."""
     if isinstance(terms, Mapping):
         options["states"] = terms
-    chosen = loaded(Options().at("encoder", options))
+    chosen = loaded(Encoder(**options).options)
     concepts = concepts_of(terms, chosen)
     return run(concepts, None if gold is None else as_gold(gold, concepts, options=chosen), chosen)
 
@@ -33,7 +33,7 @@ def run(concepts: Mapping[str, Concept], gold: Gold | None, options: Options) ->
 
 def score_pairs(pairs: Iterable[Sequence[str | Concept]], **options: Any) -> np.ndarray:
     """One score for each (parent, child), high when the parent is the broader term."""
-    chosen, listed = Options().at("encoder", options), [_pair(pair) for pair in pairs]
+    chosen, listed = Encoder(**options).options, [_pair(pair) for pair in pairs]
     if chosen.senses or chosen.contexts.missing == "drop":
         raise NSCError("score_pairs scores each term as given; leave out senses and missing=drop.")
     if not listed:

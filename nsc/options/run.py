@@ -164,6 +164,6 @@ def _typed(key: str, value: Any) -> Any:
 def _group(key: str, value: Any, kind: type) -> Any:
     if isinstance(value, kind):
         return value
-    if isinstance(value, str | Path):
+    if isinstance(value, str | Path) or (kind is Model and hasattr(value, "parameters")):
         return kind(value)
     raise NSCError(f"{key}={value!r} is not valid; give a name or an nsc.{kind.__name__}.")
