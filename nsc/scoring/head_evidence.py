@@ -55,6 +55,9 @@ def word_rows(head: Head) -> np.ndarray:
     for form, column in enumerate((head.pieces, head.plurals)):
         for word, pieces in zip(words[:, form], column, strict=True):
             word[:-1], word[-1] = pieces.rows.mean(axis=0), pieces.biases.mean()
+    # "fish" is its own plural, and its two forms must add up to its one probability.
+    same = [np.array_equal(a.ids, b.ids) for a, b in zip(head.pieces, head.plurals, strict=True)]
+    words[same, :, -1] -= np.log(2)
     return words
 
 

@@ -25,7 +25,9 @@ def ends(clouds, *terms):
     return [np.array([clouds.terms.index(term)]) for term in terms]
 
 
-def test_a_head_reading_is_the_models_own_probability(clouds):
+@pytest.mark.parametrize("forms", [("vegetable", "vegetables"), ("fish",), ("furniture",)])
+def test_a_head_reading_is_the_models_own_probability(forms):
+    clouds = gather(["carrot", forms[0]], Options())
     folder = locate(nsc.Model())
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     network = transformers.AutoModelForMaskedLM.from_pretrained(folder)
@@ -35,8 +37,8 @@ def test_a_head_reading_is_the_models_own_probability(clouds):
             ids = tokenizer(frame.fill("carrot").text, return_tensors="pt")["input_ids"]
             with torch.no_grad():
                 slot = network(ids).logits[ids == tokenizer.mask_token_id][0].softmax(dim=0)
-            chances.append(slot[tokenizer.convert_tokens_to_ids(["vegetable", "vegetables"])].sum())
-    reading = HeadEvidence(clouds.frames)(*ends(clouds, "carrot", "vegetable"))["up"]
+            chances.append(slot[tokenizer.convert_tokens_to_ids(list(forms))].sum())
+    reading = HeadEvidence(clouds.frames)(*ends(clouds, "carrot", forms[0]))["up"]
     assert_allclose(reading, np.log(np.mean(chances)), atol=1e-3)
 
 
