@@ -7,7 +7,7 @@ from typing import Any
 from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.kernel import lift_frames
 from nsc.clouds.sense_nodes import split_terms
-from nsc.clouds.sources import ByLayer, Source, activations, corpus, frames, media
+from nsc.clouds.sources import ByLayer, Source, activations, corpus, frames, masked, media
 from nsc.concept import Concept
 from nsc.errors import require_choice
 from nsc.models.hub import describe, resolve_layer
@@ -25,7 +25,7 @@ SOURCES: dict[str, Source] = {
 }
 """By `Options.source`. Frames come after any of them, for the terms that need them."""
 
-EXTRAS: dict[str, Source] = {}
+EXTRAS: dict[str, Source] = {"usage": masked}
 """The sources that are read only for a heuristic that needs them. Each fills `CloudSet.extras`."""
 
 Terms = Mapping[str, Concept] | Sequence[str]

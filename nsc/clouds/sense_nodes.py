@@ -12,8 +12,8 @@ from nsc.clouds.frame_clouds import FrameClouds
 from nsc.clouds.sense_splitting import sense_members
 from nsc.clouds.sources import ByLayer, extraction_for
 from nsc.clouds.sources.frames import read_frames
+from nsc.clouds.sources.masked import after
 from nsc.options.run import Options
-from nsc.text.passage import Passage
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def _prime(
         assert members is not None and cloud
         typical = np.resize(members[: len(members) // 2 + 1], len(frames.frames))
         filled = [frame.fill(frames.terms[place]) for frame in frames.frames]
-        groups.append(list(map(_after, [cloud.contexts[row] for row in typical], filled)))
+        groups.append(list(map(after, [cloud.contexts[row] for row in typical], filled)))
         shares.append(len(members))
     words = [frames.terms[place] for place in places]
     primed = read_frames(words, groups, frames.frames, list(frames.own), extraction, "Senses")
@@ -90,15 +90,6 @@ def _prime(
     contrast = np.eye(len(words), dtype=np.float32) - mixes / mixes.sum(axis=1, keepdims=True)
     for plain, moved in zip(_arrays(frames), _arrays(primed), strict=True):
         plain[places] += np.tensordot(contrast, moved, axes=1)
-
-
-def _after(context: str, passage: Passage) -> Passage:
-    lead = context.rstrip(" .,;:") + ". "
-    spans, slots = (
-        tuple((start + len(lead), end + len(lead)) for start, end in places)
-        for places in (passage.spans, passage.slots)
-    )
-    return Passage(lead + passage.text, spans, slots)
 
 
 def _arrays(frames: FrameClouds) -> list[np.ndarray]:
