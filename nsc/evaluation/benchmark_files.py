@@ -1,16 +1,26 @@
 """From a benchmark's name and path to its questions."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from nsc.concept import Concept
 from nsc.errors import NSCError, require_choice, require_integer
-from nsc.evaluation.benchmark import Benchmark, PairBenchmark, Tree, TreeBenchmark, shuffled
+from nsc.evaluation.benchmark import (
+    Benchmark,
+    PairBenchmark,
+    Tree,
+    TreeBenchmark,
+    concepts_in,
+    shuffled,
+)
 from nsc.evaluation.pair_files import read_pairs
-from nsc.evaluation.tree_files import read_taxonomy, read_trees
+from nsc.evaluation.tree_files import read_definitions, read_one_tree, read_trees
 from nsc.evaluation.wordnet import subtrees
 from nsc.graph.metrics import Arc
+from nsc.taxonomy.keys import keys_of
 from nsc.text.tables import Table
 from nsc.text.terms import term_key
 
@@ -25,18 +35,25 @@ def read_benchmark(
     seed: int = 0,
     relation: str = "is_a",
     tuning: bool = False,
+    definitions: str | Path | None = None,
+    language: str | None = None,
+    encoding: str | None = None,
 ) -> Benchmark:
     """Read a benchmark, or a seeded sample of `limit` of its pairs, trees or taxonomy's terms.
 
-    When `tuning`, `fold="auto"` takes the validation fold where there is one.
+    When `tuning`, `fold="auto"` takes the validation fold where there is one. Trees get their
+    terms' definitions from the table `definitions`, and a taxonomy from its own file.
     """
     require_choice("benchmark", name, ("pairs", "trees", "taxonomy", "wordnet"))
     if limit is not None:
         require_integer("benchmark.limit", limit, least=2 if name == "taxonomy" else 1)
     if path is None:
         raise NSCError(f"benchmark={name} needs its data; give benchmark.path.")
+    if definitions is not None and name != "trees":
+        raise NSCError("benchmark.definitions goes with benchmark=trees; leave it out.")
+    concepts: Mapping[str, Mapping[str, Concept]] = {}
     if name == "pairs":
-        table = Table(path, "benchmark.path")
+        table = Table(path, "benchmark.path", encoding)
         return _sample_pairs(read_pairs(table, fold, pos, tuning), limit, seed, table.name)
     require_choice("benchmark.pos", pos, ("auto", "all"))
     if name == "wordnet":
@@ -46,28 +63,58 @@ def read_benchmark(
         trees = dict({"val": found[::2], "test": found[1::2], "all": found}[fold])
     else:
         require_choice("benchmark.fold", fold, ("auto", "all"))
-        fold, table = "all", Table(path, "benchmark.path")
+        fold = "all"
         if name == "trees":
-            trees = read_trees(table)
+            trees = read_trees(Table(path, "benchmark.path", encoding))
         else:
-            trees = {table.path.stem: _sample_arcs(read_taxonomy(table), limit, seed)}
+            whole, stem = read_one_tree(path, "benchmark.path", language, encoding), Path(path).stem
+            trees = {stem: _sample_arcs(list(whole.arcs), limit, seed)}
+            concepts = {stem: whole.concepts}
     if not any(trees.values()):
         raise NSCError(f"benchmark.path={path} holds no trees; check the file.")
+    if definitions is not None:
+        concepts = read_definitions(Table(definitions, "benchmark.definitions", encoding), trees)
     chosen = set(shuffled(sorted(trees), seed)[:limit])
-    kept = (Tree.of(label, arcs, seed) for label, arcs in trees.items() if label in chosen)
-    return TreeBenchmark(tuple(kept), fold)
+    trees, described = _by_key({name: trees[name] for name in trees if name in chosen}, concepts)
+    kept = tuple(Tree.of(label, arcs, seed) for label, arcs in trees.items())
+    return TreeBenchmark(kept, fold, described)
 
 
 def training_overlap(benchmark: Benchmark, path: str | Path) -> dict[str, float]:
     """The shares of the benchmark's terms and true arcs that a training file also holds."""
-    arcs = read_taxonomy(Table(path, "benchmark.train"))
-    seen_arcs = {(term_key(parent), term_key(child)) for parent, child in arcs}
+    train = read_one_tree(path, "benchmark.train")
+    seen_arcs = {tuple(term_key(train.concepts[end].label) for end in arc) for arc in train.arcs}
     seen_terms = {term for arc in seen_arcs for term in arc}
+    labels = {key: term_key(concept.label) for key, concept in concepts_in(benchmark).items()}
     seen = {
-        "terms_in_training": [term_key(term) in seen_terms for term in benchmark.terms],
-        "arcs_in_training": [tuple(map(term_key, arc)) in seen_arcs for arc in benchmark.arcs],
+        "terms_in_training": [label in seen_terms for label in labels.values()],
+        "arcs_in_training": [(labels[a], labels[b]) in seen_arcs for a, b in benchmark.arcs],
     }
     return {name: float(np.mean(flags)) for name, flags in seen.items() if flags}
+
+
+def _by_key(
+    trees: Mapping[str, list[Arc]], concepts: Mapping[str, Mapping[str, Concept]]
+) -> tuple[dict[str, list[Arc]], dict[str, Concept]]:
+    """The arcs by key, and the concepts that are more than a label.
+
+    A term that two trees define differently is two concepts.
+    """
+    if not concepts:
+        return dict(trees), {}
+    ends = {
+        (name, end): concepts[name].get(end) or Concept(end)
+        for name, arcs in trees.items()
+        for arc in arcs
+        for end in arc
+    }
+    distinct = list(dict.fromkeys(ends.values()))
+    keys = dict(zip(distinct, keys_of(distinct), strict=True))
+    by_key = {
+        name: [(keys[ends[name, parent]], keys[ends[name, child]]) for parent, child in arcs]
+        for name, arcs in trees.items()
+    }
+    return by_key, {key: concept for concept, key in keys.items() if concept != Concept(key)}
 
 
 def _sample_pairs(whole: PairBenchmark, limit: int | None, seed: int, name: str) -> PairBenchmark:

@@ -1,16 +1,21 @@
-"""Files of gold arcs: Bansal's many small trees, and TExEval's one large taxonomy."""
+"""Files of gold arcs: Bansal's many small trees, and one large taxonomy in any format."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import networkx as nx
 
+from nsc.concept import Concept
 from nsc.errors import NSCError
 from nsc.evaluation.spelling import respell
 from nsc.graph.metrics import Arc
+from nsc.taxonomy.contents import Contents
 from nsc.taxonomy.gold import relations
+from nsc.taxonomy.reading import open_source, read_contents
+from nsc.taxonomy.taxonomy import Taxonomy
 from nsc.text.tables import Row, Table
+from nsc.text.terms import term_key
 
 LEAST_TRAINING_ARCS = 10
 
@@ -38,20 +43,68 @@ def read_trees(table: Table) -> dict[str, list[Arc]]:
     return {name: list(lines) for name, lines in trees.items()}
 
 
-def read_taxonomy(table: Table) -> list[Arc]:
-    """Lines of id, child and parent, or a table with `child` and `parent` columns."""
-    rows = table.columns("child", "parent")
+def read_definitions(table: Table, trees: Mapping[str, list[Arc]]) -> dict[str, dict[str, Concept]]:
+    """Each tree's defined terms. With no `tree` column, a definition holds in every tree."""
+    rows = table.columns("term", "definition", "tree") or table.columns("term", "definition")
     if rows is None:
-        rows = []
-        for row in table.lines():
-            if len(row.cells) != 3 or not row.cells[0].isdecimal():
-                raise table.error(
-                    row.line,
-                    "write a number, the child and the parent with tabs between, "
-                    "or give the table the header `child`, `parent`.",
-                )
-            rows.append(Row(row.line, row.cells[1:]))
-    return _arcs(table, rows)
+        raise table.error(1, "no header with `term` and `definition`; add one.")
+    rows = [row for row in rows if row.cells[1]]
+    terms = respell(table, [Row(row.line, row.cells[:1]) for row in rows])
+    given: dict[tuple[str, ...], str] = {}
+    for row, (term,) in zip(rows, terms, strict=True):
+        if given.setdefault((term_key(term), *row.cells[2:]), row.cells[1]) != row.cells[1]:
+            raise table.error(row.line, f"{term!r} has a second definition; keep one.")
+    defined = {
+        name: {
+            term: Concept(term, definition=definition)
+            for term in dict.fromkeys(term for arc in arcs for term in arc)
+            if (definition := given.get((term_key(term), name)) or given.get((term_key(term),)))
+        }
+        for name, arcs in trees.items()
+    }
+    if not any(defined.values()):
+        raise NSCError(f"{table.name} defines none of the benchmark's terms; check the file.")
+    return defined
+
+
+def read_one_tree(
+    path: str | Path, key: str, language: str | None = None, encoding: str | None = None
+) -> Contents:
+    """A taxonomy in any format. The published benchmarks' own layouts have their terms respelt."""
+    from nsc.taxonomy.formats import FORMATS, TEXT
+
+    source = open_source(path, key, language, encoding)
+    if FORMATS.get(source.suffix, TEXT).read is TEXT.read:
+        table = Table(path, key, encoding, source.data)
+        if (rows := _published_rows(table)) is not None:
+            arcs = _arcs(table, rows)
+            return Contents({term: Concept(term) for arc in arcs for term in arc}, arcs)
+    contents = read_contents(source)
+    Taxonomy.of(contents).without_cycles(source.name)
+    return contents
+
+
+def _published_rows(table: Table) -> list[Row] | None:
+    """From lines of a number, a child and a parent, or from bare `child` and `parent` columns."""
+    if (rows := table.columns("child", "parent")) is not None:
+        says_more = any(table.columns("child", more) for more in ("child_id", "definition"))
+        return None if says_more or not all(row.cells[1] for row in rows) else rows
+    try:
+        lines = table.lines()
+    except NSCError:  # such a file may yet have another header
+        return None
+    if not lines or len(lines[0].cells) != 3 or not lines[0].cells[0].isdecimal():
+        return None
+    rows = []
+    for row in lines:
+        if len(row.cells) != 3 or not row.cells[0].isdecimal():
+            raise table.error(
+                row.line,
+                "write a number, the child and the parent with tabs between, "
+                "or give the table the header `child`, `parent`.",
+            )
+        rows.append(Row(row.line, row.cells[1:]))
+    return rows
 
 
 def read_training_trees(path: str) -> list[list[Arc]]:

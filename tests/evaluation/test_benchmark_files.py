@@ -3,9 +3,11 @@ import random
 import networkx as nx
 import pytest
 
+from nsc.concept import Concept
 from nsc.errors import NSCError
 from nsc.evaluation.benchmark import Pair
 from nsc.evaluation.benchmark_files import read_benchmark, training_overlap
+from nsc.taxonomy.taxonomy import Taxonomy
 
 PAIRS = (
     "word1\tword2\tlabel\tfold\n"
@@ -103,13 +105,43 @@ def test_a_limit_samples_trees_by_seed(read):
         ("trees", TREES + "0\tdog\thusky\n", "line 5: this arc closes a cycle"),
         ("trees", "tree\tchild\tparent\n", "holds no trees"),
         ("taxonomy", TAXONOMY + "3\tphysics\n", "line 4: write a number"),
-        ("taxonomy", PAIRS, "line 1: write a number"),
+        ("taxonomy", PAIRS, "line 1: write `parent>child`"),
         ("taxonomy", "", "holds no trees"),
     ],
 )
 def test_a_malformed_file_is_refused_with_its_line(read, name, text, message):
     with pytest.raises(NSCError, match=message):
         read(name, text)
+
+
+@pytest.mark.parametrize("suffix", [".ttl", ".owl", ".obo", ".graphml", ".csv", ".xlsx", ".txt"])
+def test_a_taxonomy_in_any_format_keeps_its_namesakes_apart(tmp_path, suffix):
+    concepts = [Concept("case", id="1"), Concept("case", id="2"), "phone", "law"]
+    Taxonomy(concepts, [("phone", "1"), ("law", "2")]).write(tmp_path / f"gold{suffix}")
+    benchmark = read_benchmark("taxonomy", tmp_path / f"gold{suffix}")
+    assert benchmark.arcs == {("phone", "case [1]"), ("law", "case [2]")}
+    assert benchmark.described == {"case [1]": concepts[0], "case [2]": concepts[1]}
+    (sample,) = read_benchmark("taxonomy", tmp_path / f"gold{suffix}", limit=2).trees
+    assert "case" in sample.terms
+
+
+def test_each_tree_gets_its_own_definitions_and_only_when_asked(read, tmp_path):
+    file, trees = tmp_path / "gold.definitions.tsv", TREES + "2\ttree\tgraph\n"
+    file.write_text(
+        "tree\tterm\tdefinition\n1\ttree\ta plant\n2\tTree\tno cycles\n0\tsled_dog\tpulls\n"
+    )
+    assert not read("trees", trees).described
+    benchmark = read("trees", trees, definitions=file)
+    assert benchmark.described == {
+        "sled dog": Concept("sled dog", definition="pulls"),
+        "tree [1]": Concept("tree", definition="a plant"),
+        "tree [2]": Concept("tree", definition="no cycles"),
+    }
+    assert {("tree [1]", "oak"), ("graph", "tree [2]")} < benchmark.arcs
+    assert set(training_overlap(benchmark, tmp_path / "gold.tsv").values()) == {1}
+    file.write_text("term\tdefinition\ncat\tpurrs\n")
+    with pytest.raises(NSCError, match="defines none"):
+        read("trees", trees, definitions=file)
 
 
 def test_a_misspelt_parent_is_pointed_out(read, caplog):
