@@ -23,7 +23,7 @@ from nsc.taxonomy.keys import SENSE, Names, as_concept, keyed, merged
 from nsc.taxonomy.taxonomy import Taxonomy
 from nsc.text.terms import check_labels, listed, term_key, warn_of_repeats
 
-__all__ = ["Relations", "all_terms", "as_gold", "concepts_of", "loaded", "resolved"]
+__all__ = ["Relations", "as_gold", "concepts_of", "loaded", "resolved"]
 
 
 def loaded(options: Options) -> Options:
@@ -52,10 +52,6 @@ def concepts_of(terms: Iterable[str | Concept] | Taxonomy, options: Options) -> 
     concepts = keyed([*own, *old])
     check_labels([concept.label for concept in concepts.values()])
     return concepts
-
-
-def all_terms(terms: Iterable[str], options: Options) -> list[str]:
-    return list(concepts_of(terms, options))
 
 
 def resolved(

@@ -16,7 +16,7 @@ from nsc.text.terms import check_labels, name_some, term_key, warn_of_repeats
 def open_source(
     path: str | Path, key: str, language: str | None = None, encoding: str | None = None
 ) -> Source:
-    # The formats' libraries are slow to import, and most runs need none.
+    # The formats' libraries are slow to import, and `--help` needs none.
     from nsc.taxonomy.formats import FORMATS, TEXT
 
     file = Path(path).expanduser()

@@ -73,6 +73,7 @@ class Taxonomy:
         by_id = {ids[key]: concept for key, concept in known.items()}
         self.graph = _graph(Contents(by_id, [(find(a), find(b)) for a, b in arcs]))
         self._origin: tuple[Source, Contents] | None = None
+        self._index: tuple[dict[str, str], Names] = {}, Names({})
 
     @classmethod
     def of(cls, contents: Contents, origin: tuple[Source, Contents] | None = None) -> "Taxonomy":
@@ -107,10 +108,10 @@ class Taxonomy:
         if isinstance(name, str) and name in self.graph:
             return name
         # Building the index takes a pass over the concepts, so it is kept while they last.
-        if getattr(self, "_indexed", None) != len(self.graph):
+        if len(self._index[0]) != len(self.graph):
             ids = {key: id_ for id_, key in self.keys().items()}
             names = Names({key: self.concepts[id_] for key, id_ in ids.items()})
-            self._index, self._indexed = (ids, names), len(self.graph)
+            self._index = ids, names
         ids, names = self._index
         return None if (key := names.find(name)) is None else ids[key]
 

@@ -11,6 +11,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from nsc.errors import NSCError
+from nsc.files import guarded, unguarded
 from nsc.text.decoding import decode
 from nsc.text.workbooks import UNUSABLE, edited_workbook, read_sheets
 
@@ -25,8 +26,6 @@ WORKBOOKS = (".xlsx", ".xlsm")
 _TABLES = (".csv", ".tsv", *WORKBOOKS)
 _COMMENT = re.compile(r"#(\s|#|$)|```")
 _INVISIBLE = re.compile("[\u200b\ufeff\u00ad\x1a]")
-# An apostrophe keeps such a cell from being run as a formula, or skipped as a comment.
-_NEEDS_GUARD = re.compile(r"'*(?:[=+\-@\t\r]|#(?:\s|#|$)|```)")
 _MARKUP = re.compile(r"\s*(<(?:!doctype|\?xml|html|head|body|meta|table|div|p|[ou]l|li)\b)", re.I)
 # A run's own tables have no comments, and in version 1 no guard against being taken for one.
 _RUN_HEADERS = ("parent\tchild\tscore\tconfidence", "term\toccurrences\tused\t", "term\trank\t")
@@ -50,11 +49,6 @@ class Row:
 def tidy(text: str) -> str:
     """Text without stray spaces and invisible marks."""
     return " ".join(_INVISIBLE.sub("", text).split())
-
-
-def guarded(text: str) -> str:
-    """Text as a cell that stays text. `Table.cell` undoes this."""
-    return "'" + text if _NEEDS_GUARD.match(text) else text
 
 
 def heading(cell: str) -> str:
@@ -136,10 +130,7 @@ class Table:
         """The text that a cell stands for."""
         if saved.startswith(UNUSABLE):
             raise self.error(line, saved[1:])
-        text = saved.strip()
-        if text.startswith("'") and _NEEDS_GUARD.match(text) and self.suffix not in WORKBOOKS:
-            text = text[1:]
-        return tidy(text)
+        return tidy(unguarded(saved.strip()))
 
     def columns(self, *names: str) -> list[Row] | None:
         """These columns of the rows under their header; None if there is no such header."""
@@ -173,7 +164,7 @@ class Table:
             logger.warning("%s: the %d rows above the header are skipped.", self.name, header.above)
         has_comments = not "\t".join(header.cells).startswith(_RUN_HEADERS)
         headings, rows = list(map(heading, header.cells)), []
-        for row in self._rows(text, header.delimiter, header.line, has_comments):
+        for row in self._rows(text, header.delimiter, header.line, has_comments, width):
             if overflows(row.cells, header):
                 raise self.error(row.line, "more cells than the header has; quote the text.")
             cells = (row.cells + ("",) * width)[:width]
@@ -239,15 +230,22 @@ class Table:
         return Row(row.line, cells, row.more, joined[: len(joined) - len(joined.lstrip())])
 
     def _rows(
-        self, text: str, delimiter: str, skipped: int, has_comments: bool = True
+        self, text: str, delimiter: str, skipped: int, has_comments: bool = True, width: int = 0
     ) -> Iterator[Row]:
         # A quote that is left open swallows the last line, which is one of our own.
         saved = io.StringIO(text).readlines()[skipped:]
         reader = csv.reader(chain(saved, ["\0"]), delimiter=delimiter, skipinitialspace=True)
-        done = 0
+        done, commented = 0, list[int]()
         with suppress(csv.Error):
             for cells in reader:
                 if cells == ["\0"]:
+                    if commented:
+                        logger.warning(
+                            "%s, line %d: rows that start with # are skipped as comments; "
+                            "to keep one, put an apostrophe before it.",
+                            self.name,
+                            commented[0],
+                        )
                     return
                 if cells and cells[-1].endswith("\0"):
                     break
@@ -255,6 +253,8 @@ class Table:
                     spaces = " " * (len(saved[done]) - len(saved[done].lstrip(" ")))
                     cells[0] = spaces + cells[0]
                     yield Row(skipped + done + 1, tuple(cells), reader.line_num - done - 1)
+                elif len(cells) == width > 1 and any(cells[1:]) and cells[0].strip():
+                    commented.append(skipped + done + 1)
                 done = reader.line_num
         raise self.error(skipped + done + 1, "a quote is never closed; close or remove it.")
 

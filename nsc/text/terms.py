@@ -63,23 +63,6 @@ def warn_of_repeats(repeated: Sequence[str]) -> None:
         logger.warning("Terms listed more than once count once: %s.", name_some(repeated))
 
 
-def read_terms(path: str | Path) -> list[str]:
-    """Read one term a line, or the `term` column of a table."""
-    table = Table(path, "terms.file")
-    rows = table.columns("term")
-    if rows is None:
-        rows = table.lines()
-    for row in rows:
-        if len(row.cells) > 1:
-            raise table.error(
-                row.line, "several columns, but no header; name the column of terms `term`."
-            )
-    try:
-        return check_terms(row.cells[0] for row in rows)
-    except NSCError as error:
-        raise NSCError(f"{table.name}: {error}") from None
-
-
 def builtin_path(name: str) -> Path:
     """A built-in list: a table of each `term` and its model-labelled `parent`."""
     require_choice("terms", name, BUILT_IN)

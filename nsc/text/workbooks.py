@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from nsc.errors import NSCError
+from nsc.files import guarded
 
 UNUSABLE = "\uffff"
 """Opens the text that stands in for a cell which cannot be a term. No workbook can hold it."""
@@ -74,8 +75,10 @@ def _saved(book: Any, sheet: Any, cells: Mapping[tuple[int, int], str]) -> bytes
     for (row, column), text in cells.items():
         # The rest of a merged range has no value of its own.
         if isinstance(cell := sheet.cell(row, column), Cell):
-            cell.value = ILLEGAL_CHARACTERS_RE.sub(lambda m: f"_x{ord(m[0]):04X}_", text) or None
-            cell.data_type = "s"  # never a formula
+            # A cell of the type "s" is never run, so only what looks like a comment needs a guard.
+            safe = guarded(text) if text.startswith(("'", "#", "`")) else text
+            cell.value = ILLEGAL_CHARACTERS_RE.sub(lambda m: f"_x{ord(m[0]):04X}_", safe) or None
+            cell.data_type = "s"
     saved = io.BytesIO()
     book.save(saved)
     return saved.getvalue()

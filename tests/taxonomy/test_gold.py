@@ -60,6 +60,13 @@ def test_relations_need_no_list_of_terms(tmp_path):
     assert relations(["Car>wheel", ("car", "door")], "examples") == expected
 
 
+def test_a_version_1_graph_reads_back_whole(tmp_path):
+    arcs = (("# of items", "=x"), ("parent", "child"), ("##", "child"))
+    rows = "".join(f"{parent}\t{child}\t0.5\t1\n" for parent, child in arcs).replace("=", "'=")
+    (tmp_path / "graph.tsv").write_text("parent\tchild\tscore\tconfidence\n" + rows)
+    assert read_gold(tmp_path / "graph.tsv", {end for arc in arcs for end in arc}).arcs == arcs
+
+
 def test_the_seed_relations():
     gold = builtin_gold("seed")
     assert gold.complete and len(gold.arcs) == 9

@@ -1,5 +1,6 @@
 import zipfile
 from contextlib import suppress
+from datetime import date
 
 import networkx as nx
 import openpyxl
@@ -7,13 +8,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nsc.concept import Concept
 from nsc.errors import NSCError
 from nsc.files import write_table
 from nsc.taxonomy.gold import builtin_gold, read_gold
+from nsc.taxonomy.reading import read_concepts
 from nsc.text.frame_files import load_frames
-from nsc.text.terms import BUILT_IN, builtin_terms, check_terms, read_terms
+from nsc.text.terms import BUILT_IN, builtin_terms, check_terms
 
 ODD = ["NA", "null", "1984", "C++", "C#", "café", "children's book"]
+
+
+def read_terms(path, **how):
+    return [concept.label for concept in read_concepts(path, **how)]
 
 
 def save(folder, name, text, encoding="utf-8"):
@@ -45,6 +52,84 @@ def test_a_workbook_with_a_year_stored_as_a_number(tmp_path):
     assert read_terms(tmp_path / "terms.xlsx") == ["fruit", "1984", "a, b"]
 
 
+def workbook(folder, rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(folder / "terms.xlsx")
+    return folder / "terms.xlsx"
+
+
+@pytest.mark.parametrize("header", [["term"], ["gene"]])
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        (date(2024, 9, 2), "cell A3 holds the date 2024-09-02"),
+        ("=UPPER(A2)", "cell A3 holds a formula with no stored value"),
+        ("#NAME?", "cell A3 holds the error #NAME"),
+    ],
+)
+def test_a_cell_that_is_no_term_is_named(tmp_path, header, cell, message):
+    with pytest.raises(NSCError, match=message):
+        read_terms(workbook(tmp_path, [header, ["TP53"], [cell], ["MYC"]]))
+
+
+def test_dates_and_formulas_in_other_columns_do_no_harm(tmp_path):
+    rows = [["term", "added"], ["dog_x000D_\n", date(2024, 9, 2)], ["hot_x000D_\ndog", "=1+1"]]
+    assert read_terms(workbook(tmp_path, rows)) == ["dog", "hot dog"]
+    with pytest.raises(NSCError, match="line 4: 'Total' is a row of totals"):
+        read_terms(
+            workbook(tmp_path, [["term", "n"], ["a", 1], ["b", 2], ["Total", "=SUM(B2:B3)"]])
+        )
+
+
+def test_total_may_be_a_term(tmp_path):
+    assert read_terms(save(tmp_path, "t.csv", "term,n\nmean,4\ntotal,9\n")) == ["mean", "total"]
+
+
+def test_a_table_gives_ids_definitions_and_synonyms(tmp_path):
+    text = "ID,Term,Synonyms,Definition\nc,Turkey,,a country\nb,turkey,gobbler | tom,\n,hen,,\n"
+    assert read_concepts(save(tmp_path, "t.csv", text)) == [
+        Concept("Turkey", id="c", definition="a country"),
+        Concept("turkey", id="b", synonyms=["gobbler", "tom"]),
+        Concept("hen"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        ["x > 5", "y", "z"],
+        ["1 - one", "2 - two"],
+        ["<html>", "<p>"],
+        ["name", "id"],
+        ["- a", "- b"],
+    ],
+)
+def test_a_list_is_not_taken_for_a_taxonomy(tmp_path, terms):
+    assert read_terms(save(tmp_path, "t.txt", "\n".join(terms))) == terms
+
+
+@pytest.mark.parametrize(
+    ("encoding", "terms"),
+    [
+        ("shift_jis", ["果物", "林檎"]),
+        ("cp1251", ["фрукт", "яблоко"]),
+        ("cp1254", ["ışık", "ağaç"]),
+    ],
+)
+def test_an_old_encoding_is_named_by_its_key(tmp_path, caplog, encoding, terms):
+    file = save(tmp_path, "t.csv", "\n".join(["term", *terms]), encoding)
+    assert read_terms(file, encoding=encoding) == terms and not caplog.text
+    assert read_terms(file) != terms and "encoding=" in caplog.text
+
+
+def test_a_skipped_row_and_a_repeated_one_are_pointed_out(tmp_path, caplog):
+    text = "term,n\nfig,1\n# of items,2\n'# of parts,3\nFig,4\n"
+    assert read_terms(save(tmp_path, "t.csv", text)) == ["fig", "# of parts"]
+    assert "line 3: rows that start with #" in caplog.text and "count once: 'Fig'" in caplog.text
+
+
 def test_a_plain_list_keeps_commas_quotes_and_the_word_term(tmp_path):
     terms = ["semester", "term", "bread, white", '12" pizza', '"open']
     assert read_terms(save(tmp_path, "terms.txt", "\n".join(terms))) == terms
@@ -60,7 +145,11 @@ def test_a_table_that_nsc_wrote_reads_back(tmp_path):
     ("name", "text", "message"),
     [
         ("t.txt", "", "no terms"),
-        ("t.txt", "fruit\nFruit\n", "only 'fruit'"),
+        ("t.csv", "term,note,n\nfig,a,1.5\npear,b,1200\nTotal,,1201.5", "line 4: 'Total' is a row"),
+        ("t.csv", "term;n\nfig;1,5\npear;2\nGrand total;3,5\n", "line 4: .* a row of totals"),
+        ("t.txt", "fig\npear\nTotal: 2\n", "line 3: .* a row of totals"),
+        ("t.txt", "\n<html>\n<td>fig</td>\n<td>pear</td>\n", "line 2: this is HTML"),
+        ("t.csv", "".join(f"note {n}\n" for n in range(30)) + "term\nfig", "line 31: a header"),
         ("t.csv", "word,count\nfruit,1\n", "line 1: several columns"),
         ("t.csv", 'term,n\nfruit,1\n"apple,2\npear,3\n', "line 3: a quote is never closed"),
         ("t.csv", "n,term\n1,bread, white\n", "line 2: more cells"),
@@ -131,11 +220,13 @@ def test_any_bytes_give_a_result_or_a_message(tmp_path_factory, pieces, name):
         assert all(len(frame.fill("x").spans) == 1 for frame in load_frames(path))
 
 
-WORDS = st.text("abé'\",;|=+-<> ", min_size=1, max_size=6).map(lambda text: " ".join(text.split()))
+WORDS = st.text("abé'\",;|=+-<>#` ", min_size=1, max_size=6).map(
+    lambda text: " ".join(text.split())
+)
 
 
 @settings(derandomize=True, deadline=None, max_examples=100)
-@given(st.lists(WORDS.filter(lambda w: w and w[0] != "'"), min_size=2, max_size=5, unique=True))
+@given(st.lists(WORDS.filter(bool), min_size=2, max_size=5, unique=True))
 def test_written_terms_and_graphs_read_back(tmp_path_factory, terms):
     path = tmp_path_factory.getbasetemp() / "written.tsv"
     write_table(path, ["term"], [[term] for term in terms])

@@ -9,6 +9,7 @@ from functools import partial
 
 from nsc.concept import Concept
 from nsc.errors import NSCError
+from nsc.files import guarded
 from nsc.taxonomy.contents import Contents, Source, identified
 from nsc.taxonomy.formats import lines
 from nsc.taxonomy.formats.trails import (
@@ -22,7 +23,7 @@ from nsc.taxonomy.formats.trails import (
     split_path,
 )
 from nsc.taxonomy.keys import SENSE, Names
-from nsc.text.tables import MAX_LINE, WORKBOOKS, Grid, Row, Table, delimited, guarded, tidy
+from nsc.text.tables import MAX_LINE, WORKBOOKS, Grid, Row, Table, delimited, tidy
 from nsc.text.terms import name_some, term_key
 from nsc.text.workbooks import new_workbook
 

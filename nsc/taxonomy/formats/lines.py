@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from nsc.concept import Concept
 from nsc.errors import NSCError
+from nsc.files import guarded
 from nsc.taxonomy.contents import Contents, Source, identified
 from nsc.taxonomy.formats.trails import (
     Trail,
@@ -16,7 +17,7 @@ from nsc.taxonomy.formats.trails import (
     rerouted,
     split_path,
 )
-from nsc.text.tables import HEADER_DEPTH, MAX_LINE, Row, Table, guarded, heading, tidy
+from nsc.text.tables import HEADER_DEPTH, MAX_LINE, Row, Table, heading, tidy
 from nsc.text.terms import term_key
 
 # These first lines leave nothing to guess in a file that NSC wrote.
@@ -119,7 +120,8 @@ def _read_paths(table: Table, rows: Sequence[Row], for_terms: bool) -> Contents 
     joint = _joint(table, rows, texts)
     ids: list[str | None] = [None] * len(rows)
     for at, row in enumerate(rows if joint else ()):
-        parts = row.cells if joint == "\t" else re.split(" [-–] ", texts[at], maxsplit=1)
+        dash = joint if declared else " [-–] "
+        parts = row.cells if joint == "\t" else re.split(dash, texts[at], maxsplit=1)
         if len(parts) != 2:
             raise table.error(row.line, "no id; write `id - root > concept`, as on other lines.")
         ids[at], texts[at] = ">".join(split_path(parts[0])), parts[1]

@@ -339,6 +339,7 @@ class _Rdf:
             for value in facts[OWL.annotatedTarget].get(note, ())
             if (subject, predicate, value) in gone
         }
+        notes |= {value for _, _, value in gone if isinstance(value, BNode)}  # a dropped label
         kept = [triple for triple in parsed.found if triple not in gone and triple[0] not in notes]
         return _serialized(kept + added, parsed.prefixes, suffix)
 

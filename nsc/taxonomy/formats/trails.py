@@ -11,6 +11,7 @@ from nsc.concept import Concept
 from nsc.taxonomy.contents import MAX_DEPTH, Arc, Contents, identified
 from nsc.text.tables import Row, Table
 from nsc.text.terms import name_some, term_key
+from nsc.text.workbooks import UNUSABLE
 
 Trail = tuple[str, ...]
 
@@ -52,7 +53,13 @@ def refuse_total(table: Table, row: Row, label: str, above: Sequence[Row]) -> No
     numbers = [(own, rest) for own, rest in numbers if own is not None]
     adds_up = any(abs(own - sum(filter(None, rest))) <= abs(own) / 100 for own, rest in numbers)
     has_gap = any(not own.strip() and all(rest) for own, *rest in columns)
-    if total[1] or adds_up or (has_gap and any(n is not None for _, r in numbers for n in r)):
+    is_formula = any(cell.startswith(UNUSABLE) and "formula" in cell for cell in row.cells)
+    if (
+        total[1]
+        or adds_up
+        or is_formula
+        or (has_gap and any(n is not None for _, r in numbers for n in r))
+    ):
         raise table.error(row.line, f"{label!r} is a row of totals, not a term; delete it.")
     logger.warning("%s, line %d: %r is read as a term.", table.name, row.line, label)
 
