@@ -28,7 +28,7 @@ class Contexts:
     """The source, number and width of each term's contexts.
 
     Attributes:
-        name: `auto` (`both` with a corpus, else `frames`), `corpus`, `frames` or `both`.
+        name: `auto` (`both` with a corpus, else `frames`), `corpus`, `frames`, `masked` or `both`.
         min: a term with fewer corpus contexts counts as missing from the corpus.
         max: the most corpus contexts a term gets; None takes every one.
         window: how far a context reaches on each side of the term, in `unit`.
@@ -53,7 +53,6 @@ class Contexts:
     reference: str | Path | None = None
 
     def __post_init__(self) -> None:
-        require_choice("contexts", self.name, ("auto", "corpus", "frames", "both"))
         require_integer("contexts.min", self.min, least=1)
         require_integer("contexts.window", self.window, least=1)
         require_choice("contexts.unit", self.unit, ("words", "characters"))

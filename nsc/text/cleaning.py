@@ -25,6 +25,11 @@ _REPLACED = {
     **{ligature: unicodedata.normalize("NFKC", ligature) for ligature in _LIGATURES},
 }
 _BEYOND_LATIN = re.compile("[^\x80-\u02ff\u2002-\u205f]")
+RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+# Raised digits after a word or a stop mark a footnote, unlike those of "cm³" and "10⁶".
+_FOOTNOTE = re.compile(
+    rf"[{RAISED}](?:(?<=[^\W\d{RAISED}]{{3}}.)|(?<=[^\d{RAISED}][.,;:)”].))(?:[,⁻]?[{RAISED}])*"
+)
 # Hebrew and Arabic vowel points are optional, and most texts leave them out.
 _POINTS = re.compile("[\u0591-\u05bd\u05c1\u05c2\u05c7\u0640\u064b-\u0652\u0670]")
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -38,6 +43,7 @@ _WRAPPED_HYPHEN = re.compile(rf"-(?<=\w-) *+{_LINE_END}[ \t]*+(?=(\w+)(-?))")
 _WRAPPED_SOFT_HYPHEN = re.compile(rf"\u00ad *+{_LINE_END}[ \t]*+(?=\w)")
 _LAST_WORD = re.compile(r"(-?)\b(\w+)\Z")
 _LONGEST_HALF = 30
+_LINKS = ("a", "and", "at", "by", "in", "of", "on", "the", "to")
 _SPACE_RUN = re.compile(r"\s*")
 
 
@@ -58,7 +64,7 @@ def clean_blocks(pieces: Iterable[str], compounds: Compounds = ()) -> Iterator[s
 
 
 def clean(text: str, compounds: Compounds = ()) -> str:
-    """Undo hard wraps, hyphenation and ligatures, drop invisible marks, and compose accents."""
+    """Undo wraps, hyphenation and ligatures, drop invisible and footnote marks, compose accents."""
     from nsc.text.spacing import squeeze  # numba, which a cached run can do without
 
     if "<" in text:
@@ -77,6 +83,8 @@ def _plain_characters(text: str) -> str:
     for mark, replacement in _REPLACED.items():
         if mark in rare:
             text = text.replace(mark, replacement)
+    if any(digit in rare for digit in RAISED):
+        text = _FOOTNOTE.sub("", text)
     if not _BEYOND_LATIN.search(rare):
         return text
     if _POINTS.search(rare):
@@ -90,13 +98,14 @@ def _plain_characters(text: str) -> str:
 def _hyphen(found: re.Match[str], compounds: Compounds) -> str:
     """Nothing for "vege-/table", but a hyphen for "T-/cell" and "mother-in-/law"."""
     before = _LAST_WORD.search(found.string, max(found.start() - _LONGEST_HALF, 0), found.start())
-    if before is None or before[1] or found[2]:
+    if before is None or (before[1] and before[2] in _LINKS) or (found[2] and found[1] in _LINKS):
         return "-"
     left, right = before[2], found[1]
     if right in ("and", "or"):
         return "- "
     is_one_word = len(left) > 1 and left[-1].islower() and right[0].islower()
-    return "" if is_one_word and (left.lower(), right.lower()) not in compounds else "-"
+    is_listed = (left.lower(), right.lower()) in compounds
+    return "" if is_one_word and not is_listed and f"{left}-{right}" not in found.string else "-"
 
 
 def cut_blocks(pieces: Iterable[str], size: int) -> Iterator[str]:

@@ -3,16 +3,15 @@
 import bz2
 import glob
 import gzip
-import logging
 import lzma
 import os
 import zlib
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
-from functools import lru_cache
-from itertools import chain
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import xxhash
 
@@ -20,32 +19,22 @@ from nsc.errors import NSCError
 from nsc.files import digest
 from nsc.options.contexts import Corpus
 from nsc.progress import progress
-from nsc.text import markup, records
 from nsc.text.boilerplate import drop_boilerplate
-from nsc.text.cleaning import PAGE_BREAK, Compounds, clean_blocks
-from nsc.text.decoding import decode_stream
+from nsc.text.cleaning import Compounds, clean_blocks
+from nsc.text.decoding import warn_once
+from nsc.text.formats import FORMATS, CorpusFile, Format, supported
 from nsc.text.records import BadFile
-from nsc.text.tables import MAX_BYTES
 from nsc.text.terms import name_some
-from nsc.text.workbooks import sheets_as_text
 
-READER_VERSION = 3
+READER_VERSION = 4
 """Part of the fingerprint: raise it when the same files would give other contexts."""
 
 _COMPRESSION: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_FORMATS = {
-    **dict.fromkeys(("", ".txt", ".text", ".rst"), "text"),
-    **dict.fromkeys((".md", ".markdown"), "markdown"),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "json"),
-    **dict.fromkeys((".csv", ".tsv"), "csv"),
-    ".xlsx": "workbook",
-    ".parquet": "parquet",
-}
-_STRAY_NULS = 3
-_SUPPORTED = "text, Markdown, HTML, JSON Lines, CSV, TSV, .xlsx or Parquet"
+_PACKED_SLOWNESS = 3
+_BYTES_A_SECOND = 40e6
 
-logger = logging.getLogger(__name__)
+Warn = Callable[[Path, str], None]
+"""Takes a file and what is doubtful about it, worded to follow its name."""
 
 
 def corpus_files(corpus: Corpus) -> list[Path]:
@@ -63,13 +52,13 @@ def corpus_files(corpus: Corpus) -> list[Path]:
         problem = "holds no files" if is_folder else "does not exist or matches no file"
         raise NSCError(f"corpus.path={corpus.path} {problem}; check the path.")
     # A glob such as *.log asks for its kind of file by name.
-    wanted = {*_FORMATS, "" if is_folder else _suffix(path)}
+    wanted = {*FORMATS, "" if is_folder else _suffix(path)}
     files = [file for file in found if _suffix(file) in wanted]
     skipped = name_some(file.name for file in found if _suffix(file) not in wanted)
     if not files:
-        raise NSCError(f"corpus.path={corpus.path} holds only {skipped}; give {_SUPPORTED} files.")
+        raise NSCError(f"corpus.path={corpus.path} holds only {skipped}; give {supported()} files.")
     if skipped:
-        _warn_once(f"corpus.path={corpus.path}: files of other kinds are skipped: {skipped}.")
+        warn_once(f"corpus.path={corpus.path}: files of other kinds are skipped: {skipped}.")
     return files
 
 
@@ -84,21 +73,52 @@ def fingerprint(corpus: Corpus) -> str:
                     content.update(chunk)
         except OSError as error:
             raise _unreadable(file, error) from error
-        contents.append((_format(file), content.hexdigest()))
+        contents.append((_format(file).name, content.hexdigest()))
     return digest(READER_VERSION, corpus.column, corpus.encoding, contents)
 
 
-def read_corpus(corpus: Corpus, description: str, compounds: Compounds = ()) -> Iterator[str]:
-    """The blocks of every file, under a progress bar."""
+def reading_seconds(file: Path) -> float:
+    """A rough guess, by which files are shared among cores."""
+    packing = _PACKED_SLOWNESS if file.suffix.lower() in _COMPRESSION else 1
+    return file.stat().st_size * packing * _format(file).slowness / _BYTES_A_SECOND
+
+
+def file_warnings(doubtful: Iterable[tuple[str, str]]) -> list[str]:
+    """One line for each problem, from pairs of a problem and a file's name."""
+    files = defaultdict(list)
+    for problem, name in sorted(doubtful):
+        files[problem].append(name)
+    return [
+        f"The corpus file {name_some(names)} {problem}"
+        if len(names) == 1
+        else f"Each of {len(names):,} corpus files ({name_some(names, 3)}) {problem}"
+        for problem, names in files.items()
+    ]
+
+
+def _log(file: Path, problem: str) -> None:
+    warn_once(f"The corpus file {file} {problem}")
+
+
+def read_corpus(
+    corpus: Corpus, description: str, compounds: Compounds = (), warn: Warn | None = None
+) -> Iterator[str]:
+    """The blocks of every file, under a progress bar. Without `warn`, doubts are logged last."""
+    doubtful: set[tuple[str, str]] = set()
+    warn = warn or (lambda file, problem: doubtful.add((problem, file.name)))
     files = corpus_files(corpus)
     is_empty = True
     with progress(description, sum(file.stat().st_size for file in files)) as advance:
         for file in files:
-            for block in read_blocks(file, corpus, advance, compounds):
+            for block in read_blocks(file, corpus, advance, compounds, warn):
                 is_empty = False
                 yield block
+    for warning in file_warnings(doubtful):
+        warn_once(warning)
     if is_empty:
-        raise NSCError(f"corpus.path={corpus.path} holds no text; check the path.")
+        raise NSCError(
+            f"corpus.path={corpus.path} holds no text; check the path, or OCR any scans."
+        )
 
 
 def read_blocks(
@@ -106,6 +126,7 @@ def read_blocks(
     corpus: Corpus,
     advance: Callable[[float], None] = lambda _: None,
     compounds: Compounds = (),
+    warn: Warn = _log,
 ) -> Iterator[str]:
     """A file's clean text (see `cleaning`) in bounded blocks. `advance` is told of bytes read."""
     try:
@@ -113,8 +134,9 @@ def read_blocks(
             file.open("rb") as raw,
             _COMPRESSION.get(file.suffix.lower(), nullcontext)(raw) as data,
         ):
+            pieces = _format(file).read(CorpusFile(file, data, corpus, partial(warn, file)))
             done = 0
-            for block in drop_boilerplate(clean_blocks(_raw_text(file, data, corpus), compounds)):
+            for block in drop_boilerplate(clean_blocks(pieces, compounds)):
                 yield block
                 advance(raw.tell() - done)
                 done = raw.tell()
@@ -123,36 +145,6 @@ def read_blocks(
         raise NSCError(f"The corpus file {file} {error}") from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise _unreadable(file, error) from error
-
-
-def _raw_text(file: Path, data: IO[bytes], corpus: Corpus) -> Iterator[str]:
-    column = corpus.column
-    match _format(file):
-        case "markdown":
-            return markup.markdown_text(_characters(file, data, corpus))
-        case "html":
-            return markup.html_text(_characters(file, data, corpus))
-        case "json":
-            documents = records.json_records(_characters(file, data, corpus), column)
-        case "csv":
-            documents = records.csv_records(_characters(file, data, corpus), column)
-        case "workbook":
-            sheets = sheets_as_text(data.read(MAX_BYTES), f"The corpus file {file}", MAX_BYTES)
-            documents = records.sheet_records(sheets, column)
-        case "parquet":
-            documents = records.parquet_records(data, column)
-        case _:
-            return _characters(file, data, corpus)
-    return (document + PAGE_BREAK for document in documents)
-
-
-def _characters(file: Path, data: IO[bytes], corpus: Corpus) -> Iterator[str]:
-    name = f"The corpus file {file}"
-    pieces = decode_stream(data, corpus.encoding, name, html=_format(file) == "html")
-    first = next(pieces, "")
-    if first.count("\0") > _STRAY_NULS or first.startswith(("%PDF", "{\\rtf")):
-        raise BadFile(f"is not plain text; convert it to UTF-8 {_SUPPORTED}.")
-    return chain([first], pieces)
 
 
 def _files_in(path: Path) -> Iterator[Path]:
@@ -179,15 +171,10 @@ def _suffix(file: Path) -> str:
     return inner.suffix.lower()
 
 
-def _format(file: Path) -> str:
-    return _FORMATS.get(_suffix(file), "text")
+def _format(file: Path) -> Format:
+    return FORMATS.get(_suffix(file), FORMATS[""])
 
 
 def _unreadable(file: Path, error: Exception) -> NSCError:
     reason = getattr(error, "strerror", None) or error
     return NSCError(f"Cannot read the corpus file {file}: {reason}; replace or remove it.")
-
-
-@lru_cache(maxsize=16)
-def _warn_once(message: str) -> None:
-    logger.warning(message)

@@ -8,7 +8,7 @@ key it is read as Western European text, with a warning: nothing is guessed.
 import codecs
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
 from typing import IO
@@ -16,6 +16,10 @@ from typing import IO
 from nsc.errors import NSCError
 
 CHUNK = 2**16
+NOT_UNICODE = (
+    "is not Unicode, and is read as Western European text; if it is in another script, "
+    "name its encoding, as in encoding=shift_jis or encoding=cp1251."
+)
 
 _WESTERN = ("windows-1252", "latin-1")
 _CUT_CHARACTER = re.compile(rb"(?:[\xc0-\xff][\x80-\xbf]{0,2})?\Z")
@@ -47,18 +51,29 @@ def check_encoding(encoding: str | None) -> None:
 
 def decode(data: bytes, encoding: str | None = None, name: str = "A file") -> str:
     """`name` opens the messages, as in "terms.file=terms.csv"."""
-    return "".join(_decode(iter([data]), encoding, name))
+    return "".join(
+        _decode(iter([data]), encoding, name, lambda problem: warn_once(f"{name} {problem}"))
+    )
 
 
 def decode_stream(
-    file: IO[bytes], encoding: str | None = None, name: str = "A file", *, html: bool = False
+    file: IO[bytes],
+    encoding: str | None,
+    name: str,
+    warn: Callable[[str], None],
+    *,
+    html: bool = False,
 ) -> Iterator[str]:
     """`decode` in bounded pieces. A page's own declaration takes the place of `encoding`."""
-    return _decode(iter(lambda: file.read(CHUNK), b""), encoding, name, html)
+    return _decode(iter(lambda: file.read(CHUNK), b""), encoding, name, warn, html)
 
 
 def _decode(
-    chunks: Iterator[bytes], encoding: str | None, name: str, html: bool = False
+    chunks: Iterator[bytes],
+    encoding: str | None,
+    name: str,
+    warn: Callable[[str], None],
+    html: bool = False,
 ) -> Iterator[str]:
     from bs4.dammit import EncodingDetector, UnicodeDammit
 
@@ -82,7 +97,7 @@ def _decode(
                 yield from _decode_as(chain([data], chunks), legacy, name, strict=not declared)
                 return
             if b"\0" not in data:  # such a file is refused, as it is no text at all
-                _warn_once(name)
+                warn(NOT_UNICODE)
             yield UnicodeDammit(data[:cut], _WESTERN).unicode_markup or ""
 
 
@@ -109,9 +124,5 @@ def _declared(page: bytes) -> str | None:
 
 
 @lru_cache(maxsize=256)
-def _warn_once(name: str) -> None:
-    logger.warning(
-        "%s is not Unicode, and is read as Western European text; if it is in another script, "
-        "name its encoding, as in encoding=shift_jis or encoding=cp1251.",
-        name,
-    )
+def warn_once(message: str) -> None:
+    logger.warning(message)

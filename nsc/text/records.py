@@ -3,8 +3,9 @@
 import csv
 import io
 import json
-import logging
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import IO
 
@@ -15,15 +16,18 @@ MAX_RECORD = 32_000_000
 
 _LAST_LINE = "\0end"
 TEXT_COLUMNS = ("text", "content", "body", "document", "article", "sentence", "abstract")
-
-logger = logging.getLogger(__name__)
+_OPENING_QUOTE = re.compile(r'(?:^|\t) *"')
+_MOST_PACKING = 100
+"""Prose packs to a tenth at best. What packs a hundredfold is read a record at a time."""
 
 
 class BadFile(Exception):
     """What is wrong with a corpus file, worded to follow its name."""
 
 
-def json_records(pieces: Iterable[str], column: str | None) -> Iterator[str]:
+def json_records(
+    pieces: Iterable[str], column: str | None, warn: Callable[[str], None]
+) -> Iterator[str]:
     """One record a line, or one array of records."""
     lines = ((number, line) for number, line in enumerate(_lines(pieces), 1) if line.strip())
     found, lacking, skipped = False, None, 0
@@ -46,7 +50,7 @@ def json_records(pieces: Iterable[str], column: str | None) -> Iterator[str]:
     if lacking and not found:
         raise lacking
     if skipped:
-        logger.warning("%d records of the corpus have no %r, and are skipped.", skipped, column)
+        warn(f"has {skipped:,} records with no {column!r}, which are skipped.")
 
 
 def csv_records(pieces: Iterable[str], column: str | None) -> Iterator[str]:
@@ -64,19 +68,57 @@ def csv_records(pieces: Iterable[str], column: str | None) -> Iterator[str]:
         raise _no_column([line.strip()[:100] for line in top[:1]], column)
     index = header.names.index(name)
     body = chain(top[header.line :], lines, [_LAST_LINE])  # an open quote swallows this last line
-    reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True)
+    if header.delimiter == "\t":
+        rows = _tab_rows(body, len(header.names))
+    else:
+        reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True)
+        rows = ((cells, reader.line_num) for cells in reader)
     start = line = header.line + 1
     try:
-        for cells in reader:
+        for cells, lines_read in rows:
             if cells == [_LAST_LINE]:
                 return
             if overflows(cells, header):
                 raise BadFile(f"has more cells at line {line} than its header; quote the text.")
             yield "".join(cells[index : index + 1])
-            start, line = line, header.line + reader.line_num + 1
+            start, line = line, header.line + lines_read + 1
     except csv.Error:
         raise _too_long(line) from None
     raise BadFile(f"opens a quote at line {start} and never closes it; close or remove it.")
+
+
+def _tab_rows(lines: Iterator[str], width: int) -> Iterator[tuple[list[str], int]]:
+    """Each row's cells and last line. Spreadsheets quote cells, but most tools that write tabs do
+    not. So a quote is plain text unless it closes as a spreadsheet's would, within one row."""
+    unread: deque[str] = deque()
+    taken: list[str] = []
+
+    def is_row(line: str) -> bool:
+        return width > 1 and line.count("\t") == width - 1
+
+    def row_lines() -> Iterator[str]:
+        yield taken[0]
+        length = 0
+        while length < MAX_RECORD and (line := unread.popleft() if unread else next(lines, "")):
+            taken.append(line)
+            length += len(line)
+            if is_row(taken[0]) and is_row(line):
+                return
+            yield line
+
+    number = 0
+    while line := unread.popleft() if unread else next(lines, ""):
+        taken[:], cells = [line], line.rstrip("\n").split("\t")
+        if '"' in line and _OPENING_QUOTE.search(line):
+            try:
+                cells = next(
+                    csv.reader(row_lines(), delimiter="\t", skipinitialspace=True, strict=True)
+                )
+            except csv.Error:
+                unread.extendleft(reversed(taken[1:]))
+                del taken[1:]
+        number += len(taken)
+        yield cells, number
 
 
 def sheet_records(sheets: Sequence[str], column: str | None) -> Iterator[str]:
@@ -94,14 +136,22 @@ def parquet_records(file: IO[bytes], column: str | None) -> Iterator[str]:
         name = _text_column(table.schema_arrow.names, column)
         if name is None:
             raise _no_column(table.schema_arrow.names, column)
+        is_dense = False
         for index in range(table.num_row_groups):
             group = table.metadata.row_group(index)
-            chunks = (group.column(place) for place in range(group.num_columns))
-            size = sum(c.total_uncompressed_size for c in chunks if c.path_in_schema == name)
-            if size > 4 * MAX_RECORD * max(group.num_rows, 1):  # up to four bytes a character
+            chunks = [group.column(place) for place in range(group.num_columns)]
+            chunks = [chunk for chunk in chunks if chunk.path_in_schema == name]
+            size = sum(chunk.total_uncompressed_size for chunk in chunks)
+            is_packed = size > _MOST_PACKING * sum(c.total_compressed_size for c in chunks)
+            most = MAX_RECORD * max(group.num_rows, 1)
+            # A character takes up to four bytes, and a page is unpacked whole.
+            if size > (min(most, 4 * MAX_RECORD) if is_packed else 4 * most):
                 raise _too_long(None)
-        for batch in table.iter_batches(32, columns=[name], use_threads=False):
-            for text in batch.column(0).drop_null().to_pylist():
+            is_dense |= is_packed
+        for batch in table.iter_batches(1 if is_dense else 32, columns=[name], use_threads=False):
+            for text in batch.column(0).to_pylist():
+                if text is None:
+                    continue
                 if not isinstance(text, str):
                     raise BadFile(f"holds no text in {name!r}; set corpus.column.")
                 if len(text) > MAX_RECORD:
@@ -112,9 +162,14 @@ def parquet_records(file: IO[bytes], column: str | None) -> Iterator[str]:
 
 
 def _parse_json(line: str, rest: Iterator[tuple[int, str]] | None, number: int) -> object:
-    if rest is not None and line.strip() in ("[", "{", "[{"):  # one value over many lines
-        line = "".join(_bounded(chain([line], (more for _, more in rest)), number))
-    return json.loads(line, strict=False)
+    try:
+        return json.loads(line, strict=False)
+    except json.JSONDecodeError as error:
+        if rest is None or error.pos < len(line.rstrip()):
+            raise
+    # The first line ends early, so the file may be one value over many lines.
+    whole = "".join(_bounded(chain([line], (more for _, more in rest)), number))
+    return json.loads(whole, strict=False)
 
 
 def _lines(pieces: Iterable[str]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from dataclasses import astuple, dataclass, field
 from typing import Any
 
 from nsc.options.contexts import Contexts
+from nsc.text.corpus import file_warnings
 from nsc.text.passage import Passage
 from nsc.text.statements import Statement
 from nsc.text.terms import name_some
@@ -32,6 +33,7 @@ class Sample:
         spellings: each text that matched, with its count, the commonest first.
         statements: the listed concepts that this one is called a kind of, the commonest first.
         doubts: why occurrences may have been missed; `sample_warnings` words them.
+        doubtful_files: (problem, file name) for the whole corpus, on the sample of the lowest key.
     """
 
     passages: tuple[Passage, ...]
@@ -40,6 +42,7 @@ class Sample:
     spellings: dict[str, int] = field(default_factory=dict)
     statements: tuple[Statement, ...] = ()
     doubts: tuple[str, ...] = ()
+    doubtful_files: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         spellings = sorted(self.spellings.items(), key=lambda item: (-item[1], item[0]))
@@ -47,6 +50,7 @@ class Sample:
         object.__setattr__(self, "spellings", dict(spellings))
         object.__setattr__(self, "statements", tuple(statements))
         object.__setattr__(self, "doubts", tuple(sorted(set(self.doubts))))
+        object.__setattr__(self, "doubtful_files", tuple(sorted(self.doubtful_files)))
 
     def to_json(self) -> dict[str, Any]:
         passages = [[passage.text, *passage.spans[0]] for passage in self.passages]
@@ -61,6 +65,7 @@ class Sample:
             stored["spellings"],
             tuple(Statement(key, count, (*quotes,)) for key, count, quotes in stored["statements"]),
             stored["doubts"],
+            tuple((problem, name) for problem, name in stored["doubtful_files"]),
         )
 
 
@@ -90,7 +95,7 @@ def sample_warnings(samples: Mapping[str, Sample]) -> list[str]:
             f"An acronym or a symbol matches in its own case, and the corpus has {missed} only "
             "in another; if that is the same word, list it as a synonym."
         )
-    return warnings
+    return warnings + file_warnings(pair for s in samples.values() for pair in s.doubtful_files)
 
 
 def _joined(first: Sample, second: Sample, most: int | None) -> Sample:
@@ -108,4 +113,5 @@ def _joined(first: Sample, second: Sample, most: int | None) -> Sample:
         Counter(first.spellings) + Counter(second.spellings),
         tuple(statements.values()),
         first.doubts + second.doubts,
+        first.doubtful_files + second.doubtful_files,
     )

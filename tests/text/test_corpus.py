@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from nsc.errors import NSCError
 from nsc.options.contexts import Corpus
-from nsc.text import cleaning, decoding, markup, records
+from nsc.text import cleaning, decoding, formats, markup, records
 from nsc.text.corpus import corpus_files, fingerprint, read_blocks
 
 FIRST, SECOND = 'The café sells "tea", & cake.', "Mice ran."
@@ -80,10 +80,69 @@ def test_parquet_and_workbooks(tmp_path):
             read(tmp_path / name)
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.html", "<p>Renin<sup><a>1</a></sup> acts<sup>2, 3</sup>.<sup>[4]</sup>", "Renin acts."),
+        ("a.html", "3 m<sup>2</sup> of Ca<sup>2+</sup>, 1<sup>st</sup>", "3 m² of Ca²⁺, 1st"),
+        ("a.html", "<ruby>水<rt>みず</rt>着<rp>(<rt>ぎ<rp>)</ruby>を着る", "水着を着る"),
+        ("a.html", "<p>A <svg><title>Icon</svg> cat <svg><title/></svg>sat.", "A cat sat."),
+        ("a.html", "<head><title>Home<body>A <x-term>c</x-term>at, R&D", "A cat, R&D"),
+        ("a.html", "A cat. " + "<a " * 9000, "A cat."),
+        ("a.md", "A cat[^1] sat.\n\n    It did.\n\n[^1]: Tom", "A cat sat.|It did.|Tom ↩"),
+        ("a.html", "<![ odd ]>A cat.", "A cat."),
+        ("a.txt", "A full-\ngrown ele-\nphant, full-grown", "A full-grown elephant, full-grown"),
+        ("a.json", '[{"text": "One."},\n {"text": "Two."}]', "One.|Two."),
+        ("a.json", '{"id": 1,\n"text": "One."}', "One."),
+        (
+            "a.tsv",
+            'n\ttext\n1\t"Go\n2\tTwo\n3\tstop"\n4\t"Hi," I said',
+            '"Go|Two|stop"|"Hi," I said',
+        ),
+        ("a.tsv", 'n\ttext\n1\t"One\n""two"""\n2\t"Open\n', 'One "two"|"Open'),
+        ("a.tsv", 'text\n"Go\nTwo\nsay "no" now', '"Go|Two|say "no" now'),
+    ],
+    ids=lambda value: ascii(value)[:20],
+)
+def test_the_prose_is_what_a_reader_sees(tmp_path, name, content, expected):
+    assert re.sub(r"\n+", "|", read(save(tmp_path, name, content)).strip()) == expected
+
+
+def test_a_megabyte_of_open_brackets_is_read(tmp_path):
+    assert read(save(tmp_path, "a.md", "[" * 10**6)).strip() == "[" * 10**6
+
+
+def test_parquet_views_with_nulls(tmp_path):
+    column = pa.array([FIRST, None, SECOND], pa.string_view())
+    pq.write_table(pa.table({"text": column}), tmp_path / "a.parquet")
+    assert read(tmp_path / "a.parquet") == DOCUMENTS
+
+
+@pytest.mark.parametrize("dictionary", [True, False])
+def test_a_tiny_parquet_file_of_huge_values_is_refused_unread(tmp_path, monkeypatch, dictionary):
+    monkeypatch.setattr(records, "MAX_RECORD", 100_000)
+    path = tmp_path / "a.parquet"
+    table = pa.table({"text": ["a" * 300_000] * 32})
+    pq.write_table(table, path, compression="zstd", use_dictionary=dictionary)
+    tracemalloc.start()
+    with pytest.raises(NSCError, match="above the limit"):
+        read(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5_000_000
+
+
+def test_a_format_takes_one_registration(tmp_path, monkeypatch):
+    monkeypatch.setitem(formats.FORMATS, ".srt", None)  # so that it goes again
+    formats.reads("subtitles", ".srt")(lambda file: map(str.upper, file.characters()))
+    [path] = corpus_files(Corpus(save(tmp_path, "a.srt.gz", gzip.compress(b"Hello.")).parent))
+    assert read(path) == "HELLO.\n\n\n"
+
+
 def test_records_without_the_text_are_counted(tmp_path, caplog):
     path = save(tmp_path, "a.jsonl", '{"id": 1}\n{"text": "A\\u0000cat."}\n{"body": "No."}')
     assert read(path) == "A cat.\n\n\n"
-    assert "2 records of the corpus have no 'text'" in caplog.text
+    assert "a.jsonl has 2 records with no 'text'" in caplog.text
 
 
 def test_latin_1_may_first_show_late_in_a_file(tmp_path):
@@ -144,7 +203,10 @@ def test_the_fingerprint_follows_content_and_not_names(tmp_path):
     [
         ("a.txt.gz", gzip.compress(b"word " * 999)[:-9], "Cannot read"),
         ("a.txt.xz", b"plain text, and not xz", "Cannot read"),
-        ("a.docx", b"PK\3\4\0\0\0\0", "not plain text"),
+        ("a.doc", b"PK\3\4\0\0\0\0", "not plain text"),
+        ("a.docx", b"PK\3\4\0\0\0\0", "not a readable Word file"),
+        ("a.pdf", b"%PDF-1.4 cut short", "not a readable PDF"),
+        ("a.html", "<a " * 300_000, "limit of 100,000 attributes"),
         ("a.parquet", b"word", "not a readable Parquet"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "not JSON at line 2"),
         ("a.jsonl", '{"id": 1, "story": "a"}', "'id', 'story'"),
@@ -211,8 +273,10 @@ PIECES = b'text { } [ ] " : , ; < > <p> <![ & &# \\ud800 ``` \xe9 \xff\xfe *END*
 
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(
-    st.lists(st.sampled_from([*PIECES, b"\n", b"\r", b" ", b'{"text": "', b'"}']), max_size=20),
-    st.sampled_from(["txt", "md", "html", "jsonl", "csv", "txt.gz"]),
+    st.lists(
+        st.sampled_from([*PIECES, b"\n", b"\r", b" ", b"\t", b'{"text": "', b'"}']), max_size=20
+    ),
+    st.sampled_from(["txt", "md", "html", "jsonl", "csv", "tsv", "txt.gz"]),
 )
 def test_any_bytes_give_clean_text_or_a_message(tmp_path_factory, pieces, suffix):
     with suppress(NSCError):

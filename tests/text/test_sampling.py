@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from nsc.concept import Concept
 from nsc.errors import NSCError
 from nsc.options.contexts import Contexts, Corpus
-from nsc.text import scanner
+from nsc.text import sampling, scanner
 from nsc.text.cleaning import clean_blocks
 from nsc.text.corpus import corpus_files
 from nsc.text.lexicon import Lexicon
@@ -121,16 +121,21 @@ def test_a_sample_is_the_start_of_a_larger_one_and_depends_on_the_seed_alone(sam
     assert few.passages != sample(text, ["cat"], Contexts(max=10), seed=1)["cat"].passages
 
 
-def test_shards_merge_to_the_sample_of_one_pass(tmp_path):
+def test_shards_and_cores_merge_to_the_sample_of_one_pass(tmp_path, monkeypatch):
     for part in range(3):
         lines = (
-            f"The cat saw {n} mice and other cats, {n}. " for n in range(50 * part, 50 * part + 80)
+            f"The cat saw {n} mice and other cats, é. " for n in range(50 * part, 50 * part + 80)
         )
-        (tmp_path / f"{part}.txt").write_text("".join(lines))
+        (tmp_path / f"{part}.txt").write_text("".join(lines), "latin-1" if part else "utf-8")
     corpus, terms, contexts = Corpus(tmp_path), ["cat", "mouse", "absent"], Contexts(max=30)
     shards = [sample_files([file], corpus, terms, contexts, 0) for file in corpus_files(corpus)]
     whole = sample_contexts(corpus, terms, contexts, 0)
     assert merge(shards, contexts) == merge(shards[::-1], contexts) == whole
+    monkeypatch.setattr(sampling, "reading_seconds", lambda _: 60)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    assert sample_contexts(corpus, terms, contexts, 0) == whole
+    [warning] = sample_warnings(whole)
+    assert "2 corpus files ('1.txt', '2.txt') is not Unicode" in warning
     assert (whole["mouse"].occurrences, len(whole["mouse"].passages)) == (240, 30)
 
 
