@@ -1,5 +1,6 @@
 """The one reader behind every key that takes a list of terms or a taxonomy."""
 
+import gc
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +28,14 @@ def open_source(
 def read_contents(source: Source) -> Contents:
     from nsc.taxonomy.formats import FORMATS, TEXT
 
-    contents = FORMATS.get(source.suffix, TEXT).read(source)
+    # A large file makes millions of objects and no garbage, which would be searched in vain.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        contents = FORMATS.get(source.suffix, TEXT).read(source)
+    finally:
+        if was_collecting:
+            gc.enable()
     return replace(contents, concepts=without_stand_ins(contents.concepts))
 
 

@@ -48,7 +48,7 @@ class Row:
 
 def tidy(text: str) -> str:
     """Text without stray spaces and invisible marks."""
-    return " ".join(_INVISIBLE.sub("", text).split())
+    return " ".join(_INVISIBLE.sub("", text).split()) if text else text
 
 
 def heading(cell: str) -> str:

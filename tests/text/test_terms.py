@@ -83,6 +83,11 @@ def test_dates_and_formulas_in_other_columns_do_no_harm(tmp_path):
         )
 
 
+def test_a_list_s_other_columns_are_not_taken_for_ids(tmp_path):
+    text = "term,code,description,path\nfig,7,x,a/b\npear,7,y,a/c\nfig,8,z,a/d\n"
+    assert read_concepts(save(tmp_path, "t.csv", text)) == [Concept("fig"), Concept("pear")]
+
+
 def test_total_may_be_a_term(tmp_path):
     assert read_terms(save(tmp_path, "t.csv", "term,n\nmean,4\ntotal,9\n")) == ["mean", "total"]
 

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -17,13 +17,14 @@ from nsc.taxonomy.formats.trails import (
     from_paths,
     list_text,
     path_text,
+    refuse_too_many,
     refuse_total,
     rerouted,
     split_list,
     split_path,
 )
 from nsc.taxonomy.keys import SENSE, Names
-from nsc.text.tables import MAX_LINE, WORKBOOKS, Grid, Row, Table, delimited, tidy
+from nsc.text.tables import MAX_LINE, WORKBOOKS, Grid, Row, Table, delimited, heading, tidy
 from nsc.text.terms import name_some, term_key
 from nsc.text.workbooks import new_workbook
 
@@ -59,9 +60,10 @@ def read(source: Source) -> Contents:
         row: {name: table.cell(row.line, row.cells[place]) for name, place in places.items()}
         for row in grid.rows
     }
-    if "path" in places and not any(">" in record["path"] for record in records.values()):
-        places = {n: p for n, p in places.items() if n != "path" or "term" not in places}
-    records = {row: record for row, record in records.items() if any(map(record.get, places))}
+    for name in _lookalikes(grid, places, list(records.values())):
+        for own in (places, *records.values()):
+            del own[name]
+    records = {row: record for row, record in records.items() if any(record.values())}
     layout = _Columns(table, grid, places)
     if "child" in places or "child_id" in places:
         return _read_arcs(layout, records)
@@ -99,7 +101,8 @@ def _names(headings: tuple[str, ...], *, wide: bool, for_terms: bool) -> tuple[s
     }
     has_parent = "parent" in chosen or "parent_id" in chosen
     lists_terms = chosen.get("term") == "term"
-    if not has_parent or (lists_terms and for_terms):
+    is_stray = chosen.get("child") == "hyponym" and chosen.get("parent") == "parent"
+    if not has_parent or (lists_terms and (for_terms or is_stray)):
         chosen.pop("child", None)
         chosen.pop("child_id", None)
     if "child" in chosen or "child_id" in chosen:
@@ -110,15 +113,27 @@ def _names(headings: tuple[str, ...], *, wide: bool, for_terms: bool) -> tuple[s
         chosen |= {
             f"tier{n:02}": word for n, word in enumerate(sorted(tiers, key=tiers.__getitem__))
         }
-    elif lists_terms and not has_parent:
-        # A list of terms may use such words as `code` and `description` for anything.
-        chosen = {name: word for name, word in chosen.items() if name.startswith(word)}
     names = {word: name for name, word in chosen.items()}
     is_wide = len(chosen) > 1 and not chosen.keys().isdisjoint(
         ("term", "child", "child_id", "tier00", *(["id"] if has_parent or "path" in chosen else []))
     )
     fits = is_wide if wide else lists_terms or (plain == ["path"] and not for_terms)
     return tuple(names.get(word, "") for word in plain) if fits else None
+
+
+def _lookalikes(grid: Grid, places: Mapping[str, int], records: Sequence[Record]) -> Iterator[str]:
+    """Beside `term` or `child`, a heading such as `code` or `path` may mean anything."""
+    spelt = {name: heading(grid.header.cells[place]) for name, place in places.items()}
+    if "path" in places and "term" in places and not any(">" in r["path"] for r in records):
+        yield "path"
+    if not spelt.get("term", spelt.get("child", "")).startswith(("term", "child", "hyponym")):
+        return
+    if spelt.get("definition", "").startswith("description"):
+        yield "definition"
+    if not spelt.get("id", "id").removesuffix("s").endswith("id"):
+        parents = {record.get("parent_id") or record.get("parent") for record in records}
+        if not any(record["id"] and record["id"] in parents for record in records):
+            yield "id"
 
 
 def _concept(label: str, id_: str | None, record: Mapping[str, str]) -> Concept:
@@ -155,9 +170,12 @@ class _Columns:
         return sorted(name for name in self.places if name.startswith("tier"))
 
     @property
+    def has_parent(self) -> bool:
+        return "parent" in self.places or "parent_id" in self.places
+
+    @property
     def has_paths(self) -> bool:
-        has_parent = "parent" in self.places or "parent_id" in self.places
-        return not has_parent and bool(self.tiers or "path" in self.places)
+        return not self.has_parent and bool(self.tiers or "path" in self.places)
 
     def rewrite(self, old: Contents, new: Contents, suffix: str) -> bytes | None:
         if suffix != self.table.suffix:
@@ -204,7 +222,7 @@ class _Columns:
     def _widened(self, records: Sequence[Record]) -> dict[str, int]:
         """The columns' places, with those that these records need and the table lacks."""
         wanted = ["definition", "synonyms", *sorted({n for r in records for n in r if "tier" in n})]
-        if not self.has_paths and self.places.keys().isdisjoint(("parent", "parent_id")):
+        if not self.has_paths and not self.has_parent:
             wanted.append("parent")
         if "term" in self.places and not self.has_paths:
             wanted.append("id")
@@ -259,13 +277,16 @@ def _read_terms(layout: _Columns, records: Mapping[Row, Record], for_terms: bool
             raise table.error(row.line, f"{parent!r} has no child term; add one or drop the row.")
     records = {row: record for row, record in records.items() if record[column]}
     rows = list(records)
+    if for_terms and not layout.has_parent:
+        refuse_too_many(table, rows)
     if rows:
         refuse_total(table, rows[-1], records[rows[-1]][column], rows[:-1])
     entries = [_concept(r[column], r.get("id"), r) for r in records.values()]
     concepts, ids = identified(entries, table.name)
     if for_terms:
-        has_parent = "parent" in layout.places or "parent_id" in layout.places
-        return Contents(concepts, [], listed=() if has_parent else [c.label for c in entries])
+        return Contents(
+            concepts, [], listed=() if layout.has_parent else [c.label for c in entries]
+        )
     parents = _Parents(table, concepts, records)
     trails = [
         (row, (parent, id_) if parent else (id_,))

@@ -13,6 +13,7 @@ from nsc.taxonomy.formats.trails import (
     Trail,
     from_paths,
     path_text,
+    refuse_too_many,
     refuse_total,
     rerouted,
     split_path,
@@ -202,7 +203,11 @@ class _Outline:
 def _read_outline(table: Table, rows: Sequence[Row], for_terms: bool) -> Contents:
     """A plain list is an outline of one level."""
     indents = [len(row.indent.expandtabs(4)) for row in rows]
-    has_bullets = len(set(indents)) > 1 or table.suffix == ".md"
+    if for_terms and not any(indents):
+        refuse_too_many(table, rows)
+    top = min(indents, default=0)
+    nested = [row.cells[0] for row, indent in zip(rows, indents, strict=True) if indent > top]
+    has_bullets = any(map(_BULLET.match, nested)) or table.suffix == ".md"
     bullets = [m[0] if has_bullets and (m := _BULLET.match(r.cells[0])) else "" for r in rows]
     entries = []
     above: list[tuple[int, str]] = []

@@ -10,7 +10,7 @@ from itertools import pairwise
 from nsc.concept import Concept
 from nsc.taxonomy.contents import MAX_DEPTH, Arc, Contents, identified
 from nsc.text.tables import Row, Table
-from nsc.text.terms import name_some, term_key
+from nsc.text.terms import MAX_TERMS, name_some, term_key
 from nsc.text.workbooks import UNUSABLE
 
 Trail = tuple[str, ...]
@@ -42,6 +42,13 @@ def _split(separator: re.Pattern[str], text: str) -> list[str]:
     """A backslash makes the separator, or another backslash, a part of the text."""
     marked = separator.sub(lambda match: "\0" if match[1] else match[0][1], text)
     return [part.strip() for part in marked.split("\0")]
+
+
+def refuse_too_many(table: Table, rows: Sequence[Row]) -> None:
+    if len(rows) > MAX_TERMS:
+        raise table.error(
+            rows[MAX_TERMS].line, f"above the limit of {MAX_TERMS:,} terms; split it."
+        )
 
 
 def refuse_total(table: Table, row: Row, label: str, above: Sequence[Row]) -> None:

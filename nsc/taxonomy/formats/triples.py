@@ -10,6 +10,8 @@ from typing import Any
 
 import rdflib
 from rdflib import Graph, Literal, URIRef
+from rdflib.parser import create_input_source
+from rdflib.plugins.parsers.rdfxml import RDFXMLHandler, create_parser
 from rdflib.plugins.serializers.turtle import TurtleSerializer
 from rdflib.store import Store
 from rdflib.term import Node
@@ -24,6 +26,7 @@ Triple = tuple[Any, Any, Any]
 _HOST = "https://relative.invalid/"
 _FOLDERS = "_/" * 8
 _FILE = "_file"
+_BASE = _HOST + _FOLDERS + _FILE
 
 
 class Triples(Store):
@@ -65,11 +68,14 @@ def parse(source: Source, syntax: str) -> Triples:
             json.loads(data, object_hook=lambda part: _refuse_remote(source, part))
         with _as_spelt():
             graph = Graph(triples, bind_namespaces="none")
-            graph.parse(data=data, format=syntax, publicID=_HOST + _FOLDERS + _FILE)
+            if syntax == "xml":
+                _parse_xml(data, graph)
+            else:
+                graph.parse(data=data, format=syntax, publicID=_BASE)
     except NSCError:
         raise
     except Exception as error:  # each of rdflib's parsers fails in ways of its own
-        cause = " ".join(str(error).replace(_HOST + _FOLDERS + _FILE, "").split())[:200]
+        cause = " ".join(str(error).replace(_BASE, "").split())[:200]
         kind = {"xml": "RDF/XML", "json-ld": "JSON-LD"}.get(syntax, "Turtle")
         raise NSCError(f"{source.name} is not valid {kind} ({cause}); save it as such.") from None
     return triples
@@ -89,6 +95,21 @@ def serialize(triples: Iterable[Triple], prefixes: dict[str, str], syntax: str) 
         written = io.BytesIO()
         _Turtle(graph).serialize(written)
     return written.getvalue()
+
+
+class _XmlHandler(RDFXMLHandler):
+    def absolutize(self, uri: str) -> URIRef:
+        """Resolving IRIs that are absolute already would take a quarter of the time."""
+        if str.startswith(uri, ("http://", "https://")):
+            return uri if type(uri) is URIRef else URIRef(uri)
+        return super().absolutize(uri)
+
+
+def _parse_xml(data: bytes, graph: Graph) -> None:
+    source = create_input_source(source=io.BytesIO(data), publicID=_BASE)
+    parser = create_parser(source, graph)
+    parser.setContentHandler(_XmlHandler(graph))
+    parser.parse(source)
 
 
 class _Turtle(TurtleSerializer):
