@@ -38,7 +38,7 @@ def main(cfg: DictConfig, arguments: Sequence[str] = ()) -> None:
         comparison = Comparison(runs, origins)
         write_text(output.staging / _PAGE, render_comparison(comparison))
         cfg.runs = literal(list(origins))
-        with tracked(cfg, "compare") as run:
+        with tracked(cfg, "compare", name=comparison.name) as run:
             for second in range(1, len(runs)):
                 found = asdict(comparison.agreements[0, second])
                 known = {name: value for name, value in found.items() if not math.isnan(value)}

@@ -25,7 +25,7 @@ def main(cfg: DictConfig) -> None:
         overlap = to_overlap(cfg, benchmark)
         card, provenance = evaluate(benchmark, options, baselines, overlap, output.staging)
         save_config(cfg, output.staging)
-        run.log_metrics(card.metrics)
+        run.log_figures(card.metrics)
         run.log_tags(provenance | {"fold": benchmark.fold})
     card.show(str(cfg.benchmark.path), output.path)
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from nsc.cli.launch import claimed, launch, overridden_keys, save_config, tracked
-from nsc.files import digest, write_config, write_json
+from nsc.files import write_config, write_json
 
 
 def main(cfg: DictConfig) -> None:
@@ -26,38 +26,45 @@ def main(cfg: DictConfig) -> None:
     from nsc.cli.sweep_config import best_config, to_space, to_task
     from nsc.cli.sweep_console import show_sweep
     from nsc.models.hub import describe
+    from nsc.scoring.heuristics import settled
     from nsc.tuning.applying import fit_space, with_params
     from nsc.tuning.identity import identify
     from nsc.tuning.judge import Judge
-    from nsc.tuning.study import STUDY_FILE, open_study
+    from nsc.tuning.space import config_key
+    from nsc.tuning.study import STUDY_FILE, default_folder, open_study
     from nsc.tuning.summary import Summary, summarise
-    from nsc.tuning.trials import run_trials
+    from nsc.tuning.trials import record_study, run_trials
 
     options = to_options(cfg)
     task = to_task(cfg, options)
     options = replace(options, constraints=resolved(options.constraints, task.concepts, options))
+    options = settled(options, task.concepts.values())
     info = None if options.states else describe(options.model)
     space = fit_space(to_space(cfg, overridden_keys()), options, info, graphs=task.graphs)
     identity = identify(task, options, space, info, as_dict(cfg)["heuristic"])
     if cfg.output_dir is None:
-        cfg.output_dir = str(Path("outputs") / f"sweep_{digest(identity)[:10]}")
+        cfg.output_dir = str(default_folder(Path("outputs"), identity))
 
     names = [STUDY_FILE, "config.yaml", "best.yaml", "metrics.json", *Summary.FILES]
-    with claimed(cfg, "sweep", names, wait=True) as output, tracked(cfg, "sweep") as run:
-        with open_study(output.lasting(STUDY_FILE), identity) as study:
-            run.log_tags({"nsc.study": study.path})
-            judge = Judge.gather(task, options, space, info)
-            run_trials(study, judge, space, run, total=cfg.n_trials, jobs=cfg.n_jobs)
-            summary = summarise(study, judge)
+    with (
+        claimed(cfg, "sweep", names, wait=True) as output,
+        open_study(output.lasting(STUDY_FILE), identity) as study,
+        tracked(cfg, "sweep", without=set(map(config_key, space))) as run,
+    ):
+        judge = Judge.gather(task, options, space, info)
+        run_trials(study, judge, space, run, total=cfg.n_trials, jobs=cfg.n_jobs)
+        summary = summarise(study, judge)
         save_config(cfg, output.staging)
-        write_config(output.staging / "best.yaml", best_config(cfg, summary.best.params, task))
+        best = best_config(cfg, summary.best.params, task, options.heuristic_name)
+        write_config(output.staging / "best.yaml", best)
         write_json(output.staging / "metrics.json", summary.metrics)
         summary.save(output.staging)
+        run.log_files(output.commit())
 
         tuned = with_params(options, summary.best.params)
-        run.log_metrics(summary.metrics)
+        run.log_figures(summary.metrics)
         run.log_tags(provenance_of(judge.clouds_for(tuned), tuned))
-        run.log_files(output.commit())
+        record_study(run, study, summary.best, task.metric)
     show_sweep(summary, output.path, "evaluate" if "benchmark" in cfg else "run")
 
 

@@ -18,8 +18,9 @@ def main(cfg: DictConfig) -> None:
         print(f"The tracking server has its own UI: open {store}")
         return
     try:
-        with serve(store, cfg.port) as server:
-            print(f"The runs of {store} are at {server.page(str(cfg.tracking.experiment))}")
+        experiment = str(cfg.tracking.experiment)
+        with serve(store, cfg.port, experiment) as server:
+            print(f"The runs of {store} are at {server.page(experiment)}")
             print("Press Ctrl-C to stop.", flush=True)
             server.wait()
     except KeyboardInterrupt:

@@ -46,6 +46,7 @@ def test_a_multiruns_folder_stands_for_its_jobs_and_the_result_is_tracked(tmp_pa
     client = connect(find_store())
     experiment = client.get_experiment_by_name("nsc").experiment_id
     run = client.search_runs([experiment], "tags.`nsc.command` = 'compare'")[0].info.run_id
+    assert client.get_run(run).info.run_name == "compare layer=1,2,10"
     assert [file.path for file in client.list_artifacts(run)] == ["compare.html"]
     assert {m.step: m.value for m in client.get_metric_history(run, "gained")} == {2: 2, 3: 0}
 

@@ -1,7 +1,7 @@
 """Starting a command, and giving its job an output folder and a tracked run."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -71,15 +71,22 @@ def save_config(cfg: DictConfig, folder: Path) -> None:
     write_config(folder / "config.yaml", values)
 
 
-def tracked(cfg: DictConfig, verb: str) -> AbstractContextManager[Run]:
-    """The job's MLflow run, named by its overrides and holding its resolved config."""
+def tracked(
+    cfg: DictConfig, verb: str, *, name: str | None = None, without: Container[str] = ()
+) -> AbstractContextManager[Run]:
+    """The job's MLflow run, named by its overrides and holding its resolved config.
+
+    Args:
+        without: keys whose values the command will log itself, once it knows them.
+    """
     if "output_dir" in cfg:
         output_dir(cfg)
     config: Any = OmegaConf.to_container(cfg, resolve=True)
-    name = job.name if (job := current_job.get()) else "defaults"
+    params = {key: value for key, value in flatten(config).items() if key not in without}
+    name = name or (job.name if (job := current_job.get()) else "defaults")
     experiment = str(cfg.tracking.get("experiment", "nsc"))
     name = name if verb == "run" else f"{verb} {name}"
-    return start_run(cfg.tracking.uri, experiment, name, config, command=verb)
+    return start_run(cfg.tracking.uri, experiment, name, params, command=verb)
 
 
 def overridden_keys() -> list[str]:

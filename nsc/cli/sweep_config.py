@@ -12,7 +12,7 @@ from nsc.evaluation.benchmark_config import to_benchmark
 from nsc.graph.solve import check
 from nsc.options.run import Options
 from nsc.tracking.entries import flatten
-from nsc.tuning.space import Params, Space, parse_space
+from nsc.tuning.space import Params, Space, config_key, parse_space
 from nsc.tuning.tasks import BenchmarkTask, GoldTask, Task
 
 _SWEEP_KEYS = ("search", "n_trials", "n_jobs", "holdout")
@@ -33,29 +33,34 @@ def to_task(cfg: DictConfig, options: Options) -> Task:
             "A sweep needs known relations to aim at; give gold.file, with lines such as "
             "fruit>apple, or a benchmark."
         )
-    check(
-        options.objective,
-        options.solver,
-        resolved(options.constraints, terms, options),
-        list(terms),
-    )
-    return GoldTask.of(terms, gold, cfg.holdout, options.seed)
+    constraints = resolved(options.constraints, terms, options)
+    check(options.objective, options.solver, constraints, list(terms))
+    given = (*constraints.arcs("require"), *constraints.arcs("taxonomy"))
+    task = GoldTask.of(terms, gold, cfg.holdout, options.seed, given)
+    if not task.members("tuned"):
+        raise NSCError(
+            "The constraints give every parent that the gold has; add gold for the rest."
+        )
+    return task
 
 
 def to_space(cfg: DictConfig, overridden: Sequence[str]) -> Space:
     """The space of `cfg.search`, from which a key that the command line sets is first removed."""
     for key in flatten(as_dict(cfg)["search"]):
-        names = {key, "heuristic.name"} if key == "heuristic" else {key}
+        names = {key, config_key(key)}
         if names & set(overridden) and f"search.{key}" not in overridden:
             OmegaConf.update(cfg.search, key, None)
     return parse_space(flatten(as_dict(cfg)["search"]))
 
 
-def best_config(cfg: DictConfig, params: Params, task: Task) -> dict[str, Any]:
+def best_config(cfg: DictConfig, params: Params, task: Task, heuristic: str) -> dict[str, Any]:
     """The config of the run, or for a benchmark the evaluation, that repeats a trial."""
     best = {k: v for k, v in as_dict(cfg).items() if k not in _SWEEP_KEYS} | {"output_dir": None}
+    if not best["heuristic"]["_target_"]:
+        # Left at `auto`, the tuned settings could make a run pick another.
+        best["heuristic"]["name"] = heuristic
     for key, value in params.items():
-        group, _, name = ("heuristic.name" if key == "heuristic" else key).rpartition(".")
+        group, _, name = config_key(key).rpartition(".")
         (best[group] if group else best)[name] = value
     if isinstance(task, BenchmarkTask):
         # Left at `auto`, an evaluation would take the test fold.

@@ -56,9 +56,11 @@ def _find(client: "MlflowClient", wanted: str) -> "Run | None":
     if re.fullmatch("[0-9a-f]{32}", wanted):
         return next(iter(client.search_runs(experiments, f"run_id = '{wanted}'")), None)
     # A filter cannot escape a quote, so anything but plain characters is matched afterwards.
-    pattern = re.sub(r"[^\w =.,/:-]", "_", wanted)
-    found = client.search_runs(experiments, f"run_name LIKE '{pattern}'")
-    named = [run for run in found if run.info.run_name == wanted]
+    pattern = re.sub(r"[^\w =.,/:-]", "_", max(wanted.split(), key=len))
+    # A multirun puts the varied overrides first, so their order does not count.
+    found = client.search_runs(experiments, f"run_name LIKE '%{pattern}%'")
+    words = sorted(wanted.split())
+    named = [run for run in found if sorted(run.info.run_name.split()) == words]
     finished = [run for run in named if run.info.status == "FINISHED"] or named
     newest = max(finished, key=lambda run: run.info.start_time, default=None)
     if newest and len(named) > 1:

@@ -16,6 +16,7 @@ from nsc.version import __version__
 if TYPE_CHECKING:
     import numpy as np
     from mlflow import MlflowClient
+    from mlflow.entities import Experiment
 
     from nsc.result import Result
 
@@ -24,6 +25,10 @@ FORMAT_VERSION = 1
 
 # Enough for a chart. Each point is a database row, and the report has the whole curve.
 _CURVE_POINTS = 100
+# Without this tag MLflow opens an experiment on its GenAI page, and not on the table of runs.
+_KIND, _MODEL_TRAINING = "mlflow.experimentKind", "custom_model_development"
+# MLflow lists metrics by name, which would bury these among the baselines.
+_HEADLINES = ("top1", "edge_f1", "average_precision", "spearman")
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,12 @@ class Run:
 
     def log_metrics(self, metrics: Mapping[str, float], step: int = 0) -> None:
         self._log_points((name, value, step) for name, value in metrics.items())
+
+    def log_figures(self, metrics: Mapping[str, float]) -> None:
+        """A command's results. The leading one is logged again under a name that sorts first."""
+        names = (prefix + name for name in _HEADLINES for prefix in ("held_out_", ""))
+        leading = next((name for name in names if name in metrics), None)
+        self.log_metrics({**metrics, **({f"1. {leading}": metrics[leading]} if leading else {})})
 
     def log_tags(self, tags: Mapping[str, object]) -> None:
         from mlflow.entities import RunTag
@@ -73,7 +84,7 @@ class Run:
             for name, metrics in result.baselines.items()
             for metric, value in metrics.items()
         }
-        self.log_metrics(result.metrics | baselines | flatten(result.timings, "seconds/"))
+        self.log_figures(result.metrics | baselines | flatten(result.timings, "seconds/"))
         self.log_tags(result.provenance)
         if result.notes:
             self.log_tags({"mlflow.note.content": "\n\n".join(result.notes)})
@@ -162,15 +173,24 @@ def _open(
             client.set_terminated(run.id, "FINISHED")
 
 
+def open_on_runs(client: "MlflowClient", experiment: "Experiment") -> None:
+    """Give an older experiment its kind, unless its owner has chosen one."""
+    from mlflow.exceptions import MlflowException
+
+    if "inferred" in experiment.tags.get(_KIND, "inferred"):
+        # A server may let this user add runs, but not edit the experiment.
+        with suppress(MlflowException):
+            client.set_experiment_tag(experiment.experiment_id, _KIND, _MODEL_TRAINING)
+
+
 def _experiment_id(store: Store, client: "MlflowClient", name: str) -> str:
     from mlflow.exceptions import MlflowException
 
     found = client.get_experiment_by_name(name)
     if found is None:
         try:
-            return client.create_experiment(
-                name, store.artifacts.as_uri() if store.artifacts else None
-            )
+            location = store.artifacts.as_uri() if store.artifacts else None
+            return client.create_experiment(name, location, {_KIND: _MODEL_TRAINING})
         except MlflowException:
             # On a server, another machine may have created it meanwhile.
             if (found := client.get_experiment_by_name(name)) is None:
@@ -180,4 +200,5 @@ def _experiment_id(store: Store, client: "MlflowClient", name: str) -> str:
             f"The MLflow experiment {name} is deleted; "
             "restore it, or name another with tracking.experiment."
         )
+    open_on_runs(client, found)
     return found.experiment_id

@@ -15,7 +15,8 @@ from typing import IO
 import requests
 
 from nsc.errors import NSCError, require_integer
-from nsc.tracking.store import ENVIRONMENT, Store, connect, without_password
+from nsc.tracking.runs import open_on_runs
+from nsc.tracking.store import ENVIRONMENT, Store, connect, explained, without_password
 
 _HOST = "127.0.0.1"
 _PORTS = range(5000, 5100)
@@ -63,7 +64,7 @@ class Server:
 
 
 @contextmanager
-def serve(store: Store, port: int | None = None) -> Iterator[Server]:
+def serve(store: Store, port: int | None = None, experiment: str = "nsc") -> Iterator[Server]:
     """Run the server until the block ends. It answers by the time the block starts."""
     port = _free_port(port)
     if store.database and not store.database.exists():
@@ -71,7 +72,11 @@ def serve(store: Store, port: int | None = None) -> Iterator[Server]:
             "%s holds no runs yet; start from the folder where you ran NSC, or give tracking.uri.",
             store.database.parent,
         )
-        connect(store)
+    if store.database:
+        client = connect(store)
+        with explained(store):
+            if found := client.get_experiment_by_name(experiment):
+                open_on_runs(client, found)
     command = [sys.executable, "-m", "mlflow", "server", f"--host={_HOST}", f"--port={port}"]
     command.append("--workers=1")
     if store.artifacts:

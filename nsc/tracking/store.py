@@ -18,6 +18,7 @@ from filelock import FileLock
 
 from nsc.errors import NSCError
 from nsc.files import atomic
+from nsc.tracking.relocation import relocate
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -65,7 +66,7 @@ def find_store(uri: object = None) -> Store:
     text = str(uri or os.environ.get("MLFLOW_TRACKING_URI") or "mlruns")
     if text.startswith(_SQLITE):
         database = Path(unquote(text.removeprefix(_SQLITE).partition("?")[0]))
-    elif re.match(r"(?!file:)[\w+-]+://|databricks$", text):
+    elif re.match(r"(?!file:)[\w+-]+://|(arn|uc):|databricks(-uc)?$", text):
         return Store(text)
     elif re.fullmatch(r"[\w.-]+:\d+/?", text):
         raise NSCError(f"tracking.uri={text} lacks its scheme; write http://{text}")
@@ -102,7 +103,10 @@ def connect(store: Store) -> "MlflowClient":
             with store.lock():
                 if store.database and not store.database.exists():
                     _create(store.database)
-                return MlflowClient(store.uri)
+                client = MlflowClient(store.uri)
+                if store.database and store.artifacts:
+                    relocate(store.database, store.artifacts)
+                return client
 
 
 def _create(database: Path) -> None:
@@ -139,13 +143,24 @@ def explained(store: Store) -> Iterator[None]:
     except NSCError:
         raise
     except Exception as error:
-        reason = without_password(str(error).strip().partition("\n")[0])[:200]
+        reason = without_password(str(_database_error(error) or error).strip().partition("\n")[0])[
+            :200
+        ]
         if store.is_server and "Max retries" in str(error):
             reason = "the server does not answer"
         raise NSCError(
             f"Cannot record the run in {store}: {reason}; "
             "check that store, or choose another with tracking.uri."
         ) from error
+
+
+def _database_error(error: BaseException | None) -> BaseException | None:
+    """The driver's own first error, such as a full disk, from under the layers that wrap it."""
+    found = None
+    while error is not None:
+        found = getattr(error, "orig", found)
+        error = error.__cause__ or error.__context__
+    return found
 
 
 @contextmanager

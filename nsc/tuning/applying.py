@@ -11,7 +11,7 @@ from nsc.options.heuristic import Heuristic
 from nsc.options.run import Options
 from nsc.options.search import Anneal, Weights
 from nsc.scoring.heuristics import HEURISTICS, check_heuristic
-from nsc.tuning.space import Params, Range, Space
+from nsc.tuning.space import Params, Range, Space, config_key
 
 # None of these changes the states that the model is asked for, so one pass serves every trial.
 SEARCHABLE = (
@@ -29,7 +29,7 @@ SEARCHABLE = (
 def with_params(options: Options, params: Params) -> Options:
     changes: dict[str, Any] = {}
     for key, value in params.items():
-        group, _, field = ("heuristic.name" if key == "heuristic" else key).partition(".")
+        group, _, field = config_key(key).partition(".")
         if field:
             value = replace(changes.get(group, getattr(options, group)), **{field: value})
         changes[group] = value

@@ -21,28 +21,38 @@ def held_out(names: Iterable[str], share: float, seed: int) -> set[str]:
 
 @dataclass(frozen=True)
 class GoldSplit:
-    """Known relations, split by child. Every term stays in the graph; only answers are hidden."""
+    """Known relations, split by child. Every term stays in the graph; only answers are hidden.
+
+    A child whose parent is `given` is on neither side, as it cannot be got wrong.
+    """
 
     gold: Gold
     held: frozenset[str]
+    given: tuple[Arc, ...] = ()
 
     @classmethod
-    def draw(cls, terms: Sequence[str], gold: Gold, share: float, seed: int) -> "GoldSplit":
-        children = {child for _, child in gold.arcs}
+    def draw(
+        cls, terms: Sequence[str], gold: Gold, share: float, seed: int, given: tuple[Arc, ...] = ()
+    ) -> "GoldSplit":
+        settled = {child for _, child in given}
+        children = {child for _, child in gold.arcs} - settled
         held = held_out(children, share, seed)
         if held and gold.complete:
             # "This term has no parent" is an answer too.
-            held |= held_out(set(terms) - children, share, seed)
-        return cls(gold, frozenset(held))
+            held |= held_out(set(terms) - children - settled, share, seed)
+        return cls(gold, frozenset(held), given)
 
     def children(self, *, held: bool) -> set[str]:
-        return {child for _, child in self.gold.arcs if (child in self.held) == held}
+        return self._side((child for _, child in self.gold.arcs), held)
 
     def edge_f1(self, arcs: Iterable[Arc], *, held: bool) -> float:
         if not self.gold.complete:
             # The other side's relations must not even mark a reversed arc as wrong.
             own = tuple(arc for arc in self.gold.arcs if (arc[1] in self.held) == held)
-            return graph_metrics(arcs, Gold(own, complete=False))["edge_f1"]
+            return graph_metrics(arcs, Gold(own, complete=False), self.given)["edge_f1"]
         tallies = child_tallies(arcs, self.gold)
-        side = [tally for term, tally in tallies.items() if (term in self.held) == held]
+        side = [tallies[term] for term in self._side(tallies, held)]
         return tally_metrics({kind: sum(t[kind] for t in side) for kind in TALLIES})["edge_f1"]
+
+    def _side(self, terms: Iterable[str], held: bool) -> set[str]:
+        return {t for t in terms if (t in self.held) == held} - {child for _, child in self.given}

@@ -27,19 +27,26 @@ def plot_history(path: Path, trials: Sequence[FrozenTrial], default: float, labe
     _save(figure, path)
 
 
-def plot_importance(path: Path, importance: Mapping[str, float]) -> None:
-    figure, axes = _figure(1.4 + 0.3 * max(len(importance), 2))
-    axes.set_title("Which settings set the best trials apart")
-    if importance:
-        keys = sorted(importance, key=importance.__getitem__)
-        shares = [importance[key] for key in keys]
-        bars = axes.barh(keys, shares, color=_BLUE, height=0.65)
-        axes.bar_label(bars, [f"{share:.0%}" for share in shares], padding=3)
-        axes.set(xlabel="Share of importance (PED-ANOVA)", xlim=(0, 1.12 * max(shares)))
+def plot_importance(path: Path, shares: Mapping[str, float], trials: int, label: str) -> None:
+    figure, axes = _figure(2.0 + 0.3 * len(shares))
+    axes.set_title(f"Which settings explain the scores of {trials:,} trials")
+    if shares:
+        rows = dict(sorted(shares.items(), key=lambda row: -row[1]))
+        rows["unexplained"] = 1 - sum(shares.values())
+        colours = [_BLUE] * len(shares) + [_GREY]
+        bars = axes.barh(list(rows), list(rows.values()), color=colours, height=0.65)
+        axes.bar_label(bars, [f"{share:.0%}" for share in rows.values()], padding=3)
+        axes.invert_yaxis()
+        axes.set(xlabel=f"Share of the variance of {label}", xlim=(0, 1.08))
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        note = "No other setting's effect stands out from chance; more trials may show one."
+        figure.supxlabel(note, fontsize="small", color=_GREY)
     else:
         axes.set_axis_off()
-        axes.text(0.5, 0.5, "Too few trials differ in score to tell.", ha="center", color=_GREY)
+        note = (
+            "No setting's effect stands out from chance.\nMore trials may show one: raise n_trials."
+        )
+        axes.text(0.5, 0.5, note, ha="center", va="center", color=_GREY)
     _save(figure, path)
 
 

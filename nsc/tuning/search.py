@@ -34,11 +34,11 @@ def search(
         if not pending:
             return
         params, verdict = pending.popleft()
-        study.add(trial := _finished(params, space, verdict()))
+        study.add(trial := finished(params, space, verdict()))
         yield trial
 
 
-def _finished(params: Params, space: Space, verdict: Verdict) -> FrozenTrial:
+def finished(params: Params, space: Space, verdict: Verdict) -> FrozenTrial:
     trial = create_trial(
         state=TrialState.FAIL if verdict.score is None else TrialState.COMPLETE,
         value=verdict.score,

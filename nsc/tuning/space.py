@@ -40,6 +40,11 @@ Space = dict[str, Range | tuple[Any, ...]]
 """For each searched key, a range or its choices."""
 
 
+def config_key(key: str) -> str:
+    """A searched key as a run's config has it."""
+    return "heuristic.name" if key == "heuristic" else key
+
+
 def parse_space(search: Mapping[str, Any]) -> Space:
     """Read flat `search` entries: a list, `low..high`, `log:low..high`, one value, or None."""
     return {key: _dimension(key, given) for key, given in search.items() if given is not None}

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import optuna
 from optuna.trial import FrozenTrial
 
 from nsc.errors import NSCError
 from nsc.files import write_table
-from nsc.options.heuristic import BASELINES, Heuristic
+from nsc.options.heuristic import Heuristic
+from nsc.scoring.heuristics import BASELINES
 from nsc.tuning.applying import with_params
+from nsc.tuning.importance import explained_shares
 from nsc.tuning.judge import Judge
 from nsc.tuning.study import Study
 from nsc.tuning.tasks import Part, Task
 
 _FEW_HELD_OUT = 10
-_LEAST_FOR_IMPORTANCE = 10
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,6 @@ class Summary:
     trials: Sequence[FrozenTrial]
     best: FrozenTrial
     scores: dict[str, dict[Part, float]]
-    importance: dict[str, float]
 
     FILES = ("trials.tsv", "split.tsv", "history.png", "importance.png")
 
@@ -58,7 +57,9 @@ class Summary:
         write_table(folder / "split.tsv", ["name", "part"], members)
         label = f"{metric} on the tuned {self.task.unit}"
         plot_history(folder / "history.png", self.trials, self.scores["untuned"]["tuned"], label)
-        plot_importance(folder / "importance.png", self.importance)
+        scored = [trial for trial in self.trials if trial.value is not None]
+        shares = explained_shares([t.params for t in scored], [t.value or 0.0 for t in scored])
+        plot_importance(folder / "importance.png", shares, len(scored), label)
 
 
 def summarise(study: Study, judge: Judge) -> Summary:
@@ -79,7 +80,7 @@ def summarise(study: Study, judge: Judge) -> Summary:
     parts: list[Part] = ["tuned", "held_out", "all"] if held else ["tuned", "all"]
     scores = {row: {p: judge.measure(rival, p) for p in parts} for row, rival in rivals.items()}
     _warn(best, scores, held, task.unit)
-    return Summary(task, study.trials, best, scores, _importance(study, scored))
+    return Summary(task, study.trials, best, scores)
 
 
 def _warn(best: FrozenTrial, scores: dict[str, dict[Part, float]], held: int, unit: str) -> None:
@@ -96,9 +97,3 @@ def _warn(best: FrozenTrial, scores: dict[str, dict[Part, float]], held: int, un
         logger.warning("The held-out score rests on just %d of the %s: it is noisy.", held, unit)
     if held and scores["best"]["held_out"] < scores["untuned"]["held_out"]:
         logger.warning("The untuned settings do better on the held-out %s; prefer them.", unit)
-
-
-def _importance(study: Study, scored: Sequence[FrozenTrial]) -> dict[str, float]:
-    if len(scored) < _LEAST_FOR_IMPORTANCE or len({trial.value for trial in scored}) < 2:
-        return {}
-    return optuna.importance.get_param_importances(study.stored)

@@ -11,7 +11,7 @@ from nsc.clouds.gather import Terms, as_concepts
 from nsc.concept import Concept
 from nsc.evaluation.benchmark import Benchmark, PairBenchmark, concepts_in
 from nsc.evaluation.predict import measure
-from nsc.graph.metrics import graph_metrics
+from nsc.graph.metrics import Arc, graph_metrics
 from nsc.graph.solve import asked_by, solve
 from nsc.options.run import Options
 from nsc.scoring.arc_table import ArcTable
@@ -38,8 +38,10 @@ class GoldTask:
     unit = "children"
 
     @classmethod
-    def of(cls, terms: Terms, gold: Gold, holdout: float, seed: int) -> "GoldTask":
-        return cls(as_concepts(terms), GoldSplit.draw(list(terms), gold, holdout, seed))
+    def of(
+        cls, terms: Terms, gold: Gold, holdout: float, seed: int, given: tuple[Arc, ...] = ()
+    ) -> "GoldTask":
+        return cls(as_concepts(terms), GoldSplit.draw(list(terms), gold, holdout, seed, given))
 
     @property
     def terms(self) -> list[str]:
@@ -54,7 +56,7 @@ class GoldTask:
         words = clouds.words
         arcs = sorted({(words[p], words[c]) for p, c in solve(scores, clouds.terms, options).ends})
         if part == "all":
-            return graph_metrics(arcs, self.split.gold)["edge_f1"]
+            return graph_metrics(arcs, self.split.gold, self.split.given)["edge_f1"]
         return self.split.edge_f1(arcs, held=part == "held_out")
 
     def _score(self, clouds: CloudSet, options: Options) -> ArcTable:

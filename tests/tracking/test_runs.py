@@ -14,7 +14,7 @@ from nsc.errors import NSCError
 from nsc.tracking.entries import entry_name
 from nsc.tracking.lookup import fetch_run
 from nsc.tracking.runs import start_run
-from nsc.tracking.store import connect, find_store
+from nsc.tracking.store import Store, connect, find_store
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +43,21 @@ def test_the_store_is_found_by_an_absolute_uri(tmp_path, monkeypatch):
     assert "secret" not in str(find_store("postgresql://me:secret@db/runs"))
     with pytest.raises(NSCError, match="http://localhost:5000"):
         find_store("localhost:5000")
+
+
+@pytest.mark.parametrize("uri", ["arn:aws:sagemaker:region:1:server/x", "databricks-uc", "uc:x"])
+def test_a_uri_of_mlflows_is_not_taken_for_a_folder(uri):
+    assert find_store(uri) == Store(uri)
+
+
+def test_an_experiment_whose_owner_keeps_its_files_elsewhere_is_not_moved(store, tmp_path):
+    elsewhere = (tmp_path / "artifacts").as_uri()
+    connect(store).create_experiment("own place", elsewhere)
+    (tmp_path / "graph.tsv").touch()
+    for _ in range(2):
+        with start_run(store.uri, "own place", "a run", {}) as run:
+            run.log_files([tmp_path / "graph.tsv"])
+    assert stored(run).info.artifact_uri.startswith(elsewhere)
 
 
 def test_files_go_beside_the_store_and_the_users_own_stay_out(start, store, tmp_path, monkeypatch):
@@ -137,9 +152,11 @@ def test_a_run_is_named_by_what_differs(store, tmp_path):
             runs.append(stored(run))
 
     places = [f"tracking.uri='{store.uri}'", f"output_dir={tmp_path}"]
-    launch("config", main, ["-m", "heuristic=mean,median", *places])
+    launch("config", main, ["-m", "seed=1", "heuristic=mean,median", *places])
     launch("config", main, places)
-    assert [run.info.run_name for run in runs] == ["heuristic=mean", "heuristic=median", "defaults"]
+    names = ["heuristic=mean seed=1", "heuristic=median seed=1", "defaults"]
+    assert [run.info.run_name for run in runs] == names
+    assert fetch_run(store, "seed=1 heuristic=mean", [], tmp_path) == runs[0].info.run_id
     assert runs[1].data.params["heuristic.name"] == "median"
 
 

@@ -63,7 +63,7 @@ def test_the_first_format_opens_and_a_newer_is_refused(tmp_path, unbroken):
     with open_study(tmp_path / "study.db", {"terms": "same"}) as study:
         assert study.trials[0].value == pytest.approx(-0.176544)
         assert len(study.trials) == 3
-        study.stored.set_user_attr("format", 2)
+        study.stored.set_user_attr("format", 3)
     with pytest.raises(NSCError, match="upgrade NSC"):
         sweep(tmp_path, 4)
 

@@ -80,16 +80,39 @@ def test_a_benchmark_is_tuned_and_evaluate_repeats_it(small_model):
     assert read_metrics("again")["edge_f1"] == pytest.approx(metrics["edge_f1"])
 
 
-def test_trials_are_child_runs_and_the_report_stands_beside_baselines(planted, capsys):
-    metrics = tune(*planted, "n_trials=12", "aperture=2")
+def test_a_resumed_sweep_is_one_run_with_every_trial_and_the_best_settings(planted, capsys):
+    tune(
+        *planted,
+        "n_trials=1",
+        "aperture=2",
+        "heuristic.name=random",
+        "search.heuristic=[random,k_ba]",
+    )
+    client, (first,) = recorded(planted, "out")
+    client.set_tag(first.info.run_id, "verdict", "promising")
+    Path("out").rename("moved")
+    for _ in range(2):
+        again = [
+            "n_trials=8",
+            "aperture=2",
+            "heuristic.name=random",
+            "search.heuristic=[random,k_ba]",
+        ]
+        metrics = tune(*planted, *again, folder="moved")
     assert {"held_out_edge_f1", "untuned_held_out_edge_f1", "baseline_random_edge_f1"} < {*metrics}
     assert "held out" in capsys.readouterr().out
-    assert OmegaConf.load("out/best.yaml").aperture == 2
-    client, (parent,) = recorded(planted, "out")
+    best = OmegaConf.load("moved/best.yaml")
+    assert best.aperture == 2 and metrics["best_trial"] > 0
+    assert not recorded(planted, "out")[1]
+    client, (parent,) = recorded(planted, "moved")
+    assert parent.data.params["heuristic.name"] == best.heuristic.name
+    assert float(parent.data.params["objective.abstraction"]) == best.objective.abstraction
+    assert parent.data.tags["verdict"] == "promising"
+    assert min(parent.data.metrics) == "1. held_out_edge_f1"
     nested = f"tags.`mlflow.parentRunId` = '{parent.info.run_id}'"
     children = client.search_runs([parent.info.experiment_id], nested)
     assert {child.info.run_name: child.data.metrics["tuned_edge_f1"] for child in children} == {
-        f"trial {trial['trial']}": float(trial["tuned_edge_f1"]) for trial in trials("out")
+        f"trial {trial['trial']}": float(trial["tuned_edge_f1"]) for trial in trials("moved")
     }
     files = {file.path for file in client.list_artifacts(parent.info.run_id)}
     assert {"best.yaml", "history.png", "importance.png"} < files
@@ -108,6 +131,12 @@ def test_other_gold_is_refused_in_a_given_folder_and_gets_its_own_by_default(pla
     with pytest.raises(SystemExit):
         tune(*planted, folder=first)
     assert "other settings (gold" in capsys.readouterr().err
+
+
+def test_given_arcs_earn_a_trial_nothing(planted):
+    given = ["constraints.require=['a>b','a>c','b>d','b>e']", "constraints.forbid=['c>f','c>g']"]
+    assert tune(*planted, *given, "n_trials=1")["tuned_edge_f1"] == 0
+    assert Path("out/split.tsv").read_text().split()[2::2] == ["f", "g"]
 
 
 def test_a_sweep_without_gold_is_refused(planted, capsys):
@@ -138,4 +167,4 @@ def test_a_killed_sweep_on_two_processes_resumes_to_the_same_trials(planted):
     total = f"n_trials={stored_trials('killed/study.db') + 5}"
     assert tune(*planted, total, folder="killed") == tune(*planted, total, folder="whole")
     assert trials("killed") == trials("whole")
-    assert [r.info.status for r in recorded(planted, "killed")[1]] == ["KILLED", "FINISHED"]
+    assert [r.info.status for r in recorded(planted, "killed")[1]] == ["FINISHED"]

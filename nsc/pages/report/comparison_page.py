@@ -52,6 +52,13 @@ class Comparison:
         self.options = differences(self.runs)
         self.labels = [spell(s) or at for s, at in zip(self.options, self.origins, strict=True)]
 
+    @property
+    def name(self) -> str:
+        """What the runs differ in, as a multirun would list it."""
+        keys = dict.fromkeys(key for options in self.options for key in options)
+        values = {key: dict.fromkeys(o[key] for o in self.options if key in o) for key in keys}
+        return spell({key: ",".join(values[key]) for key in keys}) or " ".join(self.origins)
+
     @cached_property
     def agreements(self) -> dict[tuple[int, int], Agreement]:
         places = combinations(range(len(self.runs)), 2)
