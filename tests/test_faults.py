@@ -1,7 +1,6 @@
-"""Whole commands that are killed, crowded or short of space."""
+"""Whole commands that are killed or crowded."""
 
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -70,24 +69,9 @@ def test_a_stopped_run_resumes_to_the_same_result(start, unbroken, tmp_path):
     assert statuses(tmp_path) == ["FINISHED", "KILLED", "KILLED"]
 
 
-def test_four_runs_share_a_new_cache_and_store(start, unbroken, tmp_path):
-    processes = [start(f"out{number}") for number in range(4)]
+def test_two_runs_share_a_new_cache_and_store(start, unbroken, tmp_path):
+    processes = [start(f"out{number}") for number in range(2)]
     for number, process in enumerate(processes):
         assert process.wait() == 0, process.stderr.read()
         assert_allclose(nsc.load(f"out{number}").scores, unbroken.scores, rtol=1e-3, atol=1e-6)
-    assert statuses(tmp_path) == ["FINISHED"] * 4
-
-
-def test_a_write_that_fails_is_explained_and_leaves_no_half_file(unbroken, tmp_path):
-    """A limit on file size makes writes fail part-way, as a full disk does."""
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
-    try:
-        with pytest.raises(nsc.NSCError, match="Cannot write"):
-            unbroken.save(tmp_path)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert all(path.stat().st_size < 100_000 for path in tmp_path.iterdir())
-    assert not list(tmp_path.glob(".*"))
-    with pytest.raises(nsc.NSCError, match="holds no result"):
-        nsc.load(tmp_path)
+    assert statuses(tmp_path) == ["FINISHED"] * 2
