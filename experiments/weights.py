@@ -1,8 +1,7 @@
-"""Fit the fixed weights of `containment`, and write them to nsc/scoring/containment_weights.py.
+"""Fit the weights of `containment`, and write them to nsc/scoring/containment_weights.py.
 
-It reads Bansal's training trees, our own training lists of common words, and the validation folds
-of WBLESS and BLESS, and nothing else. Which readings get a weight was settled by forward selection
-on the same data.
+It reads 250 of Bansal's training trees, our own training lists of common words, and the validation
+folds of WBLESS and BLESS, and nothing else. It starts from nothing, and never reads its own output.
 
     python -m experiments.weights ../shared/data
 """
@@ -12,73 +11,142 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import torch
-from nsc.scoring.chances import family_evidence
 from torch import Tensor
 from torch.nn import functional
 
-from experiments.samples import Lists, Sample, read_lists, read_pairs
-from nsc import Contexts, Model
+from experiments.samples import (
+    Lists,
+    Sample,
+    as_users_bring,
+    mostly_leaves,
+    read_pairs,
+    whole_trees,
+)
+from nsc import Contexts, Corpus, Model
+from nsc.clouds.cloud_set import CloudSet
+from nsc.clouds.gather import gather
+from nsc.evaluation.benchmark import TreeBenchmark
+from nsc.evaluation.benchmark_files import read_benchmark
 from nsc.fitting.descent import choice_losses
+from nsc.fitting.lessons import Lesson
+from nsc.graph.chances import Contest
+from nsc.graph.choice import calibration_inputs, choose
+from nsc.graph.constraints import Pins
+from nsc.graph.family import family_evidence, family_parts, flatness_signs
 from nsc.options.run import Options
-from nsc.scoring import containment_weights
+from nsc.scoring.arc_table import ArcTable, ListWeights
 from nsc.scoring.containment import parent_odds, weighted
 
 COMMON = Path(__file__).parent / "data" / "common_train.tsv"
-CORPORA = "[gw]*/*.gz"
-TREES, CORPUS_TREES = 250, 100
+SCORING = Path(__file__).parents[1] / "nsc" / "scoring"
+OPTIONS = Options(model=Model(quantize="int8"))
+TREES = 250
+
+# All that follows was chosen by hand: the readings by trying them one at a time on the same data.
+READINGS = {
+    "combined": {
+        "contains": "child.up parent.down parent.quota child.quota parent.itself_down parent.up "
+        "child.usually_down child.neutral parent.up_in_down parent.up_in_up child.subwords "
+        "parent.usually_up",
+        "closeness": "child.up parent.down parent.itself_down child.neutral",
+    },
+    "head": {
+        "contains": "child.up parent.down child.down parent.itself_down parent.up "
+        "child.usually_down child.neutral child.subwords",
+        "closeness": "child.down parent.down",
+    },
+    "conceptor": {
+        "contains": "parent.up_in_down parent.quota parent.down_in_up child.quota "
+        "parent.neutral_in_neutral child.neutral_in_own child.own_in_up child.own_in_neutral",
+        "closeness": "child.own_in_up",
+    },
+}
+NAMES = {
+    name for groups in READINGS.values() for names in groups.values() for name in names.split()
+}
+CORPUS_READINGS = {"contains": ("toward",), "closeness": ("overlap", "present")}
+CALIBRATION = ("level", "chance", "odds", "terms", "contains", "child.subwords", "child.quota")
 # What detection and direction on each file of pairs count for, beside the choice of a parent.
 PAIR_FILES = {"wbless": (0.5, 0.3), "bless": (1.0, 0.3)}
-CORPUS_READINGS = {"contains": ("toward",), "closeness": ("overlap", "present")}
-LIST_SHARES = (2 / 3, 1 / 3)
-HEADER = '''"""The fixed weights of `containment`, by evidence; docs/method.md explains them.
-
-`python -m experiments.weights` writes this file.
-"""
-
-WEIGHTS: dict[str, dict[str, dict[str, float]]] = '''
+# What lists of leaves count for, beside the others of their source, when flatness is fitted.
+LEAF_LISTS, LEAF_SHARE = 45, 1.0
 
 Weights = dict[str, dict[str, Tensor]]
 
 
 def main(data: str) -> None:
-    rounded = Options(model=Model(quantize="int8"))
+    bansal, common = (
+        read_trees(Path(data, "bansal/train.tsv"), OPTIONS, TREES),
+        read_trees(COMMON, OPTIONS),
+    )
+    sources = ((2 / 3, bansal, 4), (1 / 3, common, 9))
     lists = [
-        read_lists(Path(data, "bansal/train.tsv"), rounded, TREES),
-        read_lists(COMMON, Options()),
+        Lists.of(share, one[0], as_users_bring(one[1], most), NAMES) for share, one, most in sources
     ]
-    reading: dict[str, Any] = {"corpus": Path(data, CORPORA), "contexts": Contexts(max=32)}
-    in_corpus = [
-        read_lists(Path(data, "bansal/train.tsv"), replace(rounded, **reading), CORPUS_TREES),
-        read_lists(COMMON, Options(**reading)),
+    leaves = [
+        Lists.of(LEAF_SHARE * (1 - share), one[0], mostly_leaves(one[1], LEAF_LISTS), NAMES)
+        for share, one, _ in sources
     ]
-    pairs = {name: read_pairs(Path(data, f"hypernymy/{name}.tsv")) for name in PAIR_FILES}
+    clouds, trees = read_trees(COMMON, with_corpus(data))
+    in_corpus = [Lists.of(1, clouds, as_users_bring(trees, 9), NAMES)]
+    pairs = {n: read_pairs(Path(data, f"hypernymy/{n}.tsv"), OPTIONS, NAMES) for n in PAIR_FILES}
     fitted = {}
-    for evidence, known in containment_weights.WEIGHTS.items():
-        weights = _fit_pairs(known, lists, pairs)
+    for evidence, names in READINGS.items():
+        weights = _fit_pairs(names, lists, pairs)
         weights |= _fit_family(weights, lists)
-        if evidence != "head":
-            weights = _with_corpus(weights, in_corpus)
-        fitted[evidence] = {
-            group: {name: round(float(value), 2) for name, value in values.items()}
-            for group, values in weights.items()
-        }
-    file = Path(containment_weights.__file__)
-    file.write_text(f"{HEADER}{fitted!r}\n", encoding="utf-8")
+        if evidence == "combined":
+            weights |= _fit_flatness(weights, [*lists, *leaves])
+            weights |= _fit_calibration(
+                weights, [*lists, *(replace(one, share=0.1) for one in leaves)]
+            )
+        fitted[evidence] = rounded(
+            weights if evidence == "head" else _with_corpus(weights, in_corpus)
+        )
+    write_weights(
+        "containment", "weights", "by evidence", "dict[str, dict[str, dict[str, float]]]", fitted
+    )
+
+
+def read_trees(
+    path: Path, options: Options, limit: int | None = None
+) -> tuple[CloudSet, list[Lesson]]:
+    benchmark = read_benchmark("trees", path, limit=limit)
+    assert isinstance(benchmark, TreeBenchmark)
+    clouds = gather(benchmark.terms, options)
+    return clouds, whole_trees(clouds, [tree.gold.arcs for tree in benchmark.trees])
+
+
+def with_corpus(data: str) -> Options:
+    return replace(OPTIONS, corpus=Corpus(Path(data, "[gw]*/*.gz")), contexts=Contexts(max=16))
+
+
+def rounded(weights: Weights) -> dict[str, dict[str, float]]:
+    return {
+        group: {n: round(float(v), 2) for n, v in values.items()}
+        for group, values in weights.items()
+    }
+
+
+def write_weights(name: str, script: str, about: str, kind: str, values: object) -> None:
+    file = SCORING / f"{name}_weights.py"
+    header = f"The weights of {name}, {about}; docs/method.md explains them."
+    source = f"`python -m experiments.{script}` writes this file."
+    file.write_text(f'"""{header}\n\n{source}\n"""\n\nWEIGHTS: {kind} = {values!r}\n', "utf-8")
     subprocess.run([sys.executable, "-m", "ruff", "format", file], check=True)
 
 
 def _fit_pairs(
-    known: Mapping[str, Mapping[str, float]], lists: Sequence[Lists], pairs: dict[str, Sample]
+    names: Mapping[str, str], lists: Sequence[Lists], pairs: dict[str, Sample]
 ) -> Weights:
     def loss(weights: Weights) -> Tensor:
-        total = _choice_loss([_odds(weights, one.sample) for one in lists], lists)
+        total = choice_loss([odds_of(weights, one.sample) for one in lists], lists)
         sizes = [*weights["contains"].values(), *weights["closeness"].values()]
         total = total + torch.stack(sizes).square().sum() / 1000
         for name, sample in pairs.items():
-            scores = weighted(sample.readings, weights["contains"]) + sample.related[0]
+            scores = weighted(sample.readings, weights["contains"]) + sample.related_logs[0]
             forward, backward = scores.view(2, -1)
             odds = weights[name]["scale"].exp() * forward + weights[name]["level"]
             wrong = functional.softplus(-odds[sample.true]).mean()
@@ -87,28 +155,73 @@ def _fit_pairs(
             total = total + PAIR_FILES[name][0] * wrong + PAIR_FILES[name][1] * turned
         return total
 
-    groups = ("contains", "closeness", "parent")
-    start = {
-        group: {name: 0.0 for name in known[group] if name not in CORPUS_READINGS.get(group, ())}
-        for group in groups
-    }
+    start = {group: dict.fromkeys(listed.split(), 0.0) for group, listed in names.items()}
     # From all zeros, nothing would say which of the two sums is the chance of containing.
-    start["contains"] |= {next(iter(known["contains"])): 1.0, "level": -2.0}
-    start["parent"] |= {"contains": 0.5, "nearest": 0.5}
-    weights = _minimise(loss, start | {name: {"scale": 0.0, "level": 0.0} for name in pairs})
-    return {group: weights[group] for group in groups}
+    start["contains"] |= {next(iter(start["contains"])): 1.0, "level": -2.0}
+    start["parent"] = {"level": 0.0, "contains": 0.5, "related": 0.0, "chance": 0.0, "nearest": 0.5}
+    weights = minimise(loss, start | {name: {"scale": 0.0, "level": 0.0} for name in pairs})
+    return {group: weights[group] for group in start}
 
 
 def _fit_family(weights: Weights, lists: Sequence[Lists]) -> Weights:
-    found = []
-    for one in lists:
-        odds = _odds(weights, one.sample)
-        family = family_evidence(odds.numpy(), one.scores)
-        found.append({"odds": odds, "level": 1} | {k: torch.tensor(v) for k, v in family.items()})
-    return _minimise(
-        lambda free: _choice_loss([weighted(f, free["family"]) for f in found], lists),
+    found = [
+        _side_by_side(
+            [(t, family_evidence(t.order, t, _contest(t))) for t in _tables(weights, one)]
+        )
+        for one in lists
+    ]
+    return minimise(
+        lambda free: choice_loss([weighted(f, free["family"]) for f in found], lists),
         {"family": dict.fromkeys(found[0], 0.0)},
     )
+
+
+def _fit_flatness(weights: Weights, lists: Sequence[Lists]) -> Weights:
+    def signs(table: ArcTable) -> dict[str, np.ndarray | float]:
+        contest = _contest(table)
+        odds = (
+            table.order
+            + family_parts(table.order, table, contest, rounded(weights)["family"])["list"]
+        )
+        return {"odds": odds, **flatness_signs(odds, table, contest)}
+
+    def loss(free: Weights) -> Tensor:
+        odds = [f["odds"] - functional.softplus(weighted(f, free["flatness"])) for f in found]
+        return choice_loss(odds, lists)
+
+    found = [_side_by_side([(t, signs(t)) for t in _tables(weights, one)]) for one in lists]
+    return minimise(loss, {"flatness": {name: 0.0 for name in found[0] if name != "odds"}})
+
+
+def _fit_calibration(weights: Weights, lists: Sequence[Lists]) -> Weights:
+    """A logistic regression on the arcs that are worth drawing, or nearly."""
+    plain, found = rounded(weights), []
+    family = ListWeights(family=plain["family"] | plain["flatness"])
+    for one in lists:
+        inputs = []
+        for table in _tables(weights, one):
+            choice = choose(replace(table, list_weights=family), Pins())
+            assert choice.odds is not None and choice.chances is not None
+            odds = choice.odds - choice.parts["crowding"]
+            inputs.append(
+                (table, {**calibration_inputs(table, odds, choice.chances), "kept": choice.chances})
+            )
+        columns = _side_by_side(inputs)
+        kept = columns.pop("kept") > 0.05
+        found.append(
+            ({name: columns[name][kept] for name in CALIBRATION}, one.sample.true[kept].float())
+        )
+
+    def loss(free: Weights) -> Tensor:
+        wrong = (
+            functional.binary_cross_entropy_with_logits(weighted(f, free["calibration"]), true)
+            for f, true in found
+        )
+        return torch.stack(
+            [one.share * value for one, value in zip(lists, wrong, strict=True)]
+        ).sum()
+
+    return minimise(loss, {"calibration": dict.fromkeys(CALIBRATION, 0.0)})
 
 
 def _with_corpus(weights: Weights, lists: Sequence[Lists]) -> Weights:
@@ -117,35 +230,61 @@ def _with_corpus(weights: Weights, lists: Sequence[Lists]) -> Weights:
     def joined(free: Weights) -> Weights:
         return {group: values | free.get(group, {}) for group, values in weights.items()}
 
-    start = {group: dict.fromkeys(names, 0.0) for group, names in CORPUS_READINGS.items()}
+    def loss(free: Weights) -> Tensor:
+        return choice_loss([odds_of(joined(free), one.sample) for one in lists], lists)
+
     return joined(
-        _minimise(
-            lambda free: _choice_loss([_odds(joined(free), one.sample) for one in lists], lists),
-            start,
-        )
+        minimise(loss, {g: dict.fromkeys(names, 0.0) for g, names in CORPUS_READINGS.items()})
     )
 
 
-def _odds(weights: Weights, sample: Sample) -> Tensor:
-    contains = weighted(sample.readings, weights["contains"]) + weights["contains"]["level"]
-    closeness = weighted(sample.readings, weights["closeness"])
-    return parent_odds(contains, contains.sigmoid(), closeness, sample.related, weights["parent"])
+def contains_of(weights: Weights, sample: Sample) -> Tensor:
+    return weighted(sample.readings, weights["contains"]) + weights["contains"]["level"]
 
 
-def _choice_loss(odds: Sequence[Tensor], lists: Sequence[Lists]) -> Tensor:
-    """Each child picks its parent, or none."""
+def odds_of(weights: Weights, sample: Sample) -> Tensor:
+    contains, closeness = (
+        contains_of(weights, sample),
+        weighted(sample.readings, weights["closeness"]),
+    )
+    parts = parent_odds(
+        contains, contains.sigmoid(), closeness, sample.related_logs, weights["parent"]
+    )
+    return sum(parts.values(), torch.zeros(()))
+
+
+def _tables(weights: Weights, lists: Lists) -> list[ArcTable]:
+    readings = {name: lists.sample.readings[name] for name in NAMES & set(CALIBRATION)}
+    readings["contains"] = contains_of(weights, lists.sample)
+    return list(lists.tables(odds_of(weights, lists.sample), readings))
+
+
+def _contest(table: ArcTable) -> Contest:
+    return Contest(table.parents, table.children, table.size, table.reverse)
+
+
+def _side_by_side(
+    found: Sequence[tuple[ArcTable, Mapping[str, np.ndarray | float]]],
+) -> dict[str, Tensor]:
+    return {
+        name: torch.tensor(np.hstack([one[name] + 0 * table.order for table, one in found])).float()
+        for name in found[0][1]
+    }
+
+
+def choice_loss(odds: Sequence[Tensor], lists: Sequence[Lists]) -> Tensor:
+    """Minus the log of each child's chance of picking a true parent, or rightly none."""
     total = torch.zeros(())
-    for share, logs, one in zip(LIST_SHARES, odds, lists, strict=True):
-        children, weights = torch.tensor(one.scores.children), logs.clip(-50, 50).exp()
-        losses = choice_losses(weights, children, one.sample.true, one.scores.size)
-        total = total + share * losses.mean()
+    for logs, one in zip(odds, lists, strict=True):
+        losses = choice_losses(logs.clip(-30, 30).exp(), one.children, one.sample.true, one.size)
+        total = total + one.share * losses.mean()
     return total
 
 
-def _minimise(loss: Callable[[Weights], Tensor], start: dict[str, dict[str, float]]) -> Weights:
+def minimise(loss: Callable[[Weights], Tensor], start: dict[str, dict[str, float]]) -> Weights:
     flat = [value for group in start.values() for value in group.values()]
     values = torch.tensor(flat, dtype=torch.float64, requires_grad=True)
-    optimiser = torch.optim.LBFGS([values], max_iter=200, line_search_fn="strong_wolfe")
+    optimiser = torch.optim.LBFGS([values], max_iter=120, line_search_fn="strong_wolfe")
 
     def named(vector: Tensor) -> Weights:
         each = iter(vector)

@@ -7,8 +7,9 @@ import networkx as nx
 import numpy as np
 from scipy.special import expit, logit
 
-from nsc.graph.chances import Contest, family_evidence
+from nsc.graph.chances import Contest
 from nsc.graph.constraints import Pair, Pins
+from nsc.graph.family import family_parts
 from nsc.graph.list_rounds import revised_odds
 from nsc.scoring.arc_table import LEAST_RELATEDNESS, ArcTable
 
@@ -17,7 +18,7 @@ LEAST_CHANCE = 0.1
 """An arc is worth drawing from this chance on."""
 
 UNRELATED_CHANCE = 0.5
-"""Between unrelated terms, it takes this much."""
+"""Between unrelated terms, or above a term of very many children, it takes this much."""
 
 FURTHER_CHANCE = 0.4
 """From this chance on it is worth drawing beside another parent, if it is sure in itself too."""
@@ -73,29 +74,31 @@ def choose(table: ArcTable, pins: Pins) -> Choice:
         to_root,
     )
     weights, odds = table.list_weights, revised_odds(table, contest)
+    parts = (table.odds_parts or {"pair": table.log_odds}) | {"list": odds - table.log_odds}
     if weights.family:
-        found = {"odds": odds, "level": 1} | family_evidence(odds, contest)
-        odds = sum((weight * found[name] for name, weight in weights.family.items()), 0 * odds)
-    crowding = _crowding(odds, contest)
-    chances = contest.chances(odds - crowding)
-    related = True if table.relatedness is None else table.relatedness >= LEAST_RELATEDNESS
-    least = np.where(related, LEAST_CHANCE, UNRELATED_CHANCE)
+        found = family_parts(odds, table, contest, weights.family)
+        parts |= found | {"list": parts["list"] + found["list"]}
+        odds = sum(found.values(), odds)
+    parts["crowding"] = -_crowding(odds, contest)
+    decided = odds + parts["crowding"]
+    chances = contest.chances(decided)
+    least = _least_chances(table, chances)
     # A shortfall is not scaled, or the least likely arcs would cost least to draw under a root.
     gains = np.where(chances > least, expit(odds), 1) * (chances - least)
-    parts = (table.odds_parts or {"pair": table.log_odds}) | {
-        "list": odds - table.log_odds,
-        "crowding": -crowding,
-    }
     probabilities = None
     if weights.calibration:
-        found = calibration_inputs(table, odds, chances)
+        inputs = calibration_inputs(table, odds, chances)
         sure = sum(
-            (weight * found[name] for name, weight in weights.calibration.items() if name in found),
+            (
+                weight * inputs[name]
+                for name, weight in weights.calibration.items()
+                if name in inputs
+            ),
             0 * odds,
         )
         probabilities = np.where(given, 1.0, allowed * expit(sure))
     gains /= FURTHER_CHANCE - LEAST_CHANCE
-    return Choice(allowed, given, gains, odds - crowding, parts, chances, probabilities)
+    return Choice(allowed, given, gains, decided, parts, chances, probabilities)
 
 
 def calibration_inputs(
@@ -108,6 +111,17 @@ def calibration_inputs(
         "odds": odds,
         "terms": np.full(len(odds), np.log(min(table.size, 100))),
     }
+
+
+def _least_chances(table: ArcTable, chances: np.ndarray) -> np.ndarray:
+    """[m]: the chance from which an arc is drawn.
+
+    It rises with the child's own sure children, as a wrong parent gives them all wrong ancestors.
+    """
+    sure = np.bincount(table.parents, chances > 0.5, table.size)[table.children]
+    least = LEAST_CHANCE + (UNRELATED_CHANCE - LEAST_CHANCE) * sure / (sure + 1)
+    related = True if table.relatedness is None else table.relatedness >= LEAST_RELATEDNESS
+    return np.where(related, least, UNRELATED_CHANCE)
 
 
 def _crowding(odds: np.ndarray, contest: Contest) -> np.ndarray:

@@ -14,6 +14,7 @@ from nsc.scoring.arc_table import ArcTable, ListWeights
 from nsc.scoring.conceptor_evidence import ConceptorEvidence
 from nsc.scoring.containment_weights import WEIGHTS
 from nsc.scoring.corpus_evidence import CorpusEvidence
+from nsc.scoring.fitted_setup import as_fitted
 from nsc.scoring.head_evidence import HeadEvidence
 from nsc.scoring.readings import Evidence, Readings
 
@@ -44,15 +45,19 @@ def score(clouds: CloudSet, pairs: ArcTable, options: Options) -> ArcTable:
     odds = parent_odds(
         contains, expit(contains), closeness, relatedness_logs(related), weights["parent"]
     )
+    # What a flat list looks like, and how often an arc is right, are known of one set-up only.
+    usual = clouds.model and clouds.layer == clouds.model.depth and options.aperture == 1
+    known = usual and options.relatedness and as_fitted(options)
+    family = weights["family"] | (weights.get("flatness", {}) if known else {})
     return replace(
         pairs,
         order=expit(contains - _SCORE_MIDPOINT),
         parts=parts,
         log_odds=sum(odds.values(), zeros),
         odds_parts={name: zeros + part for name, part in odds.items()},
-        readings=readings,
+        readings=readings | {"contains": contains.astype(np.float32)},
         list_weights=ListWeights(
-            family=weights["family"], calibration=weights.get("calibration", {})
+            family=family, calibration=weights.get("calibration", {}) if known else {}
         ),
     )
 

@@ -11,10 +11,10 @@ from nsc.concept import Concept
 from nsc.errors import NSCError, require_choice
 from nsc.models.hub import describe
 from nsc.options.heuristic import Heuristic
-from nsc.options.model import Model
 from nsc.options.run import Options
 from nsc.scoring import baselines, containment, spectral
 from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.fitted_setup import as_fitted
 from nsc.scoring.learned import scorer as learned
 from nsc.scoring.learned.fitted import load_fitted
 
@@ -102,24 +102,13 @@ def settled(options: Options, concepts: Iterable[Concept]) -> Options:
     knows_more = options.constraints.taxonomy or any(concept.definition for concept in concepts)
     if knows_more and getattr(options.heuristic, "name", None) == "auto":
         rival = replace(options, heuristic=replace(options.heuristic, name="learned"))
-        if not unmet_need(rival) and not ignored_keys(rival) and _has_weights(rival):
+        has_weights = options.heuristic.weights or as_fitted(options)
+        if has_weights and not unmet_need(rival) and not ignored_keys(rival):
             options = rival
     check_heuristic(options)
     if options.heuristic_name == "learned":
         load_fitted(options.heuristic.weights).check_model(describe(options.model))
     return options
-
-
-def _has_weights(options: Options) -> bool:
-    """Whether the weights were fitted for the states that these options give."""
-    if options.heuristic.weights:
-        return True
-    shape = ("pooling", "module", "weights")
-    usual = all(getattr(options.model, key) == getattr(Model(), key) for key in shape)
-    own_frames = options.contexts.frames or options.contexts.reference or options.examples
-    english = options.relation == "is_a" and (options.language or "en").startswith("en")
-    fitted = describe(options.model).revision == load_fitted(None).revision
-    return usual and english and fitted and not own_frames
 
 
 def ignored_keys(options: Options) -> list[str]:

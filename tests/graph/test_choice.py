@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from nsc.graph.chances import Contest, family_evidence
+from nsc.graph.chances import Contest
+from nsc.graph.family import family_evidence
 from nsc.graph.choice import choose
 from nsc.graph.constraints import Pins
 from nsc.graph.solve import solve
@@ -41,12 +42,13 @@ def test_family_evidence_equals_its_definition(seed):
     weights = np.exp(odds) * (1 - np.eye(6))
     chances = weights / (1 + weights.sum(axis=0))
     assert_allclose(contest.chances(table.log_odds), chances[table.parents, table.children])
-    found = family_evidence(table.log_odds, contest)
+    found = family_evidence(table.log_odds, table, contest)
     for arc, (parent, child) in enumerate(zip(table.parents, table.children, strict=True)):
         others = np.delete(chances[parent], child).sum()
         assert found["siblings"][arc] == pytest.approx(np.log1p(others))
         assert found["depth"][arc] == pytest.approx(np.log1p(chances[child].sum()))
         assert found["reversed"][arc] == pytest.approx(chances[child, parent])
+        assert found["skipped"][arc] == pytest.approx(chances[parent] @ chances[:, child], abs=0.02)
 
 
 def test_two_equally_sure_parents_both_pay():

@@ -1,0 +1,87 @@
+"""What the other likely arcs of a list say about each one, and whether the list is flat."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from nsc.graph.chances import Contest
+from nsc.scoring.arc_table import NEVER, ArcTable
+
+# Dropping chances below this keeps the products sparse on a long list.
+_NEGLIGIBLE = 0.01
+# Past this many terms, a longer list is no likelier to be flat.
+_MANY_TERMS = 30
+
+
+def family_parts(
+    odds: np.ndarray, table: ArcTable, contest: Contest, weights: Mapping[str, float]
+) -> dict[str, np.ndarray]:
+    """What the list adds to each arc's odds. A weight named `flat.x` weighs the list's sign x."""
+
+    def total(found: Mapping[str, np.ndarray | float]) -> np.ndarray:
+        return sum((weights[name] * found[name] for name in found if name in weights), 0 * odds)
+
+    revised = total(family_evidence(odds, table, contest))
+    parts = {"list": revised - odds}
+    # The signs are those of every pair, and a root says that there is a hierarchy.
+    whole = len(odds) == table.size * (table.size - 1) and table.candidate is None
+    if (
+        "flat.level" in weights
+        and whole
+        and contest.to_root is None
+        and table.relatedness is not None
+    ):
+        parts["flat"] = -np.logaddexp(0, total(flatness_signs(revised, table, contest)))
+    return parts
+
+
+def family_evidence(odds: np.ndarray, table: ArcTable, contest: Contest) -> dict[str, np.ndarray]:
+    """By name, one value an arc.
+
+    siblings: the parent has other children.
+    depth: the child has children itself, and so belongs near the top.
+    inherited: the parent contains those too.
+    reversed: the child is a likely parent of the parent.
+    skipped: the parent is a likely grandparent.
+    """
+    parents, children, size = contest.parents, contest.children, contest.size
+    chances = contest.chances(odds)
+    families = np.bincount(parents, chances, size)
+
+    def matrix(values: np.ndarray) -> sparse.csr_array:
+        kept = values > _NEGLIGIBLE
+        return sparse.csr_array((values[kept], (parents[kept], children[kept])), (size, size))
+
+    arcs, contains = matrix(chances), matrix(expit(table.readings.get("contains", odds)))
+    under = families[children] - chances[contest.reverse]
+    return {
+        "odds": odds,
+        "level": np.ones(len(odds)),
+        "siblings": np.log1p((families[parents] - chances).clip(min=0)),
+        "depth": np.log1p(families[children]),
+        "inherited": ((contains @ arcs.T).tocsr()[parents, children] - under / 2) / (under + 1),
+        "reversed": chances[contest.reverse],
+        "skipped": (arcs @ arcs).tocsr()[parents, children],
+    }
+
+
+def flatness_signs(odds: np.ndarray, table: ArcTable, contest: Contest) -> dict[str, float]:
+    """In a list of leaves, every term still has a least bad parent, but none of them is good."""
+    assert table.relatedness is not None
+
+    def mean_best(values: np.ndarray) -> float:
+        best = np.full(table.size, NEVER / 3)
+        np.maximum.at(best, table.children, values)
+        return float(best.mean())
+
+    families = np.bincount(table.parents, contest.chances(odds), table.size)
+    return {
+        "flat.level": 1.0,
+        "flat.terms": np.log(min(table.size, _MANY_TERMS)),
+        "flat.contains": mean_best(table.readings.get("contains", odds)),
+        "flat.odds": mean_best(odds),
+        "flat.family": np.log(families.max() + 0.1),
+        "flat.related": float(table.relatedness.mean()),
+    }

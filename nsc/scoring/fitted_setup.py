@@ -1,0 +1,24 @@
+"""Whether a run reads the states that the shipped weights were fitted on."""
+
+from nsc.models.hub import describe
+from nsc.options.model import Model
+from nsc.options.run import Options
+
+REVISION = "86b5e0934494bd15c9632b12f734a8a67f723594"
+"""Of `bert-base-uncased`, on the hub."""
+
+
+def as_fitted(options: Options) -> bool:
+    """The same model, read the same way, in the built-in English frames."""
+    shape = ("pooling", "module", "weights")
+    usual = all(getattr(options.model, key) == getattr(Model(), key) for key in shape)
+    own_frames = options.contexts.frames or options.contexts.reference or options.examples
+    english = options.relation == "is_a" and (options.language or "en").startswith("en")
+    plain = options.kernel.name == "linear"
+    return (
+        usual
+        and english
+        and plain
+        and not own_frames
+        and describe(options.model).revision == REVISION
+    )
