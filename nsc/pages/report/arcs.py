@@ -1,16 +1,17 @@
-"""Each arc's scores and verdict, and each term's best candidate parents."""
+"""Each drawn or missed arc's verdict, and the figures behind its score."""
 
 from typing import Any
 
 import networkx as nx
 import numpy as np
+from scipy.special import logit
 
 from nsc.graph.metrics import Arc, judge_arcs
 from nsc.pages.report.document import numbers
+from nsc.pages.report.explanation import hundredths
 from nsc.result import Result
+from nsc.scoring.arc_table import ArcTable
 from nsc.taxonomy.gold import Gold
-
-CANDIDATES = 5
 
 
 def term_of(graph: nx.DiGraph, node: str) -> str:
@@ -46,37 +47,29 @@ def describe_arcs(result: Result) -> list[dict[str, Any]]:
         return numbers(np.where(places >= 0, values[places], np.nan), 5)
 
     columns = {
-        "score": column(pairs.values),
         "reverse": column(pairs.values, backward),
         "order": column(pairs.order),
         "relatedness": column(pairs.relatedness),
     }
-    parts = {name: column(values) for name, values in pairs.parts.items()}
+    parts = _score_parts(pairs, forward)
     described = []
     for row, (arc, kind) in enumerate(kinds.items()):
         drawn = result.graph.get_edge_data(*arc, default={})
-        confidence, *shares = numbers(
-            [drawn.get(key, np.nan) for key in ("confidence", *(f"{n}_share" for n in parts))]
-        )
         described.append(
             {"parent": index[arc[0]], "child": index[arc[1]], "kind": kind}
             | {name: values[row] for name, values in columns.items()}
             | {
-                "confidence": confidence,
+                "confidence": numbers(drawn.get("confidence", np.nan))[0],
                 "parts": {name: values[row] for name, values in parts.items()},
-                "shares": dict(zip(parts, shares, strict=True)),
             }
         )
     return described
 
 
-def candidate_parents(result: Result) -> list[list[tuple[int, float | None]]]:
-    """Each term's highest-scoring parents as (index, score), best first."""
-    pairs, values = result.pairs, result.pairs.values
-    ranked = np.lexsort((-values, pairs.children))
-    children = pairs.children[ranked]
-    best = ranked[np.arange(len(ranked)) - np.searchsorted(children, children) < CANDIDATES]
-    candidates: list[list[tuple[int, float | None]]] = [[] for _ in result.terms]
-    for place, score in zip(best, numbers(values[best], 5), strict=True):
-        candidates[pairs.children[place]].append((int(pairs.parents[place]), score))
-    return candidates
+def _score_parts(pairs: ArcTable, rows: np.ndarray) -> dict[str, list[int]]:
+    """The log-odds of containment's value, by source. The rest of them is the same for all."""
+    if pairs.heuristic != "containment" or not pairs.parts:
+        return {}
+    parts = {name: values[rows].astype(float) for name, values in pairs.parts.items()}
+    whole = logit(pairs.order[rows].astype(float).clip(1e-30, 1 - 1e-9))
+    return hundredths(parts | {"constant": whole - sum(parts.values())})

@@ -11,7 +11,7 @@ import numpy as np
 from nsc.clouds.cloud import Cloud
 from nsc.conceptor import Conceptor, Moments, from_moments
 from nsc.pages.report.cloud_view import side_by_side, view_cloud
-from nsc.pages.report.spectrum import describe_spectrum
+from nsc.pages.report.spectrum import SPECTRAL, describe_spectrum
 from nsc.pages.report.summary import cloud_sources
 from nsc.result import Result
 from nsc.scoring.like_for_like import common_sizes
@@ -37,6 +37,8 @@ class Evidence:
 def gather_evidence(result: Result, arcs: list[dict[str, Any]]) -> Evidence:
     """The budget counts work, not seconds, so the same result always gives the same page."""
     clouds = _affordable_clouds(result)
+    if not clouds:
+        return Evidence()
     points = int(np.clip(POINTS // len(clouds), *POINTS_A_TERM))
     sources = cloud_sources(result)
     views = {
@@ -60,13 +62,12 @@ def gather_evidence(result: Result, arcs: list[dict[str, Any]]) -> Evidence:
         if sources[parent] != sources[child]:
             evidence.arcs[place] = {"unlike": True}
             continue
-        size = _common_size(result, clouds[parent], clouds[child])
-        evidence.arcs[place] = {
-            "spectrum": describe_spectrum(
+        evidence.arcs[place] = {"points": side_by_side(views[parent], views[child])}
+        if result.pairs.heuristic in SPECTRAL:
+            size = _common_size(result, clouds[parent], clouds[child])
+            evidence.arcs[place]["spectrum"] = describe_spectrum(
                 conceptor(parent, size), conceptor(child, size), result.pairs.heuristic
-            ),
-            "points": side_by_side(views[parent], views[child]),
-        }
+            )
     return evidence
 
 
@@ -91,7 +92,8 @@ def _affordable_clouds(result: Result) -> dict[int, Cloud]:
     clouds: dict[int, Cloud] = {}
     spent = 0
     for term in dict.fromkeys([*families, *result.terms]):
-        cloud = result.clouds[term]
+        if (cloud := result.clouds.get(term)) is None:
+            continue
         spent += _cost(cloud)
         if spent > WORK and len(clouds) >= FEWEST_TERMS:
             break

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nsc.clouds.cloud import Cloud
-from nsc.clouds.sense_splitting import project, split_senses
+from nsc.clouds.sense_splitting import nearest_centre, project, split_senses
 from nsc.pages.report.thumbnails import thumbnail
 
 TYPICAL_TEXTS = 3
@@ -29,10 +29,12 @@ def view_cloud(cloud: Cloud, points: int, source: str, thumbnails: int) -> Cloud
     """Show about `points` states, among them those nearest the centre of each sense."""
     states = cloud.states[:SENSE_SAMPLE]
     # Groups in a frame cloud would be groups of frames, and no senses.
-    labels = split_senses(states, k=1 if source == "frames" else None)
+    spans = zip(cloud.contexts[:SENSE_SAMPLE], cloud.spans, strict=False)
+    forms = [text[start:end].lower() for text, (start, end) in spans]
+    labels = split_senses(states, k=1 if source == "frames" else None, forms=forms)
     senses = [np.flatnonzero(labels == sense) for sense in range(labels.max() + 1)]
     wanted = TYPICAL_IMAGES if source == "image" else TYPICAL_TEXTS
-    typical = [_nearest_centre(states, rows)[:wanted] for rows in senses]
+    typical = [nearest_centre(states, rows)[:wanted] for rows in senses]
     rows = np.union1d(np.arange(min(points, len(states))), np.concatenate(typical))
     places = [np.searchsorted(rows, chosen).tolist() for chosen in typical]
 
@@ -63,11 +65,6 @@ def side_by_side(first: CloudView, second: CloudView) -> list[list[int]]:
 def _plane(states: np.ndarray) -> np.ndarray:
     plane = project(states)
     return np.round(plane * 500 / (np.abs(plane).max() or 1)).astype(int)
-
-
-def _nearest_centre(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    offsets = states[rows] - states[rows].mean(axis=0)
-    return rows[np.argsort(np.linalg.norm(offsets, axis=1), kind="stable")]
 
 
 def _context(cloud: Cloud, row: int, source: str) -> tuple[str, str, str]:

@@ -7,13 +7,16 @@ import networkx as nx
 import numpy as np
 
 from nsc.pages.report import summary
-from nsc.pages.report.arcs import candidate_parents, describe_arcs
+from nsc.pages.report.arcs import describe_arcs
 from nsc.pages.report.cloud_details import gather_evidence
 from nsc.pages.report.document import numbers, render_document
+from nsc.pages.report.explanation import decided_by, describe_pairs, describe_term, ranked_rows
 from nsc.result import Result
 from nsc.taxonomy.export import to_dot, to_turtle
 
 MATRIX_TERMS = 150
+PAIRS = 40_000
+FEWEST_RIVALS = 5
 COVERAGE_ROWS = 1000
 CURVE_POINTS = 400
 
@@ -21,6 +24,7 @@ _SCRIPTS = (
     "static/layout.js",
     "static/graph.js",
     "report/assets/charts.js",
+    "report/assets/why.js",
     "report/assets/matrix.js",
     "report/assets/evidence.js",
     "report/assets/report.js",
@@ -32,25 +36,31 @@ def render_report(result: Result) -> str:
     count = len(result.terms)
     arcs = describe_arcs(result)
     evidence = gather_evidence(result, arcs)
-    sources, parents = summary.cloud_sources(result), candidate_parents(result)
+    sources, by = summary.cloud_sources(result), decided_by(result)
+    index = {term: place for place, term in enumerate(result.terms)}
+    matrix = _matrix_terms(result, index)
+    rows = _kept_rows(result, by, arcs, matrix)
     coverage = sorted(result.coverage, key=lambda row: (row.used, row.occurrences))
     data = {
         "heuristic": result.pairs.heuristic,
+        "by": by,
         "terms": [
-            {"label": term, "source": source, "candidates": candidates}
-            for term, source, candidates in zip(result.terms, sources, parents, strict=True)
+            describe_term(result, term, index) | {"source": source}
+            for term, source in zip(result.terms, sources, strict=True)
         ],
+        "pairs": describe_pairs(result.pairs, result.choice, rows, by),
+        "allPairs": len(rows) == len(result.pairs.parents),
         "arcs": [arc | evidence.arcs.get(place, {}) for place, arc in enumerate(arcs)],
         "clouds": evidence.clouds,
-        "matrix": _matrix(result),
+        "matrix": matrix,
         "curve": _curve(result.curve),
         "dot": to_dot(result.graph),
         "turtle": to_turtle(result.graph),
     }
     limits = (
-        ("clouds", len(evidence.clouds), count, "terms, nearest the roots"),
-        ("spectra", len(evidence.arcs), len(arcs), "arcs, nearest the roots"),
-        ("the score matrix", MATRIX_TERMS, count, "terms"),
+        ("reasons", len(rows), len(result.pairs.parents), "pairs, the likeliest for each term"),
+        ("clouds", len(evidence.clouds), len(result.clouds), "terms, nearest the roots"),
+        ("the matrix", MATRIX_TERMS, count, "terms"),
         ("coverage", COVERAGE_ROWS, len(coverage), "terms"),
     )
     cuts = [
@@ -79,18 +89,27 @@ def render_report(result: Result) -> str:
     )
 
 
-def _matrix(result: Result) -> dict[str, Any]:
-    """Scores with each family's terms together, so that the hierarchy shows as blocks."""
+def _kept_rows(
+    result: Result, by: str, arcs: list[dict[str, Any]], matrix: list[int]
+) -> np.ndarray:
+    """Each term's best candidates, with the arcs and the matrix's cells, in the deciding order."""
+    table = result.pairs
+    rows = ranked_rows(table, result.choice, by)
+    parents, children = table.parents[rows], table.children[rows]
+    ranks = np.arange(len(rows)) - np.searchsorted(children, children)
+    named = table.find([arc["parent"] for arc in arcs], [arc["child"] for arc in arcs])
+    shown = np.isin(rows, named) | (np.isin(parents, matrix) & np.isin(children, matrix))
+    return rows[shown | (ranks < max(FEWEST_RIVALS, PAIRS // table.size))]
+
+
+def _matrix_terms(result: Result, index: dict[str, int]) -> list[int]:
+    """With each family's terms together, so that the hierarchy shows as blocks."""
     graph = result.graph
     starts = sorted(graph, key=lambda term: (graph.in_degree(term) > 0, not graph.degree(term)))
     walk = nx.DiGraph()
     walk.add_nodes_from(starts)
     walk.add_edges_from(graph.edges)
-    index = {term: place for place, term in enumerate(result.terms)}
-    shown = np.array([index[term] for term in nx.dfs_preorder_nodes(walk)][:MATRIX_TERMS])
-    found = result.pairs.find(np.repeat(shown, len(shown)), np.tile(shown, len(shown)))
-    values = np.where(found >= 0, result.pairs.values[found], np.nan)
-    return {"terms": shown.tolist(), "values": numbers(values, 3)}
+    return [index[term] for term in nx.dfs_preorder_nodes(walk)][:MATRIX_TERMS]
 
 
 def _curve(curve: dict[str, np.ndarray]) -> dict[str, Any] | None:

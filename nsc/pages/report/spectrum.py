@@ -10,16 +10,17 @@ from nsc.scoring.measures import MEASURES, Differences
 from nsc.scoring.spectra import difference_spectrum
 
 BARS = 140
+SPECTRAL = frozenset({"mean", *MEASURES})
+"""The heuristics that read this spectrum. For any other it is no evidence."""
 
 
 def describe_spectrum(parent: Conceptor, child: Conceptor, heuristic: str) -> dict[str, Any]:
     """Falling eigenvalues, evenly thinned, and what a spectral heuristic makes of them all."""
     spectrum = difference_spectrum(parent, child)[::-1]
     bars = np.linspace(0, len(spectrum) - 1, min(BARS, len(spectrum))).round().astype(int)
-    value = np.nan
     if heuristic == "mean":
         value = parent.quota - child.quota
-    elif heuristic in MEASURES:
+    else:
         padded = np.pad(spectrum, (0, parent.width - len(spectrum)))[None]
         rank = np.array([max(len(parent.values), len(child.values))])
         norm = np.array([np.linalg.norm(child.values)])
@@ -27,6 +28,5 @@ def describe_spectrum(parent: Conceptor, child: Conceptor, heuristic: str) -> di
     return {
         "values": numbers(spectrum[bars], 3),
         "count": len(spectrum),
-        "positive": int((spectrum > 0).sum()),
         "value": numbers(value, 5)[0],
     }

@@ -41,6 +41,8 @@ def tiles(result: Result) -> list[dict[str, str]]:
         ("terms", f"{len(result.terms):,}", f"{nx.number_of_isolates(graph):,} unattached"),
         ("arcs", f"{graph.number_of_edges():,}", shape),
     ]
+    if invented := sum(bool(proposed) for _, proposed in graph.nodes(data="proposed")):
+        shown.append(("invented", f"{invented:,}", "parents that NSC proposed, in italics"))
     for key in ("edge_f1", "ancestor_f1", "direction_accuracy"):
         if key in result.metrics:
             rival = best_baseline(result, key)
@@ -85,6 +87,6 @@ def facts(result: Result) -> list[tuple[str, str]]:
 
 
 def cloud_sources(result: Result) -> list[str]:
-    """Where each term's cloud came from: `frames`, `corpus`, `states`, `image` or `audio`."""
+    """Where each term's cloud came from, such as `frames` or `corpus`; empty if unknown."""
     sources = {row.term: row.source for row in result.coverage}
-    return [sources[term].replace("both", "corpus") for term in result.terms]
+    return [sources.get(term, "").replace("both", "corpus") for term in result.terms]

@@ -6,7 +6,7 @@ window.NSC = window.NSC || {};
 (() => {
   const STYLES = [
     "fill", "fill-opacity", "stroke", "stroke-width", "stroke-opacity", "stroke-dasharray",
-    "stroke-linecap", "stroke-linejoin", "opacity", "font-family", "font-size", "font-weight",
+    "stroke-linecap", "stroke-linejoin", "opacity", "font-family", "font-size", "font-weight", "font-style",
     "text-anchor", "dominant-baseline", "paint-order", "display",
   ];
   const NOT_INHERITED = { opacity: "1", display: "inline" };

@@ -9,6 +9,7 @@
   const LEGIBLE = 0.72;
   const LARGEST = 1.45;
   const ALWAYS_OPEN = 150;
+  const LONGEST_LABEL = 32;
   const MARKS = {
     tick: "M-2.8,0.2L-0.8,2.3L2.9,-2.2",
     cross: "M-2.3,-2.3L2.3,2.3M-2.3,2.3L2.3,-2.3",
@@ -74,38 +75,52 @@
   }
 
   /**
-   * Draw in `element`, which must have a height. Nodes are {label, title?}; arcs are {parent, child,
-   * kind?, confidence?, title?}, with node indices. `kinds` replaces or adds to the styles of arcs.
-   * `glyph` is {width, draw(selection, index)}: a picture before each label, within y = ±8.
+   * Draw in `element`, which must have a height. Nodes are {label, title?, key?, classes?}; arcs are
+   * {parent, child, kind?, confidence?, title?}, with node indices. `kinds` replaces or adds to the
+   * styles of arcs. `glyph` is {width, draw(selection, index)}: a picture before each label, within
+   * y = ±8. With `onDrop(node, target)`, a node can be dragged onto another.
    */
-  NSC.graph = (element, { nodes, arcs, kinds = {}, glyph, name = "graph", thickness = "more confident", onNode, onArc, onClear }) => {
+  NSC.graph = (element, { nodes, arcs, kinds = {}, glyph, name = "graph", thickness = "more confident", onNode, onArc, onClear, onDrop }) => {
     const styles = { ...KINDS, ...kinds };
-    const links = arcs.map((arc, index) => ({ ...arc, index, style: styles[arc.kind ?? "plain"] }));
-    const forest = NSC.forest(nodes.length, shaping(links, nodes.length));
-    const attached = new Set(links.filter((link) => !link.style.ghost).flatMap((link) => [link.parent, link.child]));
     const indent = 8 + (glyph ? glyph.width + 4 : 0);
-    for (const node of forest.nodes) {
-      node.label = NSC.shorten(nodes[node.index].label, 32);
-      node.weight = node.held.length ? 600 : 400;
-      node.width = Math.ceil(NSC.textWidth(node.label, FONT, node.weight)) + indent + (node.held.length ? 14 : 8);
+    let [links, forest, attached] = [[], null, null];
+
+    function build() {
+      links = arcs.map((arc, index) => ({ ...arc, index, style: styles[arc.kind ?? "plain"] }));
+      forest = NSC.forest(nodes.length, shaping(links, nodes.length));
+      attached = new Set(links.filter((link) => !link.style.ghost).flatMap((link) => [link.parent, link.child]));
+      for (const link of links) Object.assign(link, { from: forest.nodes[link.parent], to: forest.nodes[link.child] });
+      // Arcs into one node land apart, so that each one's mark shows.
+      for (const group of d3.group(links, (link) => link.child).values()) {
+        const step = Math.min(11, 16 / Math.max(1, group.length - 1));
+        group.forEach((link, i) => (link.shift = (i - (group.length - 1) / 2) * step));
+      }
+      measure(LONGEST_LABEL);
     }
-    for (const link of links) Object.assign(link, { from: forest.nodes[link.parent], to: forest.nodes[link.child] });
-    // Arcs into one node land apart, so that each one's mark shows.
-    for (const group of d3.group(links, (link) => link.child).values()) {
-      const step = Math.min(11, 16 / Math.max(1, group.length - 1));
-      group.forEach((link, i) => (link.shift = (i - (group.length - 1) / 2) * step));
+
+    function measure(longest) {
+      for (const node of forest.nodes) {
+        node.label = NSC.shorten(nodes[node.index].label, longest);
+        node.weight = node.held.length ? 600 : 400;
+        node.width = Math.ceil(NSC.textWidth(node.label, FONT, node.weight)) + indent + (node.held.length ? 14 : 8);
+      }
     }
+    build();
 
     const root = d3.select(element).classed("graph", true);
     root.selectChildren().remove();
     const toolbar = root.append("div").attr("class", "toolbar");
-    const svg = root.append("div").attr("class", "graph-view").append("svg").attr("tabindex", 0).attr("role", "application")
+    const view = root.append("div").attr("class", "graph-view");
+    const svg = view.append("svg").attr("tabindex", 0).attr("role", "application")
       .attr("aria-label", "Graph. Arrow keys move between nodes, Enter folds, plus and minus zoom.");
     const legend = root.append("div").attr("class", "legend");
     const scene = svg.append("g").attr("class", "scene");
     const heading = scene.append("text").attr("class", "graph-heading").text("Unattached");
     const [arcLayer, nodeLayer] = [scene.append("g"), scene.append("g")];
-    const zoom = d3.zoom().scaleExtent([0.01, 4]).clickDistance(4).on("zoom", ({ transform }) => scene.attr("transform", transform));
+    const zoom = d3.zoom().scaleExtent([0.01, 4]).clickDistance(4).on("zoom", ({ transform }) => {
+      scene.attr("transform", transform);
+      tellHidden();
+    });
     svg.call(zoom).on("dblclick.zoom", null);
 
     const hiddenKinds = new Set();
@@ -126,11 +141,30 @@
       drawMark(group.append("g").attr("class", "mark"), link.style);
     }
 
+    const under = ({ sourceEvent }) => {
+      const { clientX, clientY } = sourceEvent.changedTouches?.[0] ?? sourceEvent;
+      return { group: document.elementFromPoint(clientX, clientY)?.closest(".node"), clientX, clientY };
+    };
+    const drag = d3.drag().clickDistance(4)
+      .on("drag", function aim(event, node) {
+        const { group, clientX, clientY } = under(event);
+        nodeLayer.selectChildren().classed("target", (_, i, all) => all[i] === group && group !== this);
+        const target = group && group !== this ? nodes[d3.select(group).datum().index].label : "…";
+        NSC.showTip(`Put ${nodes[node.index].label} under ${target}`, clientX, clientY);
+      })
+      .on("end", function drop(event, node) {
+        const { group } = under(event);
+        nodeLayer.selectChildren().classed("target", false);
+        NSC.hideTip();
+        if (group && group !== this) onDrop(node.index, d3.select(group).datum().index);
+      });
+
     function addNode(node) {
       const group = d3.select(this);
       group.append("rect").attr("y", -NODE_HEIGHT / 2).attr("width", node.width).attr("height", NODE_HEIGHT).attr("rx", 6);
       glyph?.draw(group.append("g").attr("transform", "translate(6,0)"), node.index);
       group.append("text").attr("x", indent).attr("y", 4.5).attr("font-size", FONT).attr("font-weight", node.weight).text(node.label);
+      if (onDrop) group.call(drag);
       if (!node.held.length) return;
       const handle = group.append("g").attr("class", "fold").attr("transform", `translate(${node.width},0)`).on("click", (event) => {
         event.stopPropagation();
@@ -158,16 +192,31 @@
           group.select(".mark").attr("transform", mark);
         });
       const groups = nodeLayer.selectChildren().data(drawing.nodes, (node) => node.index)
-        .join((enter) => enter.append("g").attr("class", "node").attr("data-node", (node) => node.index).each(addNode)
+        .join((enter) => enter.append("g").attr("class", (node) => `node ${nodes[node.index].classes ?? ""}`).attr("data-node", (node) => node.index).each(addNode)
           .call(NSC.tip, (node) => nodes[node.index].title ?? nodes[node.index].label)
           .on("click", (event, node) => choose({ node: node.index }, event)))
         .classed("inner", (node) => node.held.length > 0).classed("folded", (node) => node.folded).classed("loose", (node) => !attached.has(node.index))
         .attr("transform", (node) => `translate(${node.x},${node.y})`);
       groups.select(".fold path").attr("d", (node) => (node.folded ? MARKS.plus : MARKS.minus));
       groups.select(".fold text").text((node) => (node.folded ? node.below : ""));
-      const away = nodes.length - drawing.nodes.length;
-      status.text(away ? `${away.toLocaleString("en")} folded away` : "");
+      tellHidden();
       emphasise();
+    }
+
+    function redraw() {
+      for (const layer of [arcLayer, nodeLayer]) layer.selectChildren().remove();
+      draw();
+    }
+
+    function tellHidden() {
+      if (!drawing) return;
+      const [{ width, height }, now] = [size(), d3.zoomTransform(svg.node())];
+      const outside = d3.sum(drawing.nodes, (node) => {
+        const [x, y] = now.apply([node.x + node.width / 2, node.y]);
+        return x < 0 || x > width || y < 0 || y > height;
+      });
+      const counts = [[nodes.length - drawing.nodes.length, "folded away"], [outside, "out of view"]];
+      status.text(counts.filter(([number]) => number).map(([number, where]) => `${number.toLocaleString("en")} ${where}`).join(", "));
     }
 
     function emphasise() {
@@ -276,13 +325,20 @@
       action();
     });
 
-    /** The whole drawing with its legend, whatever part of it is in view. */
+    /** All that is unfolded, with whole names and its legend, and without the marks of the moment. */
     function figure() {
+      const marks = [selected, matches];
+      [selected, matches] = [null, []];
+      measure(Infinity);
+      redraw();
       const copy = d3.select(NSC.standalone(svg.node()));
       copy.select("g").attr("transform", null);
-      const bounds = scene.node().getBBox();
+      const [bounds, used] = [scene.node().getBBox(), byKind(arcLayer.selectChildren().data())];
+      [selected, matches] = marks;
+      measure(LONGEST_LABEL);
+      redraw();
       let x = bounds.x;
-      for (const [kind, group] of used.filter(([key]) => !hiddenKinds.has(key))) {
+      for (const [kind, group] of used) {
         const entry = copy.append("g").attr("transform", `translate(${x},${bounds.y + bounds.height + 14})`);
         const label = `${styles[kind].label} (${group.length})`;
         drawSample(entry, styles[kind]);
@@ -308,26 +364,47 @@
     button("Fit", "Fit the whole graph", () => fit());
     button("Fold", "Fold the deepest open layer", () => refold(Math.max(0, d3.max(drawing.nodes, (node) => node.depth) - 1)));
     button("Unfold", "Unfold everything", () => refold(Infinity));
-    const status = toolbar.append("span").attr("class", "hint status");
+    const status = view.append("span").attr("class", "hint status");
     const exports = toolbar.append("span").attr("class", "exports").node();
     NSC.exportButtons(exports, figure, name);
 
-    const order = Object.keys(styles);
-    const used = d3.sort(d3.groups(links.filter((link) => link.style.label), (link) => link.kind), ([kind]) => order.indexOf(kind));
-    for (const [kind, group] of used) {
-      const entry = legend.append("label");
-      entry.append("input").attr("type", "checkbox").property("checked", true).on("change", (event) => {
-        hiddenKinds[event.target.checked ? "delete" : "add"](kind);
-        draw();
-      });
-      drawSample(entry.append("svg").attr("width", 34).attr("height", 14), styles[kind]);
-      entry.append("span").text(`${styles[kind].label} (${group.length})`);
+    function byKind(list) {
+      const order = Object.keys(styles);
+      return d3.sort(d3.groups(list.filter((link) => link.style.label), (link) => link.kind), ([kind]) => order.indexOf(kind));
     }
-    if (links.some((link) => link.confidence != null)) legend.append("span").text(`thicker: ${thickness}`);
 
+    function drawLegend() {
+      legend.selectChildren().remove();
+      for (const [kind, group] of byKind(links)) {
+        const entry = legend.append("label");
+        entry.append("input").attr("type", "checkbox").property("checked", !hiddenKinds.has(kind)).on("change", (event) => {
+          hiddenKinds[event.target.checked ? "delete" : "add"](kind);
+          draw();
+        });
+        drawSample(entry.append("svg").attr("width", 34).attr("height", 14), styles[kind]);
+        entry.append("span").text(`${styles[kind].label} (${group.length})`);
+      }
+      if (links.some((link) => link.confidence != null)) legend.append("span").text(`thicker: ${thickness}`);
+    }
+
+    /** Show other nodes and arcs in the same view. Nodes stay folded by their `key`. */
+    function update(next) {
+      const folded = new Set(forest.nodes.filter((node) => node.folded).map((node) => nodes[node.index].key));
+      ({ nodes, arcs } = next);
+      build();
+      for (const node of forest.nodes) node.folded = node.held.length > 0 && folded.has(nodes[node.index].key);
+      [selected, matches] = [null, []];
+      box.property("value", "");
+      count.text("");
+      drawLegend();
+      redraw();
+    }
+
+    drawLegend();
     if (nodes.length > ALWAYS_OPEN) openLegibly();
     draw();
     fit(drawing.scale < LEGIBLE * 0.85 ? LEGIBLE : 0);
-    return { select, reveal, search, fit, exports };
+    new ResizeObserver(tellHidden).observe(view.node());
+    return { select, reveal, search, fit, update, exports, figure };
   };
 })();

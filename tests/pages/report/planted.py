@@ -2,17 +2,18 @@
 
 import json
 import re
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
 
 from nsc.clouds.cloud import Cloud
 from nsc.result import Coverage, Result
-from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.arc_table import ArcTable, ListWeights
 
 
 def planted(terms, arcs, *, states=12, width=16, neighbours=None, confidence=True, **fields):
-    """A drawn arc scores 1 + child / 100, and any other pair less than 0.5."""
+    """A drawn arc scores 1 + child / 100, and any other pair less than 0.5. So go the odds."""
     rng = np.random.default_rng(0)
     n, index = len(terms), {term: place for place, term in enumerate(terms)}
     drawn = {(index[parent], index[child]) for parent, child in arcs}
@@ -21,6 +22,10 @@ def planted(terms, arcs, *, states=12, width=16, neighbours=None, confidence=Tru
     order = np.array([1 + j / 100 if (i, j) in drawn else rng.uniform(-1, 0.5) for i, j in listed])
     parents, children = np.array(listed).T
     parts = {"conceptor": order * 0.25, "head": order * 0.75}
+    odds = {"prior": np.full(len(order), -3.0), "containment": order * 4, "novelty": order}
+    table = ArcTable(n, parents, children, "containment", order, parts=parts)
+    table = replace(table, log_odds=sum(odds.values()), odds_parts=odds)
+    table = replace(table, list_weights=ListWeights(calibration={"chance": 1.0}))
     graph = nx.DiGraph()
     graph.add_nodes_from((term, {"term": term.split("#")[0]}) for term in terms)
     for parent, child in arcs:
@@ -35,7 +40,7 @@ def planted(terms, arcs, *, states=12, width=16, neighbours=None, confidence=Tru
     defaults = {
         "terms": list(terms),
         "graph": graph,
-        "pairs": ArcTable(n, parents, children, "containment", order, parts=parts),
+        "pairs": table,
         "clouds": {term: cloud(term) for term in terms},
         "correlations": dict.fromkeys(terms, "uncentered"),
         "aperture": 1.0,
@@ -43,6 +48,12 @@ def planted(terms, arcs, *, states=12, width=16, neighbours=None, confidence=Tru
         "metrics": {"objective": 0.5},
     }
     return Result(**defaults | fields)
+
+
+def spectral(result):
+    """The same result by a heuristic that gives only a direction."""
+    pairs = replace(result.pairs, heuristic="median", log_odds=None, odds_parts={}, parts={})
+    return replace(result, pairs=pairs)
 
 
 def planted_tree(size, branching=4, **options):

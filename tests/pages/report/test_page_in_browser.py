@@ -16,7 +16,7 @@ from nsc.pages.report.page import render_report
 from nsc.result import Coverage
 from nsc.taxonomy.export import to_dot, to_turtle
 from nsc.taxonomy.gold import Gold
-from tests.pages.report.planted import planted, planted_tree
+from tests.pages.report.planted import planted, planted_tree, spectral
 
 TERMS = ["food", "fruit", "apple", "pear", "galaxy", "crème"]
 ARCS = [("food", "fruit"), ("fruit", "apple"), ("food", "pear"), ("food", "crème")]
@@ -44,7 +44,11 @@ def result():
         curve={"step": steps} | dict.fromkeys(COLUMNS, steps / 1000),
         notes=["Galaxy fell back on frames."],
         provenance={"model": "tiny", "layer": "0"},
+        quotes={"pear": {"food": ["Pears and other food."]}},
     )
+    found.slot_words = {"pear": {"up": [("fruit", 0.5), ("foods", 0.25)], "down": []}}
+    found.graph.nodes["pear"]["definition"] = "A sweet fruit."
+    found.graph.nodes["fruit"].update(proposed=True, other_names=("produce",))
     found.clouds["apple"].states[:16] += 8
     return found
 
@@ -108,19 +112,62 @@ def test_an_arc_shows_its_evidence(show, report, result):
     page = show(report)
     page.locator(".arc.extra .mark").click()
     expect(page.locator("#evidence h2")).to_have_text("food > pear")
-    facts = part(page, "facts").locator("tr").all_text_contents()
-    assert facts[:2] == ["Confidence80%", "Score1.03"]
-    assert [fact[-5:] for fact in facts[-2:]] == ["(25%)", "(75%)"]
-    expect(part(page, "spectrum").locator(".eigenvalue")).to_have_count(16)
+    rows = np.flatnonzero(result.pairs.children == 3)
+    ranked = rows[np.argsort(-result.choice.odds[rows])]
+    names = [TERMS[parent] for parent in result.pairs.parents[ranked]]
+    best = f"{result.choice.probabilities[ranked[0]]:.0%}"
+    expect(page.locator(".verdict")).to_have_text(
+        f"“food” is drawn as the parent of “pear” (probability {best}): "
+        f"it beat “{names[1]}” (<1%), chiefly on containment."
+    )
+    cells = part(page, "parts").locator("td:nth-child(2)").all_text_contents()
+    *parts, total = (float(cell.replace("−", "-")) for cell in cells)
+    assert sum(parts) == pytest.approx(total) == 2.15
+    expect(part(page, "parts")).to_contain_text("novelty")
+    expect(part(page, "words").locator(".named")).to_have_text("foods 25%")
+    quotes = part(page, "quotes").locator("q")
+    expect(quotes).to_have_text(["Pears and other food.", "A sweet fruit."])
+    expect(part(page, "facts")).to_be_hidden()
+    page.get_by_text("Figures that did not decide").click()
+    expect(part(page, "facts")).to_contain_text("Score1.03")
     expect(part(page, "clouds").locator(".point")).to_have_count(80)
     expect(part(page, "contexts").locator("mark")).to_have_text(["food"] * 3 + ["pear"] * 3)
     part(page, "clouds").locator(".point").last.hover()
     expect(page.get_by_role("tooltip")).to_have_text("We saw pear on day 39.")
 
-    ranked = [TERMS[parent] for parent in np.argsort(-result.scores[:, 3]) if parent != 3]
-    expect(part(page, "candidates").locator("button")).to_have_text(ranked)
+    expect(part(page, "candidates").locator("button")).to_have_text(["food (drawn)", *names[1:]])
     part(page, "candidates").get_by_role("button", name="galaxy").click()
-    expect(page.locator(".node.selected")).to_have_text("galaxy")
+    expect(page.locator(".verdict")).to_contain_text(f"it lost to “food” ({best}), chiefly on")
+
+
+def test_any_pair_opens_has_a_link_and_closes(show, report):
+    page = show(report)
+    node(page, 1).click(force=True)
+    expect(page.locator("#evidence .notice")).to_contain_text("Other names for it: produce")
+    expect(page.locator(".node.proposed")).to_have_text("fruit")
+    expect(part(page, "misses").locator("button")).to_have_text("fruit > pear")
+    page.get_by_label("Try another parent").fill("creme")
+    page.keyboard.press("Enter")
+    link = page.get_by_role("link", name="Link").evaluate("link => link.href")
+    page.keyboard.press("Escape")
+    expect(page.locator("#evidence h2")).to_have_text("Evidence")
+    page.goto("about:blank")
+    page.goto(link)
+    expect(page.locator("#evidence h2")).to_have_text("crème > fruit")
+    page.get_by_role("button", name="Close").click()
+    expect(page.locator("#evidence h2")).to_have_text("Evidence")
+
+    page.set_viewport_size({"width": 700, "height": 500})
+    node(page, 2).click(force=True)
+    expect(page.locator("#evidence h2")).to_be_in_viewport()
+
+
+def test_a_spectral_heuristic_shows_its_gain_and_its_spectrum_and_no_probability(show, result):
+    page = show(render_report(spectral(result)))
+    page.locator(".arc.extra .mark").click()
+    expect(page.locator(".verdict")).to_contain_text("parent of “pear” (gain ")
+    expect(part(page, "spectrum").locator(".eigenvalue")).to_have_count(16)
+    assert "robab" not in page.locator("main").inner_text()
 
 
 def test_a_term_shows_its_senses_and_the_matrix_leads_to_arcs(show, report):
@@ -136,6 +183,8 @@ def test_a_term_shows_its_senses_and_the_matrix_leads_to_arcs(show, report):
     cell = cells.bounding_box()["width"] / 6
     cells.click(position={"x": 1.5 * cell, "y": 0.5 * cell})
     expect(page.locator("#evidence h2")).to_have_text("food > fruit")
+    cells.click(position={"x": 0.5 * cell, "y": 2.5 * cell})
+    expect(page.locator("#evidence h2")).to_have_text("apple > food")
 
 
 def test_pan_zoom_fold_search_and_keys(show, report):
@@ -186,7 +235,13 @@ def test_exports_hold_the_whole_figure(show, report, result):
         assert {(255, 255, 255), (0x17, 0x72, 0x4F)} <= {
             colour for _, colour in picture.convert("RGB").getcolors(2**24)
         }
+    page.get_by_label("Search the graph").fill("pear")
+    page.keyboard.press("Enter")
+    assert saved(page, "graph.svg").read_bytes() == before
+    page.locator('[data-node="1"] .fold circle').click(force=True)
+    assert b"in the gold (1)" in saved(page, "graph.svg").read_bytes()
     page.locator(".arc.extra .mark").click()
+    page.get_by_text("Figures that did not decide").click()
     for name, word in [("scores", "drawn arc"), ("annealing", "Arc density"), ("clouds", "pear")]:
         assert word in ElementTree.parse(saved(page, f"{name}.svg")).getroot().itertext()
 
@@ -202,13 +257,14 @@ def test_it_works_in_mlflows_sandbox_where_downloads_are_blocked(show, report, r
     expect(frame.locator("#evidence h2")).to_have_text("food > pear")
     frame.get_by_title("Save graph.dot").click()
     expect(frame.locator("dialog textarea")).to_have_value(to_dot(result.graph))
-    frame.get_by_role("button", name="Close").click()
+    frame.locator("dialog").get_by_role("button", name="Close").click()
     frame.get_by_title("Save graph.png").click()
     assert frame.locator("dialog img").evaluate("i => i.decode().then(() => i.naturalWidth)") > 500
 
 
 def test_markup_stays_text(show):
     terms = ["</script><b>x", "<img src=x onerror=alert(1)>", "<!--<script>", "{{ 7*7 }}&lt;\x01"]
+    terms.append("a name that is too long for the graph on the page")
     result = planted(
         terms,
         list(pairwise(terms)),
@@ -218,14 +274,15 @@ def test_markup_stays_text(show):
     )
     report = render_report(result)
     page = show(report)
-    assert page.locator(".node > text").all_text_contents() == terms
+    assert page.locator(".node > text").all_text_contents()[:4] == terms[:4]
     page.locator('[data-arc="0"]').dispatch_event("click")
     assert part(page, "contexts").locator("mark").all_text_contents()[2:4] == terms[:2]
     node(page, 1).hover(force=True)
     expect(page.get_by_role("tooltip")).to_have_text(terms[1])
     expect(page.locator("img, :not(.tile) > b")).to_have_count(0)
     assert html.escape(terms[1]) in report
-    assert terms[1] in ElementTree.parse(saved(page, "graph.svg")).getroot().itertext()
+    exported = ElementTree.parse(saved(page, "graph.svg")).getroot().itertext()
+    assert {terms[1], terms[4]} <= set(exported)
 
 
 def test_images_show_as_thumbnails_and_a_missing_one_is_counted(show, tmp_path):
@@ -272,14 +329,21 @@ def test_five_hundred_terms_open_legibly_and_search_reaches_any(show):
     assert min(box["height"] for box in boxes(page)) >= 14
     assert 15 < page.locator(".node").count() < 150
     expect(page.locator(".status")).to_contain_text("folded away")
+    page.get_by_role("button", name="Show all 499").click()
+    expect(part(page, "doubtful").locator("tbody tr")).to_have_count(499)
     page.get_by_label("Search the graph").fill("term 499")
     expect(page.locator(".node.match")).to_be_in_viewport()
     page.keyboard.press("Enter")
     expect(part(page, "cloud").locator(".point")).to_have_count(4)
     page.get_by_label("Unfold everything").click()
     expect(page.locator(".node")).to_have_count(500)
+    expect(page.locator(".status")).to_contain_text("out of view")
     assert_apart(page)
     page.get_by_label("Fold the deepest open layer").click()
     expect(page.locator(".node")).to_have_count(341)
     page.get_by_role("button", name="Label every term").click()
     expect(page.locator("#matrix text", has_text="term ")).to_have_count(300)
+    page.locator(".matrix").scroll_into_view_if_needed()
+    page.locator(".matrix").evaluate("matrix => matrix.scrollTo(5000, 5000)")
+    for side in (0, 1):
+        expect(page.locator("#matrix .labels").nth(side).locator("text").last).to_be_in_viewport()

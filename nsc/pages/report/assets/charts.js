@@ -9,6 +9,8 @@
 
   NSC.number = (value) => (value == null ? "–" : d3.format(Math.abs(value) < 1000 ? ".3~g" : ",.0f")(value));
   NSC.percent = d3.format(".0%");
+  /** Rounding must not make a guess look certain. */
+  NSC.probability = (value) => (value < 0.005 ? "<1%" : value >= 0.995 && value < 1 ? ">99%" : NSC.percent(value));
 
   NSC.canvas = (parent, width, height, label) =>
     parent.append("svg").attr("class", "chart").attr("viewBox", `0 0 ${width} ${height}`).attr("role", "img").attr("aria-label", label);
@@ -51,8 +53,8 @@
     return svg;
   };
 
-  /** `values` are evenly spaced among `count` falling eigenvalues. `level` is {label, value?}. */
-  NSC.spectrum = (parent, { values, count }, [above, below], level) => {
+  /** `values` are evenly spaced among `count` falling eigenvalues. */
+  NSC.spectrum = (parent, { values, count }, [above, below]) => {
     const [width, height] = [336, 160];
     const svg = NSC.canvas(parent, width, height, "Eigenvalues of the difference of the conceptors");
     const reach = d3.max(values, Math.abs) || 1;
@@ -66,12 +68,6 @@
     axes(svg, x, y);
     svg.append("text").attr("x", width - 8).attr("y", 16).attr("text-anchor", "end").text(`↑ more in ${NSC.shorten(above, 18)}`);
     svg.append("text").attr("x", 52).attr("y", height - 26).text(`↓ more in ${NSC.shorten(below, 18)}`);
-    if (level?.value != null) {
-      svg.append("path").attr("class", "level").attr("d", `M${x(0)},${y(level.value)}H${x(count)}`).attr("stroke", NSC.token("ink")).attr("stroke-dasharray", "4 3");
-    }
-    if (level) {
-      svg.append("text").attr("class", "title").attr("x", width - 8).attr("y", Math.max(30, Math.min(y(0), y(level.value ?? 0)) - 5)).attr("text-anchor", "end").text(level.label);
-    }
     return svg;
   };
 
@@ -113,7 +109,7 @@
     return svg.attr("viewBox", `0 0 ${width} ${top + 16}`);
   };
 
-  /** Add a table. A cell is text, a number's text as {number}, or {link, action}. */
+  /** Add a table. A cell is text, a number's text as {number}, {link, action} or {text, hint}. */
   NSC.table = (parent, header, rows) => {
     const table = parent.append("table");
     if (header) {
@@ -124,6 +120,7 @@
       .selectAll("td").data((row) => row).join("td").each(function fill(cell) {
         const td = d3.select(this);
         if (cell.action) td.append("button").attr("class", "link").text(cell.link).on("click", cell.action);
+        else if (cell.text) td.text(cell.text).append("span").attr("class", "hint").text(cell.hint);
         else td.classed("number", cell.number != null).text(cell.number ?? cell);
       });
     return table;
