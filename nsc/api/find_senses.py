@@ -36,4 +36,4 @@ def find_senses(term: str, k: int | None, options: Options) -> WordSenses:
     provenance = provenance_of(clouds, options)
     del provenance["heuristic"], provenance["source"]
     members = sense_members(cloud, k, options.seed)
-    return WordSenses(term, cloud, members, sample.occurrences, provenance)
+    return WordSenses(term, cloud, members, sample.occurrences, provenance, guessed=k is None)
