@@ -2,7 +2,7 @@
 
 There are two lists. `nouns` is a seeded sample of BLESS's words, as a user's concepts might be.
 `common` is a worst case: the corpus's commonest words of four letters or more, after the first
-200. Times are processor time on one core.
+200. Times are processor time on one core, except `all_cores_wall_seconds`.
 """
 
 import csv
@@ -18,7 +18,7 @@ from pathlib import Path
 
 from nsc.options.contexts import Contexts, Corpus
 from nsc.text.corpus import corpus_files, read_blocks
-from nsc.text.sampling import sample_files
+from nsc.text.sampling import sample_contexts, sample_files
 
 DATA = Path("../shared/data")
 TERMS = 1_000
@@ -43,6 +43,9 @@ def measure(data: Path = DATA) -> dict[str, float]:
         seconds, matches = _timed(partial(scan, terms))
         figures[f"{name}_seconds"], figures[f"{name}_matches"] = seconds, matches
         figures[f"{name}_over_read"] = seconds / figures["read_seconds"]
+    start = time.perf_counter()
+    sample_contexts(corpus, lists["nouns"], Contexts(), seed=0)
+    figures["all_cores_wall_seconds"] = time.perf_counter() - start
     for name, part in (("tenth", files[::10]), ("whole", files)):
         figures[f"seconds_{name}_corpus"] = _timed(partial(scan, lists["common"], part))[0]
         figures[f"gzipped_mb_{name}_corpus"] = sum(file.stat().st_size for file in part) / 2**20

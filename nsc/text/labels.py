@@ -110,7 +110,8 @@ def forms(label: str, language: str | None = None) -> Forms:
     if len(listed) > 1:
         text = _joined(listed, "and")
         if any(map(_is_plural, listed)):
-            one = _joined(list(map(_singular, listed)), "or")
+            ones = [text if _modifies(text, listed[-1]) else _singular(text) for text in listed]
+            one = _joined(ones, "or")
             counted = listed[-1] if _modifies(listed[0], listed[-1]) else listed[0]
             return Forms(one, text, _article(one, _singular(counted)))
     if _CONJUNCTION.search(text) and inflection.head(text) == _CONJUNCTION.split(text)[-1]:
@@ -193,7 +194,8 @@ def _modifies(conjunct: str, last: str) -> bool:
         return False  # "debt factoring & invoice discounting"
     word = inflection.head(conjunct)
     is_repeated = _singular(word) == _singular(inflection.head(last))
-    return not is_repeated and (inflection.plural(word) != word or word.endswith("fish"))
+    is_counted = inflection.article(word) in ("a", "an") and not _is_plural(word)
+    return not is_repeated and (is_counted or word == "sports")
 
 
 def _joined(conjuncts: list[str], conjunction: str) -> str:

@@ -94,17 +94,17 @@ class Lexicon:
         return sorted({form.owner for form in self.forms.get(key, ())})
 
     def sense_cues(self) -> dict[int, tuple[frozenset[str], frozenset[str]]]:
-        """For each concept that is one sense of its label: words for its sense, and for others'."""
+        """For each concept that is one sense of its label: words for its sense, and for any."""
         senses: dict[str, list[int]] = defaultdict(list)
         for owner, concept in enumerate(self._concepts):
             senses[" ".join(labels.parts(concept.label, self._language)).lower()].append(owner)
-        cues = {}
+        cues: dict[int, tuple[frozenset[str], frozenset[str]]] = {}
         for label, owners in senses.items():
             if len(owners) > 1 or labels.qualifier(self._concepts[owners[0]].label):
                 words = {owner: self._cues(self._concepts[owner], label) for owner in owners}
                 every = [word for found in words.values() for word in found]
                 telling = frozenset(word for word, n in Counter(every).items() if n == 1)
-                cues |= {o: (telling & words[o], telling - words[o]) for o in owners if telling}
+                cues |= {o: (telling & words[o], telling) for o in owners if telling}
         return cues
 
     def _cues(self, concept: Concept, label: str) -> set[str]:

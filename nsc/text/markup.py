@@ -35,7 +35,8 @@ _MARKDOWN_BLOCK = 2**20
 
 
 class _Prose(HTMLParser):
-    RCDATA_CONTENT_ELEMENTS = ()  # in newer Pythons, an open <title> would swallow the page
+    # In newer Pythons, an open <title> would swallow the page.
+    RCDATA_CONTENT_ELEMENTS = ()  # type: ignore[misc,assignment,unused-ignore]
 
     def __init__(self) -> None:
         super().__init__()

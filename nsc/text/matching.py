@@ -22,7 +22,7 @@ _APART = re.compile(f"[{UNSPACED}⁰¹²³⁴-⁹]")
 # What may touch a letter that stands for itself, unlike those of "C++", "°C" and "R&D".
 _BEFORE_LETTER = tuple(map(ord, ' \n([/"“‘_'))
 _AFTER_LETTER = tuple(map(ord, " \n)]/\"”’'_.,;:!?"))
-_END_OF_CASED = 0x590
+_END_OF_CASED, _FIRST_WIDE = 0x590, 0x3000
 _LETTER = 1 << 31
 _SIEVE = 2**17
 _BASIS, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15)
@@ -53,7 +53,8 @@ class Matcher:
     def find(self, text: str, codes: np.ndarray, start: int, stop: int) -> np.ndarray:
         """[m, 3]: each occurrence's owner, start and end. Those from `start` to `stop` count."""
         is_verbatim = self._lexicon.match == "verbatim"
-        spans = _find(codes, self._alphabet, *self._table, is_verbatim)
+        keys, is_form, sieve = self._table
+        spans = _find(codes, self._alphabet, keys, is_form, sieve, is_verbatim)
         known = len(self._spellings)
         if len(self._hashes) < 2 * (known + len(spans)):
             size = 4 << (known + len(spans)).bit_length()
@@ -130,7 +131,7 @@ def _table(codes: np.ndarray, ends: np.ndarray, alphabet: np.ndarray) -> tuple:
     sieve, end = np.zeros(_SIEVE, np.uint8), 0
     for last in ends:
         key, form = _BASIS, codes[:last]
-        rough = 0
+        rough = np.int64(0)
         for code in form[end : _token(form, alphabet, end, key)[0]]:
             rough = (33 * rough + np.int64(alphabet[min(code, len(alphabet) - 1)])) % _SIEVE
         sieve[rough] = 1
@@ -156,9 +157,9 @@ def _sift(codes: np.ndarray, alphabet: np.ndarray, sieve: np.ndarray) -> np.ndar
     The loop has no branch, as a mispredicted one at each word's end would double its time.
     """
     starts = np.empty(len(codes) + 1, np.int32)
-    count = start = rough = was_letter = 0
+    count = start = rough = was_letter = np.int64(0)
     for place in range(len(codes)):
-        entry = np.int64(alphabet[np.uint64(min(np.int64(codes[place]), 2**16 - 1))])
+        entry = np.int64(alphabet[np.uint64(np.minimum(codes[place], 2**16 - 1))])
         goes_on = -(was_letter & entry >> 31)
         starts[np.uint64(count)] = start
         count += sieve[np.uint64(rough & _SIEVE - 1)] & ~goes_on & (place > 0)
@@ -198,9 +199,8 @@ def _is_alone(codes: np.ndarray, alphabet: np.ndarray, place: int) -> bool:
         return True
     before = np.int64(codes[place - 1]) if place else ord(" ")
     after = np.int64(codes[place + 1]) if place + 1 < len(codes) else ord(" ")
-    return (before in _BEFORE_LETTER or before >= 0x3000) and (
-        after in _AFTER_LETTER or after >= 0x3000
-    )
+    opens = before in _BEFORE_LETTER or before >= _FIRST_WIDE
+    return bool(opens and (after in _AFTER_LETTER or after >= _FIRST_WIDE))
 
 
 @numba.njit(cache=True, nogil=True)

@@ -110,13 +110,13 @@ class Scanner:
         """What to add to a context's hash: all bits if the words nearby mean another sense."""
         before = text[max(start - _CUE_REACH, 0) : start].rpartition(DOCUMENT_BREAK)[2]
         after = text[end : end + _CUE_REACH].partition(DOCUMENT_BREAK)[0]
-        own, others = self._cues[owner]
+        own, any_sense = self._cues[owner]
         # The nearest cue decides.
         sides = _WORD.findall(before.lower())[::-1], _WORD.findall(after.lower())
         for words in zip_longest(*sides):
             if not own.isdisjoint(words):
                 return np.uint64(0)
-            if not others.isdisjoint(words):
+            if not any_sense.isdisjoint(words):
                 return np.uint64(2**64 - 1)
         return np.uint64(UNFIT)
 

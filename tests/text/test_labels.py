@@ -54,6 +54,7 @@ def test_a_label_fills_frames_as_prose(label, expected):
     [
         ("Cribs & Toddler Beds", ["crib", "toddler bed"], "bed"),
         ("Salt & Pepper Shakers", ["salt shaker", "pepper shaker"], "shaker"),
+        ("Sports & Energy Drinks", ["sports drink", "energy drink"], "drink"),
         ("Pet Collars & Harnesses", ["pet collar", "pet harness"], "harness"),
         ("Snooker/Pool/Billiards", ["snooker", "pool", "billiards"], "billiards"),
         ("bed and breakfast", ["bed and breakfast"], "breakfast"),
