@@ -44,6 +44,7 @@ _WRAPPED_SOFT_HYPHEN = re.compile(rf"\u00ad *+{_LINE_END}[ \t]*+(?=\w)")
 _LAST_WORD = re.compile(r"(-?)\b(\w+)\Z")
 _LONGEST_HALF = 30
 _LINKS = ("a", "and", "at", "by", "in", "of", "on", "the", "to")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _SPACE_RUN = re.compile(r"\s*")
 
 
@@ -69,6 +70,8 @@ def clean(text: str, compounds: Compounds = ()) -> str:
 
     if "<" in text:
         text = _WIKIEXTRACTOR.sub(PAGE_BREAK, text)
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub("", text)
     if not text.isascii():
         text = _plain_characters(text)
     return squeeze(_WRAPPED_HYPHEN.sub(lambda found: _hyphen(found, compounds), text))

@@ -29,13 +29,15 @@ def json_records(
     pieces: Iterable[str], column: str | None, warn: Callable[[str], None]
 ) -> Iterator[str]:
     """One record a line, or one array of records."""
-    lines = ((number, line) for number, line in enumerate(_lines(pieces), 1) if line.strip())
+    lines = enumerate(_lines(pieces), 1)
     found, lacking, skipped = False, None, 0
     for number, line in lines:
+        if not line.strip():
+            continue
         try:
             value = _parse_json(line, None if found else lines, number)
         except (ValueError, RecursionError):
-            raise BadFile(f"is not JSON at line {number}; write one record a line.") from None
+            raise _not_json(number) from None
         for record in value if isinstance(value, list) else [value]:
             fields = record if isinstance(record, dict) else {column or "text": record}
             name = _text_column(list(fields), column)
@@ -169,7 +171,14 @@ def _parse_json(line: str, rest: Iterator[tuple[int, str]] | None, number: int) 
             raise
     # The first line ends early, so the file may be one value over many lines.
     whole = "".join(_bounded(chain([line], (more for _, more in rest)), number))
-    return json.loads(whole, strict=False)
+    try:
+        return json.loads(whole, strict=False)
+    except json.JSONDecodeError as error:
+        raise _not_json(number + error.lineno - 1) from None
+
+
+def _not_json(line: int) -> BadFile:
+    return BadFile(f"is not JSON at line {line}; write one record a line, or one array of them.")
 
 
 def _lines(pieces: Iterable[str]) -> Iterator[str]:

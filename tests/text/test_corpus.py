@@ -92,6 +92,7 @@ def test_parquet_and_workbooks(tmp_path):
         ("a.md", "A cat[^1] sat.\n\n    It did.\n\n[^1]: Tom", "A cat sat.|It did.|Tom ↩"),
         ("a.html", "<![ odd ]>A cat.", "A cat."),
         ("a.txt", "A full-\ngrown ele-\nphant, full-grown", "A full-grown elephant, full-grown"),
+        ("a.txt", "A \x1b[1;32mcat\x1b[0m.", "A cat."),
         ("a.json", '[{"text": "One."},\n {"text": "Two."}]', "One.|Two."),
         ("a.json", '{"id": 1,\n"text": "One."}', "One."),
         (
@@ -209,6 +210,7 @@ def test_the_fingerprint_follows_content_and_not_names(tmp_path):
         ("a.html", "<a " * 300_000, "limit of 100,000 attributes"),
         ("a.parquet", b"word", "not a readable Parquet"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "not JSON at line 2"),
+        ("a.json", '[{"text": "a"},\n\n{"text": "b",}]', "not JSON at line 3"),
         ("a.jsonl", '{"id": 1, "story": "a"}', "'id', 'story'"),
         ("a.jsonl", '{"text": ["a"]}', "holds no text in 'text' at line 1"),
         ("a.csv", "id,text\n1,fine\n2,one, two\n", "more cells at line 3"),
