@@ -1,6 +1,7 @@
 """States through the cache: the model reads only what it has not read before."""
 
 import re
+import uuid
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from nsc.clouds.cache import Cache, Entry
+from nsc.errors import NSCError
 from nsc.files import digest
 from nsc.models.engines.local import LocalEngine
 from nsc.models.hub import describe
@@ -76,6 +78,11 @@ class Extraction:
     def continuations(self, questions: Sequence[Question]) -> list[np.ndarray]:
         """Each question's answer. A group of passages has one entry, which gains the new words."""
         info = self._now()
+        if info.revision != self.info.revision:
+            raise NSCError(
+                f"The weights or hooks of {info.name} have changed since these clouds were made, "
+                "and scoring must ask it again; score them before the change, or make new ones."
+            )
         keys = [f"{key}-{_CHAIN}" for key in self._keys(info, [q.passages for q in questions])]
         known: dict[str, dict[tuple[int, ...], np.ndarray]] = {key: {} for key in keys}
         for key, answers in known.items():
@@ -133,7 +140,7 @@ class Extraction:
             identity["dtype"] = dtype
         if info.edition > 1:
             identity["edition"] = info.edition
-        return identity
+        return identity if info.cacheable else identity | {"once": uuid.uuid4().hex}
 
     def _keys(self, info: ModelInfo, groups: Sequence[Sequence[Passage]]) -> list[str]:
         model = self._identity(info)

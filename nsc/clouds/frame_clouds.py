@@ -1,11 +1,45 @@
 """The states that frames give a list of terms."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from nsc.models.states import Pieces
+from nsc.models.states import Pieces, Question, capped
 from nsc.text.frames import Frame
+from nsc.text.passage import Passage
+
+Word = tuple[int, ...]
+"""Token ids."""
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Asks a left-to-right model how a word goes on in a term's frames, once for each pair."""
+
+    passages: tuple[tuple[Passage, ...], ...]  # n, each term's S filled frames with a slot
+    answer: Callable[[Sequence[Question]], list[np.ndarray]]
+    known: dict[tuple[Passage, ...], dict[Word, np.ndarray]] = field(default_factory=dict)
+
+    def later_tokens(self, hosts: np.ndarray, words: Sequence[Word]) -> np.ndarray:
+        """[m, S]: the log-probability of the rest of each word, given its first token."""
+        known = {
+            host: self.known.setdefault(self.passages[host], {}) for host in set(hosts.tolist())
+        }
+        pairs = list(zip(hosts.tolist(), words, strict=True))
+        new: dict[int, list[Word]] = {}
+        for host, word in pairs:
+            if len(word) > 1 and word not in known[host]:
+                new.setdefault(host, []).append(word)
+        if new:
+            answers = self.answer([Question(self.passages[host], new[host]) for host in new])
+            for host, answer in zip(new, answers, strict=True):
+                known[host].update(zip(new[host], answer, strict=True))
+        logs = np.zeros((len(pairs), len(self.passages[0])), np.float32)
+        for row, (host, word) in enumerate(pairs):
+            if len(word) > 1:
+                logs[row] = known[host][word]
+        return logs
 
 
 @dataclass(frozen=True)
@@ -16,6 +50,23 @@ class Head:
     log_normaliser: np.ndarray  # [n, S]
     pieces: tuple[Pieces, ...]  # n
     plurals: tuple[Pieces, ...]  # n, the pieces of each term's plural
+    cap: float | None = None
+    chain: Chain | None = None  # of a model that reads left to right
+
+    def capped(self, products: np.ndarray) -> np.ndarray:
+        """Logits, from `states @ row + bias`."""
+        return capped(products, self.cap)
+
+    def take(self, rows: np.ndarray) -> "Head":
+        chain = self.chain
+        return Head(
+            self.states[rows],
+            self.log_normaliser[rows],
+            tuple(self.pieces[row] for row in rows),
+            tuple(self.plurals[row] for row in rows),
+            self.cap,
+            chain and replace(chain, passages=tuple(chain.passages[row] for row in rows)),
+        )
 
 
 @dataclass(frozen=True)
@@ -55,18 +106,12 @@ class FrameClouds:
 
     def take(self, rows: np.ndarray) -> "FrameClouds":
         """The clouds of some of the terms."""
-        head = self.head and Head(
-            self.head.states[rows],
-            self.head.log_normaliser[rows],
-            tuple(self.head.pieces[row] for row in rows),
-            tuple(self.head.plurals[row] for row in rows),
-        )
         return replace(
             self,
             terms=tuple(self.terms[row] for row in rows),
             own={layer: states[rows] for layer, states in self.own.items()},
             slots={layer: states[rows] for layer, states in self.slots.items()},
-            head=head,
+            head=self.head and self.head.take(rows),
         )
 
     def resample(self, rng: np.random.Generator) -> "FrameClouds":

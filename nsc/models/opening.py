@@ -2,7 +2,6 @@
 
 import copy
 import re
-import uuid
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -10,6 +9,7 @@ from typing import Any, TypeVar
 import transformers
 
 from nsc.errors import NSCError
+from nsc.files import digest
 from nsc.models.borrowing import fingerprint, hooks_on, unwrapped
 from nsc.models.download import locate, require_tokenizer
 from nsc.models.hub import declared, describe, outline, revision_of
@@ -50,10 +50,8 @@ def describe_loaded(model: Model) -> ModelInfo:
     assert model.loaded
     network = unwrapped(model.loaded)
     if network.main_input_name == "input_ids":
-        info = _open_loaded(model, model.loaded).info
-    else:
-        info = _outline(model.loaded, fingerprint(network, model.loaded.tokenizer))
-    return info if info.cacheable else replace(info, revision=uuid.uuid4().hex)
+        return _open_loaded(model, model.loaded).info
+    return _outline(model.loaded, fingerprint(network, model.loaded.tokenizer))
 
 
 def own_network(model: Model) -> Any:
@@ -110,8 +108,10 @@ def _open_loaded(model: Model, loaded: Loaded) -> Network:
 
 def _outline(loaded: Loaded, revision: str | None) -> ModelInfo:
     network = unwrapped(loaded)
-    info = outline(loaded.name, revision or "", network.config.to_dict())
-    return replace(info, cacheable=revision is not None and not hooks_on(network))
+    hooks = hooks_on(network)
+    label = (revision or "unknown") + (f"+hooks-{digest(hooks)[:8]}" if hooks else "")
+    info = outline(loaded.name, label, network.config.to_dict())
+    return replace(info, cacheable=revision is not None and not hooks)
 
 
 def _open_named(model: Model, dtype: str) -> Network:

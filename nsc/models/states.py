@@ -35,7 +35,11 @@ class ModelInfo:
 
     def capped(self, logits: np.ndarray) -> np.ndarray:
         """The head's logits, from the products `head_states @ row + bias`."""
-        return self.logit_cap * np.tanh(logits / self.logit_cap) if self.logit_cap else logits
+        return capped(logits, self.logit_cap)
+
+
+def capped(logits: np.ndarray, cap: float | None) -> np.ndarray:
+    return cap * np.tanh(logits / cap) if cap else logits
 
 
 @dataclass(frozen=True)

@@ -159,6 +159,14 @@ class TextEncoder:
             found.append(Pieces(np.array(ids), np.array(words), rows, biases))
         return found
 
+    def vocabulary(self) -> tuple[list[str], np.ndarray, np.ndarray]:
+        """The lower-case words of one token, with their rows [V, h] and biases [V] of the head."""
+        if self.head is None:
+            return [], np.zeros((0, 0), np.float32), np.zeros(0, np.float32)
+        words = self.tokens.whole_words()
+        rows, biases = self.head.rows(list(words.values()))
+        return list(words), _array(rows), _array(biases)
+
     def _no_states(self, layers: Sequence[int], head: bool) -> States:
         empty = np.zeros((0, self.info.width), np.float32)
         by_layer = dict.fromkeys(layers, empty)
@@ -167,9 +175,11 @@ class TextEncoder:
 
 def load_encoder(model: Model, trainer: Trainer) -> TextEncoder:
     """The encoder, reused for as long as the same one is asked for."""
-    revision = describe(model).revision
+    info = describe(model)
+    revision = info.revision
     if model.loaded:
-        state = model.pooling, model.module, model.weights, trainer, revision
+        weights = revision if info.cacheable else object()
+        state = model.pooling, model.module, model.weights, trainer, weights
         return remembered(model.loaded, "encoder", state, lambda: TextEncoder(model, trainer))
     return _load(model, trainer, revision)
 

@@ -89,6 +89,19 @@ class Tokens:
         kept = [word for word in words if word]
         return [i for word in kept for i in word], [n for n, word in enumerate(kept) for _ in word]
 
+    def whole_words(self) -> dict[str, int]:
+        """The lower-case words of two or more letters that are one token after a space."""
+        ids = range(self._tokenizer.get_vocab_size())
+        decoded = (text.strip() for text in self._tokenizer.decode_batch([[i] for i in ids]))
+        words = [w for w in dict.fromkeys(decoded) if len(w) > 1 and w.isalpha() and w.islower()]
+        before = len(self._encode("a").ids)
+        encoded = self._tokenizer.encode_batch([f"a {w}" for w in words], add_special_tokens=False)
+        return {
+            word: found.ids[-1]
+            for word, found in zip(words, encoded, strict=True)
+            if len(found.ids) == before + 1 and found.ids[-1] != self._unknown
+        }
+
     def continued(self, passage: Passage, words: Sequence[Sequence[int]], first: int) -> list[Row]:
         """For each word, a row that puts it in a causal passage's slot.
 

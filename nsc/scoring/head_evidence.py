@@ -1,13 +1,18 @@
 """How readily the model's output head puts one term, the guest, in the slots of a host's frames.
 
-A term's log-probability at a slot is the mean over its subwords, which is linear in the head's
-rows. Its singular and plural both count, since each frame wants one of the two.
+In a masked model, a term's log-probability at a slot is the mean over its subwords, which is linear
+in the head's rows. In a left-to-right model it is exact, by the chain rule: the head gives the
+first subword's, and the model is asked about the rest. Its singular and plural both count, since
+each frame wants one of the two.
 """
 
 import numpy as np
 
-from nsc.clouds.frame_clouds import FrameClouds, Head
+from nsc.clouds.frame_clouds import FrameClouds, Head, Word
 from nsc.scoring.pairwise import by_first
+
+# The first subword all but settles the rest, so a few reference nouns give the rest's usual chance.
+_USUAL_HOSTS = 4
 
 
 class HeadEvidence:
@@ -16,14 +21,22 @@ class HeadEvidence:
     def __init__(self, frames: FrameClouds) -> None:
         reference = frames.reference or frames
         assert frames.head and reference.head
-        self._head, self._words = frames.head, word_rows(frames.head)
+        head = self._head = frames.head
+        self._words = _first_rows(head) if head.chain else word_rows(head)
+        self._forms = _forms(head) if head.chain else []
         kinds = {kind: frames.slot_shares(kind) for kind in ("up", "down", "neutral")}
         self._kinds = {kind: found for kind, found in kinds.items() if len(found[0])}
         rows, biases = self._words[..., :-1], self._words[..., -1:]
         usual = reference.head.states.mean(axis=0), reference.head.log_normaliser.mean(axis=0)
-        self._usual = self._by_kind(rows @ usual[0].T + biases - usual[1])
-        head = self._head
-        self._itself = self._by_kind(rows @ head.states.mT + biases - head.log_normaliser[:, None])
+        usually = head.capped(rows @ usual[0].T + biases) - usual[1]
+        itself = head.capped(rows @ head.states.mT + biases) - head.log_normaliser[:, None]
+        if head.chain:
+            terms, nouns = np.arange(len(rows)), len(reference.terms)
+            hosts = np.arange(_USUAL_HOSTS).repeat(len(terms)) * nouns // _USUAL_HOSTS
+            rest = self._rest(reference.head, hosts, np.tile(terms, _USUAL_HOSTS))
+            usually += rest.reshape(_USUAL_HOSTS, *usually.shape).mean(axis=0)
+            itself += self._rest(head, terms, terms)
+        self._usual, self._itself = self._by_kind(usually), self._by_kind(itself)
         self._subwords = np.log([len(pieces.ids) for pieces in head.pieces])
 
     def __call__(self, hosts: np.ndarray, guests: np.ndarray) -> dict[str, np.ndarray]:
@@ -31,14 +44,24 @@ class HeadEvidence:
         logs = np.empty((len(hosts), 2, head.states.shape[1]), np.float32)
         for host, where in by_first(hosts):
             rows = words[guests[where]].reshape(2 * len(where), -1)
-            logits = rows[:, :-1] @ head.states[host].T + rows[:, -1:]
+            logits = head.capped(rows[:, :-1] @ head.states[host].T + rows[:, -1:])
             logs[where] = (logits - head.log_normaliser[host]).reshape(len(where), 2, -1)
+        if head.chain:
+            logs += self._rest(head, hosts, guests)
         return {
             **self._by_kind(logs),
             **{f"usually_{kind}": values[guests] for kind, values in self._usual.items()},
             **{f"itself_{kind}": values[hosts] for kind, values in self._itself.items()},
             "subwords": self._subwords[guests],
         }
+
+    def _rest(self, head: Head, hosts: np.ndarray, guests: np.ndarray) -> np.ndarray:
+        """[m, 2 forms, S]: what the chain rule adds to the first subword's log-probability."""
+        assert head.chain
+        forms = [form for guest in guests for form in self._forms[guest]]
+        logs = head.chain.later_tokens(hosts.repeat(2), forms)
+        logs[[not form for form in forms]] = -np.inf
+        return logs.reshape(len(hosts), 2, logs.shape[1])
 
     def _by_kind(self, logs: np.ndarray) -> dict[str, np.ndarray]:
         """From [m, 2 forms, S] to the log of the mean probability over each kind's slots."""
@@ -59,6 +82,21 @@ def word_rows(head: Head) -> np.ndarray:
     same = [np.array_equal(a.ids, b.ids) for a, b in zip(head.pieces, head.plurals, strict=True)]
     words[same, :, -1] -= np.log(2)
     return words
+
+
+def _first_rows(head: Head) -> np.ndarray:
+    """As `word_rows`, for each form's first subword."""
+    forms = zip(head.pieces, head.plurals, strict=True)
+    return np.array([[np.append(p.rows[0], p.biases[0]) for p in both] for both in forms])
+
+
+def _forms(head: Head) -> list[tuple[Word, Word]]:
+    """Singular and plural. A plural that begins with the singular is counted in that, and empty."""
+    forms = []
+    for pieces, plural in zip(head.pieces, head.plurals, strict=True):
+        one, many = tuple(pieces.ids.tolist()), tuple(plural.ids.tolist())
+        forms.append((one, () if many[: len(one)] == one else many))
+    return forms
 
 
 def mean_slots(frames: FrameClouds, kind: str) -> np.ndarray:

@@ -213,3 +213,13 @@ def test_a_checkpoint_that_lacks_the_head_it_declares_is_refused(tmp_path):
     config.write_text(config.read_text().replace("LlamaModel", "LlamaForCausalLM"))
     with pytest.raises(NSCError, match="output head that is missing"):
         open_network(Model(tmp_path))
+
+
+@pytest.mark.parametrize("masked", [True, False])
+def test_the_vocabulary_is_the_whole_words_with_their_rows(masked):
+    made = tiny.network("BertForMaskedLM" if masked else "LlamaForCausalLM")
+    encoder = TextEncoder(Model(made, tokenizer=tiny.tokenizer(masked)), CPU)
+    words, rows, biases = encoder.vocabulary()
+    assert words == [word for word in tiny.WORDS if word != "a"]
+    np.testing.assert_array_equal(rows, np.vstack([p.rows for p in encoder.pieces(words)]))
+    np.testing.assert_array_equal(biases, np.hstack([p.biases for p in encoder.pieces(words)]))

@@ -4,7 +4,7 @@ import string
 
 import torch
 import transformers
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 SPECIAL = ["<pad>", "<unk>", "<s>", "</s>", "<mask>", "<extra_id_0>", "<extra_id_1>"]
 WORDS = ["cat", "dog", "is", "a", "the", "kind", "of", "fruit"]
@@ -29,6 +29,7 @@ def tokenizer(masked, *, prepend=False, bos="<s>"):
     pieces = [*SPECIAL, "▁", *string.ascii_letters, *".,", *(f"▁{word}" for word in WORDS)]
     scored = [(piece, -1.0) for piece in pieces]
     backend = Tokenizer(models.Unigram(scored, unk_id=1))
+    backend.decoder = decoders.Metaspace()
     if prepend:
         backend.normalizer = normalizers.Sequence(
             [normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")]

@@ -8,7 +8,7 @@ import numpy as np
 from nsc.clouds.cache import Entry
 from nsc.clouds.cloud_set import middle_layer
 from nsc.clouds.extraction import HEAD, Extraction, Part
-from nsc.clouds.frame_clouds import FrameClouds, Head
+from nsc.clouds.frame_clouds import Chain, FrameClouds, Head
 from nsc.clouds.sources import ByLayer, any_layer, extraction_for, layers_of
 from nsc.models.states import ModelInfo, Pieces, States
 from nsc.options.run import Options
@@ -108,6 +108,12 @@ def read_frames(
     extraction.fetch(groups, parts, receive, pack=pack, description=description)
     head = None
     if has_head:
+        chain = None
+        if extraction.info.slot == "next":
+            slotted = tuple(
+                tuple(passage for passage in group if passage.slots) for group in groups
+            )
+            chain = Chain(slotted, extraction.continuations)
         head = Head(
             stacks[HEAD, "states"],
             stacks[HEAD, "log_normaliser"],
@@ -116,6 +122,8 @@ def read_frames(
                 pieces["term" if one == many else "plural", index]
                 for index, (one, many) in enumerate(forms)
             ),
+            extraction.info.logit_cap,
+            chain,
         )
     return FrameClouds(
         terms=tuple(terms),

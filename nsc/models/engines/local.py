@@ -56,6 +56,9 @@ class LocalEngine:
     def pieces(self, terms: Sequence[str]) -> list[Pieces]:
         return (self._working[-1] if self._working else self._encoder()).pieces(terms)
 
+    def vocabulary(self) -> tuple[list[str], np.ndarray, np.ndarray]:
+        return self._encoder().vocabulary()
+
     def _encoder(self) -> "TextEncoder":
         from nsc.models.text_encoder import load_encoder
 
