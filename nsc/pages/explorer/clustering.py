@@ -8,7 +8,12 @@ import numpy as np
 SAMPLE = 20_000
 """Restarts compete on this many occurrences, so that only the winner pays for the whole text."""
 
+AXES = 48
+"""Restarts see this many principal axes. On BERT's states 96 took longer and ended no lower."""
+
 ITERATIONS = 100
+_RESTART_ITERATIONS = 25
+_AXES_SAMPLE = 4096
 
 
 @dataclass(frozen=True)
@@ -26,11 +31,15 @@ def cluster(
     rng = np.random.default_rng(seed)
     rows = _sample(words, k, rng)
     sample = states[rows]
+    flat = _principal_parts(sample, rng)
     runs = [
-        _k_means(sample, sample[choose_seeds(sample, words[rows], k, rng)]) for _ in range(restarts)
+        _k_means(flat, flat[choose_seeds(flat, words[rows], k, rng)], _RESTART_ITERATIONS, "lloyd")
+        for _ in range(restarts)
     ]
-    best = min(runs, key=lambda run: run[0].inertia)
-    clustering, _ = best if len(rows) == len(states) else _k_means(states, best[1])
+    best = min(runs, key=lambda run: run.inertia).labels
+    centres = np.stack([sample[best == label].mean(axis=0) for label in np.unique(best)])
+    # Elkan's bounds pay only at the full width.
+    clustering = _k_means(states, centres, ITERATIONS, "elkan")
     return Clustering(_ranked(clustering.labels, words), clustering.inertia)
 
 
@@ -61,20 +70,32 @@ def _sample(words: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
     return np.union1d(shuffled[:SAMPLE], shuffled[firsts[:k]])
 
 
-def _k_means(states: np.ndarray, centres: np.ndarray) -> tuple[Clustering, np.ndarray]:
+def _principal_parts(states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """[n, AXES]. Without the minor axes' noise, k-means is quicker and finds better centres."""
+    centred = states - states.mean(axis=0)
+    if states.shape[1] <= AXES:
+        return centred
+    # scikit-learn's randomised method stays quick on wide models, where an exact one would not.
+    from sklearn.utils.extmath import randomized_svd
+
+    some = centred[rng.permutation(len(states))[:_AXES_SAMPLE]]
+    return centred @ randomized_svd(some, AXES, n_iter=4, random_state=0)[2].T
+
+
+def _k_means(states: np.ndarray, centres: np.ndarray, rounds: int, algorithm: str) -> Clustering:
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
     # With a tolerance or `copy_x`, scikit-learn would make a second copy of the states.
     model = KMeans(
-        len(centres), init=centres, max_iter=ITERATIONS, tol=0, copy_x=False, algorithm="elkan"
+        len(centres), init=centres, max_iter=rounds, tol=0, copy_x=False, algorithm=algorithm
     )
     with warnings.catch_warnings():
         # Equal states can leave a cluster empty, and `_ranked` drops it.
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", message=".*single cluster")
         model.fit(states)
-    return Clustering(model.labels_, float(model.inertia_)), model.cluster_centers_
+    return Clustering(model.labels_, float(model.inertia_))
 
 
 def _ranked(labels: np.ndarray, words: np.ndarray) -> np.ndarray:

@@ -1,5 +1,8 @@
+from collections import Counter
+
 import numpy as np
 import pytest
+from sklearn.cluster import KMeans
 
 from nsc.pages.explorer import clustering
 from nsc.pages.explorer.clustering import choose_seeds, cluster
@@ -38,6 +41,25 @@ def test_planted_clusters_are_found_and_every_state_is_nearest_its_own_mean(monk
     distances = ((states[:, None] - means) ** 2).sum(axis=2)
     assert (distances.argmin(axis=1) == found.labels).all()
     assert found.inertia == pytest.approx(distances.min(axis=1).sum(), rel=1e-4)
+
+
+def test_wide_states_end_as_low_as_full_k_means_and_are_measured_at_their_full_width():
+    rng = np.random.default_rng(0)
+    states = rng.normal(size=(10, 128))[rng.integers(10, size=800)] + rng.normal(size=(800, 128))
+    found = cluster(states.astype(np.float32), np.arange(800), k=10, restarts=8, seed=0)
+    spread = sum(
+        states[found.labels == c].var(axis=0).sum() * n for c, n in Counter(found.labels).items()
+    )
+    assert found.inertia == pytest.approx(spread, rel=1e-4)
+    assert found.inertia <= 1.001 * KMeans(10, n_init=8, random_state=0).fit(states).inertia_
+
+
+@pytest.mark.parametrize("count", [1, 3, 60])
+def test_fewer_states_than_axes(count):
+    states = np.random.default_rng(0).normal(size=(count, 128)).astype(np.float32)
+    assert len(set(cluster(states, np.arange(count), k=5, restarts=2, seed=0).labels)) == min(
+        count, 5
+    )
 
 
 def test_restarts_keep_the_lowest_sum_of_squares():
