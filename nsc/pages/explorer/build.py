@@ -2,7 +2,7 @@
 
 import logging
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,6 @@ from nsc.clouds.extraction import Extraction
 from nsc.files import digest
 from nsc.models.engines.choose import choose_engine
 from nsc.models.hub import describe
-from nsc.models.states import ModelInfo
 from nsc.options.run import Options
 from nsc.pages.explorer.clustering import cluster
 from nsc.pages.explorer.hierarchy import cluster_graph, sample_rows
@@ -38,11 +37,12 @@ def build_index(options: Options, indexing: Indexing) -> tuple[Index, dict[str, 
     text = read_text(options.corpus)
     info = describe(options.model)
     cache = Cache(options.cache_dir)
-    keys = {layer: _key(text, info, layer, options, indexing) for layer in indexing.layers(info)}
+    engine = choose_engine(options.engine, options.model, options.trainer)
+    extraction = Extraction(engine, info, cache)
+    keys = {at: _key(text, extraction, at, options, indexing) for at in indexing.layers(info)}
     entries = {layer: entry for layer, key in keys.items() if (entry := cache.read(_KIND, key))}
     missing = [layer for layer in keys if layer not in entries]
-    engine = choose_engine(options.engine, options.model, options.trainer)
-    spill = Spill(text, Extraction(engine, info, cache))
+    spill = Spill(text, extraction)
     marks.append(time.perf_counter())
 
     spill.fill(missing)
@@ -77,9 +77,14 @@ def build_index(options: Options, indexing: Indexing) -> tuple[Index, dict[str, 
     return Index(title, info.name, info.revision, info.depth, text, layers), seconds
 
 
-def _key(text: Text, info: ModelInfo, layer: int, options: Options, indexing: Indexing) -> str:
-    model = asdict(replace(options.model, name=info.name, revision=info.revision))
-    reading = (model, str(options.trainer.precision), layer)
+def _key(
+    text: Text, extraction: Extraction, layer: int, options: Options, indexing: Indexing
+) -> str:
+    # Spelt as the first release spelt it, so that its clusters are found and keep their numbers.
+    model = extraction.identity
+    precision = model.pop("precision")
+    model |= {"name": extraction.info.name, "trust_remote_code": options.model.trust_remote_code}
+    reading = (model, "32-true" if precision == "32" else precision, layer)
     clustering = (indexing.k, indexing.restarts, options.seed)
     return digest(_VERSION, text.sentences, len(text), reading, clustering)
 
