@@ -30,6 +30,11 @@ class Brushes:
     members: Range | None = None
     lengths: Range | None = None
 
+    def within(self, cluster: int) -> "Brushes":
+        """Only those that were drawn in the cluster."""
+        both = (self.members, self.lengths)
+        return Brushes(*(brush if brush and brush.cluster == cluster else None for brush in both))
+
 
 class Analysis:
     """The tables that the views of one layer are drawn from."""
@@ -38,10 +43,14 @@ class Analysis:
         self.text, self.layer, self.k = text, layer, layer.k
         self.members = statistics.membership(text.words, layer.labels, self.k)
         self.spans = statistics.find_spans(layer.labels, text.sentence_of)
-        self.cooccurrence = statistics.cooccurrence(self.spans, self.lefts(Brushes()), self.k)
+        self.cooccurrence = statistics.cooccurrence(self.spans, self.k)
         # Positions in the order of the membership table, so that each row owns a slice.
         self._positions = np.lexsort((layer.labels, text.words))
         self._firsts = np.r_[0, np.cumsum(self.members.counts)]
+        self._row_of = np.empty(len(text), dtype=np.int32)
+        self._row_of[self._positions] = np.repeat(
+            np.arange(len(self.members.counts)), self.members.counts
+        )
         self.clusters = [self._describe(cluster) for cluster in range(self.k)]
 
     def overview(self) -> Json:
@@ -58,17 +67,21 @@ class Analysis:
         """The co-occurrences that the length brush leaves, and the selected words' overlays."""
         filtered = self.cooccurrence
         if brushes.lengths:
-            lefts = self.lefts(Brushes(lengths=brushes.lengths))
-            filtered = statistics.cooccurrence(self.spans, lefts, self.k)
+            # Only the brushed cluster's row and column change, so only they are counted again.
+            cluster, alone = brushes.lengths.cluster, Sieve(self, Brushes(lengths=brushes.lengths))
+            filtered = filtered.copy()
+            filtered[cluster] = filtered[:, cluster] = 0
+            filtered += alone.grid(alone.spans_of(cluster), cluster)
         if not brushes.members:
             return {"cooccurrence": filtered.tolist(), "overlay": None}
+        sieve = Sieve(self, brushes)
         rows = self.selected_words(brushes.members)[self.members.words]
         clusters, shares = self.members.clusters[rows], self.members.shares[rows]
         overlay = {
             "words": np.bincount(clusters, minlength=self.k).tolist(),
             "density": statistics.density(clusters, shares, self.k).round(2).tolist(),
-            "cooccurrence": statistics.cooccurrence(
-                self.spans, self.lefts(brushes), self.k
+            "cooccurrence": sieve.grid(
+                np.flatnonzero(sieve.holds), brushes.members.cluster
             ).tolist(),
         }
         return {"cooccurrence": filtered.tolist(), "overlay": overlay}
@@ -81,41 +94,34 @@ class Analysis:
         selected[members.words[inside & (members.clusters == brush.cluster)]] = True
         return selected
 
-    def lefts(self, brushes: Brushes) -> np.ndarray:
-        """[spans], whether the brushes let a span count as the left one of a pair."""
-        kept = np.ones(len(self.spans.starts), dtype=bool)
-        if brushes.lengths:
-            cluster, low, high = brushes.lengths
-            lengths = self.spans.lengths
-            kept &= (self.spans.clusters != cluster) | ((lengths >= low) & (lengths <= high))
-        if brushes.members:
-            kept &= self.spans.holding(self.selected_words(brushes.members)[self.text.words])
-        return kept
-
-    def word_clusters(self, word: int) -> list[Json]:
-        """Where a word's occurrences fall, the commonest cluster first."""
-        members = self.members
-        rows = np.flatnonzero(members.words == word)
+    def places(self, positions: np.ndarray) -> list[Json]:
+        """Where some occurrences fall, the commonest cluster first."""
+        counts = np.bincount(self.layer.labels[positions])
         return [
             {
-                "cluster": int(members.clusters[row]),
-                "count": int(members.counts[row]),
-                "membership": float(members.shares[row]),
+                "cluster": cluster,
+                "count": int(counts[cluster]),
+                "membership": float(counts[cluster] / len(positions)),
             }
-            for row in rows[np.argsort(-members.counts[rows], kind="stable")]
+            for cluster in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
         ]
 
-    def telling_words(self, cluster: int, brush: Range | None = None) -> list[Json]:
-        rows = statistics.telling(self.members, cluster)
-        if brush:
-            rows = rows[self.selected_words(brush)[self.members.words[rows]]]
+    def telling_words(self, cluster: int, brushes: Brushes) -> list[Json]:
+        """With their counts in the spans that the cluster's own brushes leave."""
+        members, own = self.members, brushes.within(cluster)
+        counts = members.counts
+        if own.lengths:
+            kept = np.repeat(Sieve(self, own).fits, self.spans.stops - self.spans.starts)
+            counts = np.bincount(self._row_of[kept], minlength=len(counts))
+        if own.members:
+            counts = counts * self.selected_words(own.members)[members.words]
         return [
             {
                 "text": self._usual_form(row),
-                "count": int(self.members.counts[row]),
-                "membership": float(self.members.shares[row]),
+                "count": int(counts[row]),
+                "membership": float(members.shares[row]),
             }
-            for row in rows[:_TELLING_WORDS]
+            for row in statistics.telling(members, cluster, counts)[:_TELLING_WORDS]
         ]
 
     def _describe(self, cluster: int) -> Json:
@@ -123,7 +129,7 @@ class Analysis:
         return {
             "occurrences": int(self.members.counts[rows].sum()),
             "distinct": int(rows.sum()),
-            "words": self.telling_words(cluster),
+            "words": self.telling_words(cluster, Brushes()),
         }
 
     def _usual_form(self, row: int) -> str:
@@ -131,3 +137,51 @@ class Analysis:
         positions = self._positions[self._firsts[row] : self._firsts[row + 1]]
         forms = self.text.forms
         return Counter(forms[position] for position in positions.tolist()).most_common(1)[0][0]
+
+
+class Sieve:
+    """Which spans, and which pairs of spans, pass the brushes.
+
+    A brush tests the spans of its own cluster, on either side of a pair. Selected words also occur
+    in other clusters: a pair with no span of the brushed one must hold such a word on its left.
+    """
+
+    def __init__(self, analysis: Analysis, brushes: Brushes) -> None:
+        spans = self._spans = analysis.spans
+        self._k, self._members = analysis.k, brushes.members
+        # [spans]: whether each passes the length brush, and whether it holds a selected word.
+        self.fits = self.holds = np.ones(len(spans.starts), dtype=bool)
+        if brushes.lengths:
+            cluster, low, high = brushes.lengths
+            inside = (spans.lengths >= low) & (spans.lengths <= high)
+            self.fits = (spans.clusters != cluster) | inside
+        if brushes.members:
+            selected = analysis.selected_words(brushes.members)
+            self.holds = spans.holding(selected[analysis.text.words])
+
+    def spans_of(self, cluster: int) -> np.ndarray:
+        return np.flatnonzero((self._spans.clusters == cluster) & self.fits & self.holds)
+
+    def pairs(self, lefts: np.ndarray, rights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        kept = self.fits[lefts] & self.fits[rights]
+        if self._members:
+            on_left = self._spans.clusters[lefts] == self._members.cluster
+            on_right = self._spans.clusters[rights] == self._members.cluster
+            kept &= np.where(on_right, self.holds[rights], self.holds[lefts])
+            kept &= self.holds[lefts] | ~on_left
+        return lefts[kept], rights[kept]
+
+    def grid(self, among: np.ndarray, cluster: int) -> np.ndarray:
+        """[left, right, spacing] counts of the passing pairs that start in the list `among`.
+
+        The cluster's own column counts those that end in the list instead.
+        """
+        spans, k = self._spans, self._k
+        own = among[spans.clusters[among] == cluster]
+        counts = np.empty((k, k, statistics.SPACINGS), dtype=int)
+        for spacing in range(statistics.SPACINGS):
+            starting = self.pairs(*statistics.followed(spans, among, spacing))
+            ending = self.pairs(*statistics.preceded(spans, own, spacing))
+            counts[..., spacing] = statistics.count_pairs(spans, *starting, k)
+            counts[:, cluster, spacing] = statistics.count_pairs(spans, *ending, k)[:, cluster]
+        return counts

@@ -15,7 +15,7 @@ _LEAST_SHARE = 0.02
 
 
 def trace(analyses: Mapping[int, Analysis], followed: np.ndarray, whole: int | None) -> Json:
-    """Follow the occurrences that the mask [n] marks. Layer `whole` shows all their clusters."""
+    """Follow the occurrences at some positions. Layer `whole` shows all their clusters."""
     columns, nodes = [], []
     for layer, analysis in analyses.items():
         labels = analysis.layer.labels[followed]
@@ -32,7 +32,7 @@ def trace(analyses: Mapping[int, Analysis], followed: np.ndarray, whole: int | N
             column.append({"cluster": OTHERS, "count": rest})
         columns.append({"layer": layer, "nodes": column})
     links = [_links(sources, targets) for sources, targets in pairwise(nodes)]
-    return {"total": int(followed.sum()), "columns": columns, "links": links}
+    return {"total": len(followed), "columns": columns, "links": links}
 
 
 def _node(analysis: Analysis, cluster: int, count: int) -> Json:

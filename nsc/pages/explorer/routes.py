@@ -31,7 +31,7 @@ def make_routes(index: Index) -> APIRouter:
         statistics.normalised_mutual_information(lower.labels, upper.labels)
         for lower, upper in pairwise(index.layers.values())
     ]
-    frequencies = np.bincount(text.words).tolist()
+    frequencies = text.frequencies.tolist()
     commonest_first = sorted(text.vocabulary, key=lambda word: -frequencies[text.vocabulary[word]])
 
     def find_layer(layer: int) -> Analysis:
@@ -39,10 +39,6 @@ def make_routes(index: Index) -> APIRouter:
             listed = ", ".join(map(str, analyses))
             raise HTTPException(404, f"Layer {layer} is not indexed; choose one of: {listed}.")
         return analyses[layer]
-
-    def find_word(word: str) -> int:
-        """A word that the text lacks has a number that matches nothing."""
-        return text.vocabulary.get(fold(word.strip()), -1)
 
     AtLayer = Annotated[Analysis, Depends(find_layer)]
 
@@ -97,11 +93,14 @@ def make_routes(index: Index) -> APIRouter:
             matches = sentences_of.pair_matches(analysis, cell, brushes)
             summary = {"lift": sentences_of.lifts(analysis.cooccurrence)[cell]}
         elif word is not None:
-            matches = sentences_of.word_matches(analysis, find_word(word), cluster)
-            summary = {"clusters": analysis.word_clusters(find_word(word))}
+            found = text.find(word)
+            matches = sentences_of.word_matches(analysis, found, cluster)
+            summary = {"clusters": analysis.places(found.positions)}
+            if found.length > 1 and len(found.starts):
+                summary["placed_by"] = text.forms[found.positions[0]]
         elif cluster is not None:
             matches = sentences_of.cluster_matches(analysis, cluster, brushes)
-            summary = {"words": analysis.telling_words(cluster, brushes.members)}
+            summary = {"words": analysis.telling_words(cluster, brushes)}
         else:
             raise HTTPException(400, "Nothing is selected; give pair, word or cluster.")
         summary["phrases"] = sentences_of.common_phrases(text, matches)
@@ -111,13 +110,14 @@ def make_routes(index: Index) -> APIRouter:
     def follow(layer: int, word: Word | None = None, clusters: Numbers = None) -> JSONResponse:
         analysis = find_layer(layer)
         if word is not None:
-            return JSONResponse(flow.trace(analyses, text.words == find_word(word), whole=None))
+            return JSONResponse(flow.trace(analyses, text.find(word).positions, whole=None))
         if clusters is None:
             raise HTTPException(400, "Nothing is selected; give word or clusters.")
         chosen = _numbers("clusters", clusters, [int] * (clusters.count(",") + 1), "0,1,2")
         for cluster in chosen:
             _check_cluster(analysis, cluster)
-        return JSONResponse(flow.trace(analyses, np.isin(analysis.layer.labels, chosen), layer))
+        positions = np.flatnonzero(np.isin(analysis.layer.labels, chosen))
+        return JSONResponse(flow.trace(analyses, positions, layer))
 
     return router
 

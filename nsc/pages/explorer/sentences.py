@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nsc.pages.explorer import statistics
-from nsc.pages.explorer.analysis import Analysis, Brushes, Json
-from nsc.pages.explorer.text import Text
+from nsc.pages.explorer.analysis import Analysis, Brushes, Json, Sieve
+from nsc.pages.explorer.text import Found, Text
 
 PAGE = 12
 """Sentences in one answer."""
@@ -27,25 +27,25 @@ class Pair(NamedTuple):
 def pair_matches(analysis: Analysis, pair: Pair, brushes: Brushes) -> np.ndarray:
     """[matches, 2, 2]: the start and stop of each left span and of its right span."""
     spans = analysis.spans
-    candidates = analysis.lefts(brushes) & (spans.clusters == pair.left)
-    lefts = statistics.paired(spans, candidates, pair.right, pair.spacing)
-    both = np.stack([lefts, lefts + pair.spacing + 1], axis=1)
+    among = np.flatnonzero(spans.clusters == pair.left)
+    lefts, rights = Sieve(analysis, brushes).pairs(*statistics.followed(spans, among, pair.spacing))
+    both = np.stack([lefts, rights], axis=1)[spans.clusters[rights] == pair.right]
     return np.stack([spans.starts[both], spans.stops[both]], axis=2)
 
 
 def cluster_matches(analysis: Analysis, cluster: int, brushes: Brushes) -> np.ndarray:
-    """[matches, 1, 2]: the cluster's spans."""
+    """[matches, 1, 2]: the cluster's spans that its own brushes leave."""
     spans = analysis.spans
-    kept = analysis.lefts(brushes) & (spans.clusters == cluster)
+    kept = Sieve(analysis, brushes.within(cluster)).spans_of(cluster)
     return np.stack([spans.starts[kept], spans.stops[kept]], axis=1)[:, None]
 
 
-def word_matches(analysis: Analysis, word: int, cluster: int | None) -> np.ndarray:
-    """[matches, 1, 2]: a word's occurrences, in one cluster or in all."""
-    positions = np.flatnonzero(analysis.text.words == word)
+def word_matches(analysis: Analysis, found: Found, cluster: int | None) -> np.ndarray:
+    """[matches, 1, 2]: a word's or a phrase's occurrences, in one cluster or in all."""
+    starts = found.starts
     if cluster is not None:
-        positions = positions[analysis.layer.labels[positions] == cluster]
-    return np.stack([positions, positions + 1], axis=1)[:, None]
+        starts = starts[analysis.layer.labels[found.positions] == cluster]
+    return np.stack([starts, starts + found.length], axis=1)[:, None]
 
 
 def sentence_page(analysis: Analysis, matches: np.ndarray, offset: int) -> Json:

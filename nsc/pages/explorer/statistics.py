@@ -1,6 +1,7 @@
 """The statistics of a labelled text: membership, spans and their co-occurrence."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class Spans:
     clusters: np.ndarray  # [s]
     following: np.ndarray  # [s], how many more spans its sentence holds
 
-    @property
+    @cached_property
     def lengths(self) -> np.ndarray:
         return np.minimum(self.stops - self.starts, LENGTHS)
 
@@ -71,32 +72,40 @@ def span_lengths(spans: Spans, k: int) -> np.ndarray:
     return np.bincount(keys, minlength=k * LENGTHS).reshape(k, LENGTHS)
 
 
-def cooccurrence(spans: Spans, lefts: np.ndarray, k: int) -> np.ndarray:
-    """[left, right, spacing] counts, over the left spans that the mask `lefts` [s] keeps."""
-    counts = np.empty((k, k, SPACINGS), dtype=int)
-    kept = np.flatnonzero(lefts)
-    for spacing in range(SPACINGS):
-        kept = kept[spans.following[kept] > spacing]
-        keys = spans.clusters[kept] * k + spans.clusters[kept + spacing + 1]
-        counts[..., spacing] = np.bincount(keys, minlength=k * k).reshape(k, k)
-    return counts
+def followed(spans: Spans, among: np.ndarray, spacing: int) -> tuple[np.ndarray, np.ndarray]:
+    """The left and right spans of the pairs at a spacing whose left one is in the list `among`."""
+    lefts = among[spans.following[among] > spacing]
+    return lefts, lefts + spacing + 1
 
 
-def paired(spans: Spans, lefts: np.ndarray, right: int, spacing: int) -> np.ndarray:
-    """Those of the left spans [s] that a span of cluster `right` follows at the spacing."""
-    kept = np.flatnonzero(lefts & (spans.following > spacing))
-    return kept[spans.clusters[kept + spacing + 1] == right]
+def preceded(spans: Spans, among: np.ndarray, spacing: int) -> tuple[np.ndarray, np.ndarray]:
+    """The same, for the pairs whose right span is in the list."""
+    return followed(spans, among[among > spacing] - spacing - 1, spacing)
 
 
-def telling(members: Membership, cluster: int) -> np.ndarray:
-    """A cluster's rows of the membership table, the most telling word first.
+def count_pairs(spans: Spans, lefts: np.ndarray, rights: np.ndarray, k: int) -> np.ndarray:
+    """[left cluster, right cluster]"""
+    keys = spans.clusters[lefts] * k + spans.clusters[rights]
+    return np.bincount(keys, minlength=k * k).reshape(k, k)
+
+
+def cooccurrence(spans: Spans, k: int) -> np.ndarray:
+    """[left, right, spacing] counts."""
+    every = np.arange(len(spans.starts))
+    counts = [count_pairs(spans, *followed(spans, every, gap), k) for gap in range(SPACINGS)]
+    return np.stack(counts, axis=-1)
+
+
+def telling(members: Membership, cluster: int, counts: np.ndarray) -> np.ndarray:
+    """A cluster's rows of the membership table, the most telling of the `counts` [m] first.
 
     A word's weight is its part in the divergence of the cluster's words from the text's, so it
     must be both frequent in the cluster and more at home there than other words are.
     """
-    rows = np.flatnonzero(members.clusters == cluster)
-    chance = members.counts[rows].sum() / members.counts.sum()
-    weights = members.counts[rows] * np.log(members.shares[rows] / chance)
+    own = members.clusters == cluster
+    chance = members.counts[own].sum() / members.counts.sum()
+    rows = np.flatnonzero(own & (counts > 0))
+    weights = counts[rows] * np.log(members.shares[rows] / chance)
     return rows[np.argsort(-weights, kind="stable")]
 
 

@@ -48,6 +48,19 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
+class Found:
+    """Where a run of words occurs. Its rarest word, `key` places into it, stands for it."""
+
+    starts: np.ndarray
+    length: int
+    key: int
+
+    @property
+    def positions(self) -> np.ndarray:
+        return self.starts + self.key
+
+
+@dataclass(frozen=True, eq=False)
 class Text:
     """n word occurrences, in reading order. An occurrence is named by its position."""
 
@@ -80,6 +93,25 @@ class Text:
         """[n], each occurrence's number in the vocabulary."""
         numbers = {form: self.vocabulary[fold(form)] for form in set(self.forms)}
         return np.array([numbers[form] for form in self.forms])
+
+    @cached_property
+    def frequencies(self) -> np.ndarray:
+        """[vocabulary]"""
+        return np.bincount(self.words)
+
+    def find(self, query: str) -> Found:
+        """Split a query as the text was split, and look for its words in a row in one sentence."""
+        query = query.strip()
+        # A clitic is one word only after a letter.
+        parts = _WORD.findall(f"a{query}")[1:] if query[:1] in "'’" else _WORD.findall(query)
+        wanted = [self.vocabulary.get(fold(part), -1) for part in parts]
+        if not wanted or -1 in wanted:
+            return Found(np.empty(0, dtype=int), 1, 0)
+        starts = np.flatnonzero(self.words == wanted[0])
+        starts = starts[starts + len(wanted) <= self.bounds[self.sentence_of[starts] + 1]]
+        for place, word in enumerate(wanted):
+            starts = starts[self.words[starts + place] == word]
+        return Found(starts, len(wanted), int(self.frequencies[wanted].argmin()))
 
     def passage(self, sentence: int) -> Passage:
         offsets = self.offsets[self.bounds[sentence] : self.bounds[sentence + 1]].tolist()

@@ -33,15 +33,19 @@ class Counts:
         }
 
     def passes(self, members=None, lengths=None):
-        """Whether the brushes let a span be the left one."""
+        """Whether the brushes let a pair of spans count."""
         selected = members and self.selected(*members)
 
-        def check(span):
-            if members and not selected & set(span.words):
-                return False
-            if lengths and span.cluster == lengths[0]:
-                return lengths[1] <= min(len(span.words), 8) <= lengths[2]
-            return True
+        def check(left, right):
+            if members:
+                tested = [span for span in (left, right) if span.cluster == members[0]] or [left]
+                if not all(selected & set(span.words) for span in tested):
+                    return False
+            return all(
+                lengths[1] <= min(len(span.words), 8) <= lengths[2]
+                for span in (left, right)
+                if lengths and span.cluster == lengths[0]
+            )
 
         return check
 
@@ -50,8 +54,8 @@ class Counts:
         found, passes = {}, self.passes(members, lengths)
         for number, spans in enumerate(self.sentences):
             for place, left in enumerate(spans):
-                if passes(left):
-                    for spacing, right in enumerate(spans[place + 1 : place + 6]):
+                for spacing, right in enumerate(spans[place + 1 : place + 6]):
+                    if passes(left, right):
                         key = (left.cluster, right.cluster, spacing)
                         found.setdefault(key, []).append((number, left, right))
         return found

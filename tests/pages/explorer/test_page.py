@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
+from nsc.pages.explorer.index import Layer
 from tests.pages.explorer.counting import Counts, random_index
 
 PAD = 8  # pixels left blank at the sides of a view
@@ -178,15 +180,17 @@ def test_brushing_membership_overlays_its_words_everywhere(explorer, counts):
     assert not explorer.texts("#table .overlay")
 
 
-def test_brushing_span_lengths_filters_one_row(explorer, counts):
+def test_brushing_span_lengths_filters_its_row_and_column(explorer, counts):
     cluster = Counter(s.cluster for s in counts.spans if len(s.words) > 1 and s.cluster < 12)
     cluster = cluster.most_common(1)[0][0]
     before = explorer.bars()
     explorer.drag("#spans", cluster, 0.95, 0.2)
     assert explorer.address["lengths"] == f"{cluster},2,8"
-    assert [c for c, row in enumerate(explorer.bars()) if row != before[c]] == [cluster]
-    filtered = counts.grid(20, lengths=(cluster, 2, 8))
-    assert_bars(explorer, "bars", filtered, filtered)
+    whole, filtered = counts.grid(20), counts.grid(20, lengths=(cluster, 2, 8))
+    for left, heights in enumerate(explorer.bars()):
+        most = max(map(max, (filtered if left == cluster else whole)[left][:12]))
+        values = [value for cell in filtered[left][:12] for value in cell if value]
+        assert heights == pytest.approx([v / most * max(before[left]) for v in values], abs=0.7)
     long = [s for s in counts.spans if s.cluster == cluster and len(s.words) > 1]
     assert explorer.lit() == [word for span in long for word in span.words]
 
@@ -306,13 +310,13 @@ def test_everything_works_by_keyboard(explorer, counts, pair):
     explorer.page.focus("#labels button:last-child")
     explorer.press("Enter")
     assert explorer.texts("#selection-title")[0].startswith("Cluster 11: ")
-    explorer.press("Tab", *["ArrowDown"] * left, "ArrowLeft", "ArrowLeft", "Shift+ArrowRight")
+    explorer.press("Tab", *["ArrowUp"] * (11 - left), "ArrowLeft", "ArrowLeft", "Shift+ArrowRight")
     assert explorer.page.is_visible("#brush-keys")
     assert explorer.address["members"] == f"{left},0.7,1"
-    explorer.press("Tab", *["ArrowDown"] * left, "ArrowRight")
+    explorer.press("Tab", "ArrowRight")
     assert explorer.address["lengths"] == f"{left},1,2"
-    explorer.press("Tab", *["ArrowDown"] * left, *["ArrowRight"] * right, "0")
-    assert "times directly" in explorer.texts("#spoken")[0]
+    explorer.press("Tab", *["ArrowRight"] * right, "0")
+    assert "directly" in explorer.texts("#spoken")[0]
     assert explorer.lit() == words_of(counts.pairs((left, 0.7, 1), (left, 1, 2))[pair])
     explorer.page.focus("#spans")
     explorer.press("Delete")
@@ -361,6 +365,151 @@ def test_the_hierarchy_shows_the_graph_over_clusters(explorer, sample_index):
     assert set(explorer.each("#sentences mark", "e.parentNode.dataset.cluster")) == {"15"}
     explorer.click("#views [value=clusters]")
     assert explorer.rows == [*range(12), 15]
+
+
+def test_a_brush_follows_its_cluster_to_either_side_and_spares_other_clusters(
+    explorer, counts, pair
+):
+    left, right, _ = pair
+    explorer.drag("#membership", right, 0.97, 0.97)
+    explorer.click(f"#labels [value='{left}']")
+    assert explorer.lit() == [
+        w for span in counts.spans if span.cluster == left for w in span.words
+    ]
+    explorer.click_cell(left, right)
+    explorer.click(".spacings button:text-is('0')")
+    matches = counts.pairs((right, 0.95, 1))[pair]
+    assert explorer.lit() == words_of(matches)
+    assert f"of {len(counts.pairs()[pair])} without" in explorer.page.inner_text("#selection")
+
+
+def test_no_label_is_cut_and_the_keys_cover_nothing(explorer):
+    names = "#labels .name, .choice .name, #selection-title"
+    for query in ("", "pair=0,1,0", "word=plant", "cluster=1"):
+        explorer.open(query)
+        assert not any(explorer.each(names, "e.scrollWidth > e.clientWidth"))
+    assert all(" · " in label for label in explorer.texts("#labels .name")[:4])
+    explorer.page.focus("#labels [value='1']")
+    explorer.press("Tab")
+    guide, keys = (explorer.page.locator(part).bounding_box() for part in (".guide", "#brush-keys"))
+    assert guide["y"] + guide["height"] <= keys["y"] <= 800 - keys["height"]
+
+
+def test_the_browsers_shortcuts_are_left_alone(explorer):
+    explorer.open("layer=9&cluster=1&lengths=1,3,4&members=1,0.3,0.6")
+    before = explorer.address
+    taken = """([e, key, held]) => !document.querySelector(e).dispatchEvent(
+        new KeyboardEvent("keydown", {key, [held]: true, bubbles: true, cancelable: true}))"""
+    for element in ("#membership", "#spans", "#cooccurrence", "#labels > *"):
+        for keys in (["ArrowLeft", "altKey"], ["2", "ctrlKey"], ["ArrowUp", "metaKey"]):
+            assert not explorer.page.evaluate(taken, [element, *keys])
+    assert explorer.settle().address == before
+
+
+def test_the_keyboard_starts_at_the_selection_and_gets_tooltips(explorer, counts):
+    def tooltip():
+        assert explorer.page.is_visible(".tooltip")
+        return explorer.page.inner_text(".tooltip")
+
+    explorer.page.focus("#labels [value='0']")
+    explorer.press(*["ArrowDown"] * 3, "Enter")
+    assert tooltip().startswith("Cluster 3: ")
+    explorer.press("Tab")
+    assert tooltip().startswith("Cluster 3: ")
+    explorer.press("Tab")
+    singles = sum(span.cluster == 3 and len(span.words) == 1 for span in counts.spans)
+    assert f"{singles} spans of length 1" in tooltip()
+    explorer.press("Tab", "ArrowRight", "1")
+    assert explorer.address["pair"] == "3,1,1"
+    assert f"\n{counts.grid(20)[3][1][1]} time" in tooltip()
+
+    explorer.open("view=layers&cluster=3")
+    explorer.page.focus("#flow [tabindex='0']")
+    explorer.press("ArrowLeft")
+    assert re.match(r"Cluster \d+ at layer 6", tooltip())
+    explorer.press("ArrowLeft")
+    assert " at layer 3:" in tooltip().split("\n")[0]
+    explorer.open("view=layers&layer=6")
+    explorer.page.focus("#flow [tabindex='0']")
+    explorer.press("ArrowDown")
+    second = re.match(r"Cluster (\d+) at layer 6", tooltip())[1]
+    explorer.press("ArrowUp")
+    first = re.match(r"Cluster (\d+) at layer 6", tooltip())[1]
+    explorer.press(" ")
+    assert explorer.address["cluster"] == first != second
+
+
+def test_a_double_click_is_one_click(explorer, pair):
+    left, right, _ = pair
+    for point, key, value in [
+        (explorer.point("#cooccurrence", left, (right + 0.84) / 12), "pair", f"{left},{right},0"),
+        (explorer.point("#spans", 2, 0.05), "lengths", "2,1,1"),
+        (explorer.point("#labels", 4, 0.5), "cluster", "4"),
+    ]:
+        explorer.page.mouse.dblclick(*point, delay=60)
+        assert explorer.settle().address[key] == value
+
+
+@pytest.mark.parametrize("box", ["#search input", "#hierarchy input"])
+def test_escape_in_a_search_box_only_empties_it(explorer, box):
+    explorer.open("layer=9&view=hierarchy&cluster=2&lengths=2,1,1")
+    before = explorer.address
+    explorer.page.type(box, "pla")
+    explorer.press("Escape")
+    assert (explorer.page.input_value(box), explorer.address) == ("", before)
+
+
+def test_what_is_found_or_selected_among_fifty_clusters_is_in_view(browser, serve):
+    def in_view(selector, frame):
+        outer = page.locator(frame).bounding_box()
+        return [
+            outer["x"] <= box["left"] <= box["right"] <= outer["x"] + outer["width"]
+            and outer["y"] <= box["top"] <= box["bottom"] <= outer["y"] + outer["height"]
+            for box in explorer.each(selector, "e.getBoundingClientRect()")
+        ]
+
+    index = random_index(0, k=50, content="old sea rope " * 100 + "needle old needle")
+    labels = index.layers[1].labels.copy()
+    labels[-3:] = 47, 0, 49
+    flat = Layer(labels, 1.0, tuple((0, child, 1.0) for child in range(1, 50)))
+    page = browser.new_page(viewport={"width": 1280, "height": 800})
+    with serve(replace(index, layers={1: flat})) as url:
+        explorer = Explorer(page, url).open("show=50")
+        page.evaluate("document.querySelector('#table').scrollLeft = 500")
+        explorer.search("needle")
+        assert in_view("#membership .found", "#table") == [True, True]
+        explorer.open("view=hierarchy")
+        assert in_view(".node", ".graph-view") == [True] * 50
+        for _ in range(6):
+            page.click("#hierarchy [aria-label='Zoom in']")
+        explorer.search("needle")
+        assert sorted(explorer.each(".node.found", "+e.dataset.node")) == [47, 49]
+        assert in_view(".node.found", ".graph-view") == [True, True]
+        page.click("#hierarchy button:text-is('Fold')")
+        explorer.click(".places button:last-child")
+        assert in_view(".node.selected.found", ".graph-view") == [True]
+    page.close()
+
+
+def test_an_index_of_one_layer_works_in_every_view(session, serve, run_explore):
+    opened, problems = session
+    index = run_explore("one-layer", "layer=6", "k=8")
+    labels = index.layers[6].labels
+    with serve(index) as url:
+        explorer = Explorer(opened.page, url).open()
+        assert explorer.texts("#layers button") == ["6"]
+        grid = Counts(index.text, labels).grid(8)
+        assert_bars(explorer, "bars", grid, grid)
+        explorer.click("#views [value=layers]")
+        assert "Only one layer" in explorer.page.inner_text("#flow-hint")
+        assert len(explorer.texts("#flow .stop")) == 8
+        explorer.page.focus("#flow [tabindex='0']")
+        explorer.press("ArrowLeft", "ArrowRight", "ArrowDown", "Enter")
+        assert f"{(labels == 1).sum():,} occurrences" in explorer.page.inner_text("#flow-title")
+        explorer.click("#views [value=hierarchy]")
+        assert explorer.each(".node.selected", "+e.dataset.node") == [1]
+        assert not explorer.page.is_visible("#notice")
+    assert not problems
 
 
 def test_all_glyphs_differ_without_colour(browser, serve):

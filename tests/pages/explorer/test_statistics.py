@@ -19,6 +19,7 @@ BRUSHES = [
     (None, (2, 2, 3)),
     (None, (0, 8, 8)),
     ((3, 0.0, 0.15), (1, 1, 2)),
+    ((2, 0.0, 0.17), (2, 2, 8)),
     ((3, 0.99, 1.0), None),
 ]
 
@@ -36,7 +37,8 @@ def as_brushes(members, lengths):
 def test_a_worked_example():
     text = split_text("The old grey whale. The whale")
     analysis = Analysis(text, Layer(np.array([0, 1, 1, 2, 0, 0, 1]), 0.0, ()))
-    assert [place["membership"] for place in analysis.word_clusters(3)] == [0.5, 0.5]
+    places = analysis.places(text.find("whale").positions)
+    assert [place["membership"] for place in places] == [0.5, 0.5]
     # The full stop and the next "The" share a label, but a span ends with its sentence.
     assert statistics.span_lengths(analysis.spans, 3)[:, :2].tolist() == [[3, 0], [1, 1], [1, 0]]
     found = {
@@ -140,7 +142,7 @@ def test_flow_counts_each_move_and_pools_small_clusters():
     index = random_index(0, k=40)
     analyses = {number: Analysis(index.text, layer) for number, layer in index.layers.items()}
     lower, upper = (layer.labels.tolist() for layer in index.layers.values())
-    traced = flow.trace(analyses, np.array(lower) < 30, whole=1)
+    traced = flow.trace(analyses, np.flatnonzero(np.array(lower) < 30), whole=1)
     first, second = ({n["cluster"]: n["count"] for n in c["nodes"]} for c in traced["columns"])
     moves = [
         (a, b if b in second else flow.OTHERS) for a, b in zip(lower, upper, strict=True) if a < 30

@@ -1,6 +1,7 @@
 // The masthead, the toolbar and the keys that work anywhere.
 
 import { get } from "./api.js";
+import { isShortcut } from "./keyboard.js";
 import { NO_CLUSTERS, NO_SELECTION, current, selectWord, update } from "./state.js";
 import { count, join } from "./wording.js";
 
@@ -25,7 +26,7 @@ export function wireControls(index, onError) {
   d3.select("#clear").on("click", () => update(NO_SELECTION));
   NSC.exportButtons(document.querySelector("#flow-export"), () => document.querySelector("#flow"), "layers");
 
-  const search = () => selectWord(searchBox.value.trim() || null);
+  const search = (word = searchBox.value.trim()) => (word ? selectWord(word) : update({ word: null }));
   d3.select("#search").on("submit", (event) => {
     event.preventDefault();
     search();
@@ -34,13 +35,20 @@ export function wireControls(index, onError) {
   d3.select(searchBox).on("input", ({ inputType }) =>
     (!inputType || inputType === "insertReplacementText" ? search() : suggest().catch(onError)));
   addEventListener("keydown", (event) => {
+    // In a search box, Escape empties the box and "/" is a letter.
+    if (event.target.matches("input[type=search], dialog *")) return;
     if (event.key === "Escape") update(NO_SELECTION);
-    if (event.key === "/" && !event.target.matches("input")) {
+    // Some layouts type "/" with AltGr, which Windows reports as Ctrl and Alt.
+    if (event.key === "/" && (!isShortcut(event) || event.getModifierState("AltGraph"))) {
       event.preventDefault();
       searchBox.select();
       searchBox.focus();
     }
   });
+  // The first click of two changes what is under the pointer, so the second would undo or replace it.
+  addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target.closest("#table, #flow, #selection, #sentences")) event.stopPropagation();
+  }, true);
 }
 
 let lastWord;

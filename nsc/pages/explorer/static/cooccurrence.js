@@ -1,13 +1,13 @@
 // Which cluster's spans follow which: a small chart over spacing for each ordered pair.
 
 import { addSvgGlyph, colour } from "./glyphs.js";
-import { PAD, drawRows, parts, within } from "./rows.js";
+import { cursor, isShortcut, onReach, pointOut } from "./keyboard.js";
+import { PAD, drawRows, parts, stepFrom, within } from "./rows.js";
 import { current, selectCluster, selectPair } from "./state.js";
-import { apart, count, label, named, number, speak } from "./wording.js";
+import { apart, count, label, named, number } from "./wording.js";
 
 const INSET = 3;
 const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-let cursor = [0, 0];
 
 function drawAxis({ state, overview, rows }, sizes, width) {
   d3.select("#cooccurrence-axis").attr("width", width).attr("height", 30)
@@ -33,7 +33,9 @@ export function drawCooccurrence(scene, sizes) {
 
   // One path a row keeps a redraw of all 12,500 bars quick.
   const bars = (values) => (left) => {
-    const scale = (sizes.row - 8) / (d3.max(rows, (right) => d3.max(counts[left][right])) || 1);
+    // A length brush rescales only its own row, so that other bars stand still beside its column.
+    const whole = (left === state.lengths?.[0] ? counts : overview.cooccurrence)[left];
+    const scale = (sizes.row - 8) / (d3.max(rows, (right) => Math.max(...whole[right])) || 1);
     const draw = (column, value, spacing) =>
       value ? `M${barX(column, spacing).toFixed(1)},${sizes.row - 3}v${-Math.max(0.7, value * scale).toFixed(1)}h${(bar * 0.82).toFixed(1)}V${sizes.row - 3}z` : "";
     return rows.flatMap((right, column) => values[left][right].map((value, spacing) => draw(column, value, spacing))).join("");
@@ -52,8 +54,8 @@ export function drawCooccurrence(scene, sizes) {
   frame(back, "chosen", chosen).raise();
   parts(front, "path", "pointer", chosen ? [chosen] : [])
     .attr("d", ([row, column]) => `M${barX(column, state.pair[2] + 0.41)},${(row + 1) * sizes.row - 3}l3.5,5h-7z`);
-  const placeCursor = (cell) => frame(front, "cursor", (cursor = cell.map((place) => within(place, rows.length))));
-  placeCursor(cursor);
+  const atCursor = () => [cursor.row, cursor.column].map((cluster) => rows.indexOf(cluster));
+  const placeCursor = () => frame(front, "cursor", atCursor());
 
   const describe = ([row, column], spacing) => {
     const [left, right] = [rows[row], rows[column]];
@@ -63,6 +65,11 @@ export function drawCooccurrence(scene, sizes) {
   const select = ([row, column], spacing) => selectPair([rows[row], rows[column], spacing]);
   const tallest = ([row, column]) => d3.maxIndex((overlay ?? counts)[rows[row]][rows[column]]);
 
+  const explain = () => {
+    const isChosen = `${atCursor()}` === `${chosen}`;
+    pointOut(placeCursor().node(), describe(atCursor(), isChosen ? state.pair[2] : tallest(atCursor())));
+  };
+
   // Bars are too thin to aim at, so the first click takes a cell's tallest, and later ones a bar.
   const pointed = (event) => {
     const [x, y] = d3.pointer(event, svg.node());
@@ -70,19 +77,22 @@ export function drawCooccurrence(scene, sizes) {
     const isChosen = `${cell.map((place) => rows[place])}` === `${current().pair?.slice(0, 2)}`;
     return [cell, isChosen ? within(Math.floor((x - barX(cell[1], 0)) / bar), spacings) : tallest(cell)];
   };
-  svg.call(NSC.tip, (_, event) => describe(...pointed(event)))
+  svg.call(NSC.tip, (_, event) => describe(...pointed(event))).call(onReach, explain)
     .on("pointermove", (event) => frame(front, "hover", pointed(event)[0]))
     .on("pointerleave", () => frame(front, "hover", null))
     .on("click", (event) => {
-      placeCursor(pointed(event)[0]);
+      [cursor.row, cursor.column] = pointed(event)[0].map((place) => rows[place]);
+      placeCursor();
       select(...pointed(event));
     })
     .on("keydown", (event) => {
+      if (isShortcut(event)) return;
       if (event.key in MOVES) {
-        placeCursor(cursor.map((place, axis) => place + MOVES[event.key][axis])).node().scrollIntoView({ block: "nearest", inline: "nearest" });
-        speak(describe(cursor, tallest(cursor)));
-      } else if (["Enter", " "].includes(event.key)) select(cursor, tallest(cursor));
-      else if (/^\d$/.test(event.key) && event.key < spacings) select(cursor, Number(event.key));
+        const [down, along] = MOVES[event.key];
+        [cursor.row, cursor.column] = [stepFrom(rows, cursor.row, down), stepFrom(rows, cursor.column, along)];
+        explain();
+      } else if (["Enter", " "].includes(event.key)) select(atCursor(), tallest(atCursor()));
+      else if (/^\d$/.test(event.key) && event.key < spacings) select(atCursor(), Number(event.key));
       else return;
       event.preventDefault();
     });

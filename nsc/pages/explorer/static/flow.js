@@ -1,8 +1,9 @@
 // How clusters split and merge: the followed occurrences, flowing from each layer to the next.
 
 import { addSvgGlyph, colour } from "./glyphs.js";
+import { isShortcut, onReach, pointOut } from "./keyboard.js";
 import { NO_CLUSTERS, update } from "./state.js";
-import { count, join, percent } from "./wording.js";
+import { count, fitting, join, percent } from "./wording.js";
 
 const OTHERS = -1;
 const TOP = 44;
@@ -77,18 +78,34 @@ function ribbon({ from, to, y0, y1, width }) {
   return `M${x0},${y0}C${middle},${y0} ${middle},${y1} ${x1},${y1}v${width}C${middle},${y1 + width} ${middle},${y0 + width} ${x0},${y0 + width}z`;
 }
 
-function fitted(stop) {
-  const fits = (words) => NSC.textWidth(join(words), 12, 700) < stop.room - 30;
-  const words = stop.words?.slice(0, 4) ?? ["other clusters"];
-  while (words.length > 1 && !fits(words)) words.pop();
-  return NSC.shorten(join(words), 40);
+const fitted = (stop) => NSC.shorten(fitting(stop.words?.slice(0, 4) ?? ["other clusters"], stop.room - 30, 12, 700), 40);
+
+/** The cluster that an arrow key leads to: the next in the column, or along the thickest ribbon. */
+function neighbour(columns, stop, key) {
+  const isCluster = (other) => other.cluster !== OTHERS;
+  const place = columns.findIndex((column) => column.includes(stop));
+  const across = (links, end, column = []) =>
+    d3.greatest(links.filter((link) => isCluster(link[end])), (link) => link.count)?.[end] ?? column.find(isCluster);
+  const along = (by) => [columns[place][stop.place + by]].find((other) => other && isCluster(other));
+  return {
+    ArrowUp: along(-1),
+    ArrowDown: along(1),
+    ArrowLeft: across(stop.arriving, "from", columns[place - 1]),
+    ArrowRight: across(stop.leaving, "to", columns[place + 1]),
+  }[key];
 }
+
+/** What the pointer reads from a cluster's thickest ribbons. */
+const mainRibbons = (stop) => [["arriving", "from"], ["leaving", "to"]].flatMap(([side, end]) => {
+  const link = d3.greatest(stop[side], (each) => each.count);
+  return link ? [`${percent(link.count / stop.count)} ${end} layer ${link[end].layer}: ${name(link[end])}`] : [];
+});
 
 export function drawFlow({ index, state, flow, followed }) {
   const subject = state.word ? `“${state.word}”` : `${followed.length > 2 ? `the ${followed.length} clusters shown` : `cluster ${followed.join(" and ")}`} at layer ${state.layer}`;
   d3.select("#flow-title").text(`Following ${subject}: ${count(flow.total, "occurrence")}`);
   d3.select("#flow-hint").text(index.layers.length > 1
-    ? "Ribbons that fan out are a split, and ribbons that meet are a merge. Click a cluster, or find a word, to follow it alone."
+    ? "Ribbons that fan out are a split, and ribbons that meet are a merge. Click a cluster, or find a word, to follow it alone. Arrow keys move, and Enter chooses."
     : "Only one layer is indexed. To see clusters split and merge, index several, as in layer=[3,6,9].");
   const svg = d3.select("#flow");
   const hadFocus = svg.node().contains(document.activeElement);
@@ -122,8 +139,20 @@ export function drawFlow({ index, state, flow, followed }) {
     .on("pointerenter focusin", (_, stop) => light(stop)).on("pointerleave focusout", () => light(null));
   stops.append("rect").attr("y", (stop) => -Math.max(1, stop.height) / 2).attr("width", BAR).attr("height", (stop) => Math.max(1, stop.height)).attr("fill", shade);
   stops.append("text").attr("x", (stop) => BAR + (stop.cluster === OTHERS ? 5 : 20)).attr("y", 4).text(fitted);
-  const clusters = stops.filter((stop) => stop.cluster !== OTHERS).attr("tabindex", 0).attr("role", "button")
-    .on("click", (_, stop) => choose(stop)).on("keydown", (event, stop) => event.key === "Enter" && choose(stop));
+  const clusters = stops.filter((stop) => stop.cluster !== OTHERS).attr("role", "button")
+    .call(onReach, (stop, element) => pointOut(element, [describe(stop), ...mainRibbons(stop)].join("\n")))
+    .on("focus", (_, stop) => placeTabStop(stop)).on("click", (_, stop) => choose(stop))
+    .on("keydown", (event, stop) => {
+      if (isShortcut(event)) return;
+      const next = neighbour(columns, stop, event.key);
+      if (next) clusters.filter((other) => other === next).node().focus();
+      else if (["Enter", " "].includes(event.key)) choose(stop);
+      else if (!event.key.startsWith("Arrow")) return;
+      event.preventDefault();
+    });
+  const placeTabStop = (stop) => clusters.attr("tabindex", (other) => (other === stop ? 0 : -1));
+  const atHome = clusters.data().filter((stop) => stop.layer === state.layer);
+  placeTabStop(atHome.find((stop) => stop.cluster === state.cluster) ?? atHome[0]);
   addSvgGlyph(clusters.append("g").attr("transform", `translate(${BAR + 10},0)`), (stop) => stop.cluster, 13);
-  if (hadFocus) svg.select(".chosen").node()?.focus();
+  if (hadFocus) svg.select("[tabindex='0']").node()?.focus();
 }

@@ -5,10 +5,11 @@ import { drawControls, wireControls } from "./controls.js";
 import { drawFlow } from "./flow.js";
 import { styleClusters } from "./glyphs.js";
 import { drawHierarchy } from "./hierarchy.js";
+import { explainFocus } from "./keyboard.js";
 import { drawSelection } from "./selection.js";
 import { drawSentences } from "./sentences.js";
 import { NO_SELECTION, current, onChange, selectedClusters, update } from "./state.js";
-import { drawTable } from "./table.js";
+import { drawTable, revealInTable } from "./table.js";
 
 const VIEWS = { clusters: drawTable, layers: drawFlow, hierarchy: drawHierarchy };
 const READABLE = 12;
@@ -31,7 +32,7 @@ async function fetchScene(index, state) {
   const all = d3.range(overview.clusters.length);
   const show = Math.min(state.show >= 1 ? Math.floor(state.show) : READABLE, all.length);
   const chosen = selectedClusters(state);
-  const found = (evidence?.clusters ?? []).filter((place) => place.membership >= NOTABLE).map((place) => place.cluster);
+  const found = (evidence?.clusters ?? []).filter((place, rank) => !rank || place.membership >= NOTABLE).map((place) => place.cluster);
   const kept = [...(state.also ?? []), ...chosen, members?.[0], lengths?.[0]];
   const rows = all.filter((cluster) => cluster < show || kept.includes(cluster) || found.includes(cluster));
   const followed = chosen.length ? [...new Set(chosen)] : rows;
@@ -45,6 +46,8 @@ function draw(scene) {
   VIEWS[scene.view](scene);
   drawSelection(scene);
   drawSentences(scene, warn);
+  revealInTable(scene);
+  explainFocus();
 }
 
 async function start() {

@@ -2,7 +2,7 @@
 
 import { colour } from "./glyphs.js";
 import { PAD, brushRows, drawRows, parts } from "./rows.js";
-import { count, named, number, percent } from "./wording.js";
+import { count, named, number, percent, size } from "./wording.js";
 
 const STEPS = 20;
 
@@ -24,8 +24,10 @@ export function drawMembership(scene, sizes) {
   const rows = drawRows(svg.classed("dimmed", Boolean(overlay)), scene, sizes, width);
   const where = (keep) => (cluster) => (keep(cluster) ? [cluster] : []);
   const selects = where((cluster) => overlay?.words[cluster]);
-  parts(rows, "path", "area", (cluster) => [cluster]).attr("d", (cluster) => outline(overview.density[cluster], cluster))
-    .attr("fill", colour).attr("stroke", colour).attr("stroke-width", 0.8);
+  if (!sizes.areSame) {
+    parts(rows, "path", "area", (cluster) => [cluster]).attr("d", (cluster) => outline(overview.density[cluster], cluster))
+      .attr("fill", colour).attr("stroke", colour).attr("stroke-width", 0.8);
+  }
   parts(rows, "path", "overlay", selects).attr("d", (cluster) => outline(overlay.density[cluster], cluster));
   parts(rows, "text", "tally", selects).attr("x", width / 2).attr("y", 13).attr("text-anchor", "middle").text((cluster) => number(overlay.words[cluster]));
   parts(rows, "path", "found", where((cluster) => found.has(cluster)))
@@ -39,7 +41,9 @@ export function drawMembership(scene, sizes) {
     toSteps: ([low, high]) => [low * STEPS, high * STEPS - 1].map((step) => +step.toFixed(6)),
     describe: (cluster, step) => [
       named(overview, cluster),
-      `Here: words with ${percent(step / STEPS)} to ${percent((step + 1) / STEPS)} of their occurrences in this cluster`,
+      step != null && `Here: words with ${percent(step / STEPS)} to ${percent((step + 1) / STEPS)} of their occurrences in this cluster`,
+      step == null && state.members?.[0] === cluster && `Brushed: words with ${percent(state.members[1])} to ${percent(state.members[2])} of their occurrences here`,
+      step == null && size(overview, cluster),
       overlay && `It holds ${count(overlay.words[cluster], "selected word")}`,
       found.has(cluster) && `It holds ${percent(found.get(cluster).membership)} of “${state.word}”`,
     ].filter(Boolean).join("\n"),

@@ -1,13 +1,16 @@
 // What the aligned views share: a row for each cluster, and a range brushed in one of them.
 
+import { cursor, isShortcut, onReach, pointOut } from "./keyboard.js";
 import { current, selectedClusters, setBrush } from "./state.js";
-import { speak } from "./wording.js";
 
 export const PAD = 8;
 export const within = (value, size) => Math.max(0, Math.min(size - 1, value));
 
 /** One child for each datum; by default a single child. */
 export const parts = (parent, tag, name, data = [0]) => parent.selectChildren(`.${name}`).data(data).join(tag).classed(name, true);
+
+/** The shown cluster that lies some rows or columns from another. */
+export const stepFrom = (rows, cluster, by) => rows[within(rows.indexOf(cluster) + by, rows.length)];
 
 /** Size the SVG, rule it and shade the selected row. Returns a group for each row. */
 export function drawRows(svg, { state, rows }, sizes, width) {
@@ -22,7 +25,8 @@ export function drawRows(svg, { state, rows }, sizes, width) {
 
 /**
  * Let pointer and keyboard brush whole steps in one row. `toValues` and `toSteps` convert between
- * the first and last step and the range that the state holds under `key`.
+ * the first and last step and the range that the state holds under `key`. `describe` takes a cluster
+ * and a step, or no step for the whole row.
  */
 export function brushRows(svg, { state, rows }, sizes, { key, width, steps, toValues, toSteps, describe }) {
   const step = (width - 2 * PAD) / steps;
@@ -37,12 +41,10 @@ export function brushRows(svg, { state, rows }, sizes, { key, width, steps, toVa
     .attr("x", ([first]) => PAD + first * step).attr("width", ([first, last]) => Math.max(1, (last - first + 1) * step))
     .attr("y", rows.indexOf(state[key]?.[0]) * sizes.row + 2).attr("height", sizes.row - 4).attr("rx", 2);
 
-  const memory = svg.node();
-  const placeCursor = (row) => {
-    memory.row = within(row, rows.length);
-    return parts(front, "rect", "cursor").attr("x", 1).attr("y", memory.row * sizes.row + 1).attr("width", width - 2).attr("height", sizes.row - 2);
-  };
-  placeCursor(memory.row ?? 0);
+  const placeCursor = () => parts(front, "rect", "cursor")
+    .attr("x", 1).attr("y", rows.indexOf(cursor.row) * sizes.row + 1).attr("width", width - 2).attr("height", sizes.row - 2);
+  const explain = () => pointOut(placeCursor().node(), describe(cursor.row));
+  svg.call(onReach, explain);
 
   svg.call(NSC.tip, (_, event) => {
     const [x, y] = d3.pointer(event);
@@ -53,14 +55,17 @@ export function brushRows(svg, { state, rows }, sizes, { key, width, steps, toVa
     if (event.button) return;
     const [x, y] = d3.pointer(event);
     const [cluster, anchor, before] = [rows[rowAt(y)], stepAt(x), brushed(rows[rowAt(y)])];
-    let reached = null;
-    placeCursor(rowAt(y));
-    memory.setPointerCapture(event.pointerId);
-    svg.on("pointermove.brush", (move) => {
+    let [reached, isSecondClick] = [null, false];
+    cursor.row = cluster;
+    placeCursor();
+    svg.node().setPointerCapture(event.pointerId);
+    // Only mouse events count clicks.
+    svg.on("mousedown.brush", ({ detail }) => (isSecondClick = detail > 1)).on("pointermove.brush", (move) => {
       const now = stepAt(d3.pointer(move)[0]);
       if (now !== (reached ?? anchor)) brush(cluster, [anchor, (reached = now)], "none");
     }).on("lostpointercapture.brush", () => {
       svg.on(".brush", null);
+      if (isSecondClick && reached === null) return;
       const isClickInside = reached === null && before && before[0] <= anchor && anchor <= before[1];
       if (isClickInside) setBrush(key, null);
       else brush(cluster, [anchor, reached ?? anchor]);
@@ -68,11 +73,12 @@ export function brushRows(svg, { state, rows }, sizes, { key, width, steps, toVa
   });
 
   svg.on("keydown", (event) => {
-    const cluster = rows[memory.row];
+    if (isShortcut(event)) return;
+    const cluster = cursor.row;
     const [down, along] = [{ ArrowUp: -1, ArrowDown: 1 }[event.key], { ArrowLeft: -1, ArrowRight: 1 }[event.key]];
     if (down) {
-      placeCursor(memory.row + down).node().scrollIntoView({ block: "nearest" });
-      speak(describe(rows[memory.row], 0));
+      cursor.row = stepFrom(rows, cluster, down);
+      explain();
     } else if (along) {
       const quarter = Math.ceil(steps / 4);
       const [first, last] = brushed(cluster)?.map(Math.round) ?? [];

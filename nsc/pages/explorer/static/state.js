@@ -48,6 +48,9 @@ export const selectCluster = (cluster) => update({ cluster, pair: null, word: nu
 export const selectPair = (pair) => update({ pair, cluster: null, word: null });
 export const selectWord = (word, cluster = null) => update({ word, cluster, pair: null, members: null, lengths: null });
 
+/** The clusters that hold the found word, the commonest first. */
+export const foundClusters = ({ evidence }) => (evidence?.clusters ?? []).map((place) => place.cluster);
+
 /** With no pair selected, the sentences follow the brush. */
 export function setBrush(key, brush, entry) {
   update({ [key]: brush, ...(brush && !state.pair && { cluster: brush[0], word: null }) }, entry);

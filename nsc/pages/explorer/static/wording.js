@@ -6,9 +6,16 @@ export const count = (amount, one, many = `${one}s`) => `${number(amount)} ${amo
 
 export const join = (words) => words.join(" · ");
 
+/** As many whole items as fit in a width, in type of that size and weight; at least one. */
+export function fitting(items, width, fontSize, weight) {
+  let kept = 1;
+  while (kept < items.length && NSC.textWidth(join(items.slice(0, kept + 1)), fontSize, weight) <= width) kept += 1;
+  return join(items.slice(0, kept));
+}
+
 /** A cluster's most telling words. */
-export const label = (overview, cluster, most = 4) =>
-  join(overview.clusters[cluster].words.slice(0, most).map((word) => word.text));
+export const wordsOf = (overview, cluster, most) => overview.clusters[cluster].words.slice(0, most).map((word) => word.text);
+export const label = (overview, cluster, most = 4) => join(wordsOf(overview, cluster, most));
 
 export const named = (overview, cluster) => `Cluster ${cluster}: ${label(overview, cluster)}`;
 
