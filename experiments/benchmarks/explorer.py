@@ -2,7 +2,8 @@
 
 Both are timed inside the page and end once the frame that shows the answer has been drawn. First
 paint starts with the navigation, in a browser context with an empty cache. An interaction starts
-with its input event, so it covers the server, the transfer and the drawing.
+with its input event, so it covers the server, the transfer and the drawing. Its CPU time, of
+the server and all the browser's processes, stays meaningful on a busy machine.
 
     python -m experiments.benchmarks.explorer [index.npz]
 
@@ -13,6 +14,7 @@ import random
 import shutil
 import sys
 import threading
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -62,11 +64,13 @@ def measure(saved: Path | None = None) -> dict[str, float]:
                 page.close()
             figures = {"first_paint_ms": np.median(paints), "first_paint_worst_ms": max(paints)}
             for shown in (12, 50):
-                times = _interact(_open(browser, f"{url}?show={shown}"), index)
-                times["all"] = [time for kind in times.values() for time in kind]
+                times, costs = _interact(_open(browser, f"{url}?show={shown}"), index)
+                times["all"] = [each for kind in times.values() for each in kind]
                 figures[f"show_{shown}/median_ms"] = np.median(times["all"])
                 for kind, values in times.items():
                     figures[f"show_{shown}/{kind}_p95_ms"] = np.percentile(values, 95)
+                for kind, values in costs.items():
+                    figures[f"show_{shown}/{kind}_cpu_p95_ms"] = np.percentile(values, 95)
         finally:
             server.should_exit = True
             thread.join()
@@ -86,9 +90,11 @@ def _open(browser: Browser, url: str) -> Page:
     return page
 
 
-def _interact(page: Page, index: Index) -> dict[str, list[float]]:
-    """Seeded random targets in the top left of each view, so that few answers are remembered."""
-    rng, times = random.Random(0), defaultdict(list)
+def _interact(page: Page, index: Index) -> tuple[dict[str, list[float]], dict[str, list[float]]]:
+    """Wall and CPU times on seeded random targets, so that few answers are remembered."""
+    rng, times, costs = random.Random(0), defaultdict(list), defaultdict(list)
+    assert page.context.browser
+    session, spent = page.context.browser.new_browser_cdp_session(), 0.0
     page.evaluate("answered")
 
     def point(view: str, across: float) -> tuple[float, float]:
@@ -96,15 +102,25 @@ def _interact(page: Page, index: Index) -> dict[str, list[float]]:
         assert box
         return box["x"] + across * min(box["width"], 400), box["y"] + rng.uniform(2, 460)
 
+    def lap() -> float:
+        nonlocal spent
+        processes = session.send("SystemInfo.getProcessInfo")["processInfo"]
+        before, spent = spent, time.process_time() + sum(each["cpuTime"] for each in processes)
+        return 1000 * (spent - before)
+
     def timed(kind: str) -> None:
         times[kind].append(page.evaluate("answered"))
+        costs[kind].append(lap())
         page.evaluate("arm()")
 
     page.evaluate("arm()")
+    lap()
     for _ in range(ROUNDS):
         page.fill("#search input", rng.choice(index.text.forms))
         page.keyboard.press("Enter")
         timed("search")
+        # A search scrolls to its word, and would take the targets out of the window.
+        page.evaluate("document.querySelector('#table').scrollTo(0, 0)")
         page.mouse.click(*point("#labels", 0.5))
         timed("cluster")
         page.mouse.click(*point("#cooccurrence", rng.uniform(0.05, 0.95)))
@@ -112,16 +128,19 @@ def _interact(page: Page, index: Index) -> dict[str, list[float]]:
         for view in ("membership", "spans"):
             page.mouse.move(*point(f"#{view}", rng.uniform(0.05, 0.4)))
             page.mouse.down()
-            page.mouse.move(*point(f"#{view}", rng.uniform(0.6, 0.95)))
+            end = point(f"#{view}", rng.uniform(0.6, 0.95))
+            lap()
+            page.mouse.move(*end)
             timed(f"{view}_brush")
             page.mouse.up()
             # Letting go repeats the last step of the drag, so it would flatter the figures.
             page.evaluate("answered")
             page.evaluate("arm()")
+            lap()
         page.mouse.click(*point("#cooccurrence", rng.uniform(0.05, 0.95)))
         timed("brushed_cell")
     page.close()
-    return dict(times)
+    return dict(times), dict(costs)
 
 
 if __name__ == "__main__":
