@@ -208,6 +208,7 @@ NESTED = '<!DOCTYPE r [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]>'
         ("t.obo", "[Term]\nid: A:1\nname: a\n[Term]\nid: A:1\nname: b\n", "line 4: .*'A:1' is rep"),
         ("t.graphml", GRAPHML.format('<node id="a"/><node id="a"/>'), "id 'a' is repeated"),
         ("t.csv", "id,term,parent\n1,a,\n2,a,\n3,b,a\n", "line 4, names 'a', which may be"),
+        ("t.csv", "tier 1,tier 2,n\na,b,1\na,c,2\nTotal,,3\n", "line 4: 'Total' is a row of"),
         ("t.txt", "a\n    b\n  c\n", "line 3: its indent"),
         ("t.csv", "tier 1,tier 2,tier 3\na,,c\n", "line 2: a tier is empty"),
         ("t.txt", ">".join(map(str, range(300))), "limit of 200 levels"),

@@ -93,6 +93,11 @@ def test_every_format_passes_through_every_other(tmp_path):
             assert said(read_taxonomy(tmp_path / f"b{second}"), least) == said(taxonomy, least)
 
 
+def test_a_path_is_never_taken_for_a_header(tmp_path):
+    Taxonomy(["term", "parent,child"]).write(tmp_path / "t.txt")
+    assert list(read_taxonomy(tmp_path / "t.txt").graph) == ["term", "parent,child"]
+
+
 def test_other_parsers_read_what_is_written():
     ids = ["X:00001", "X:00002"]
     taxonomy = Taxonomy([Concept("a ! b", id=ids[0]), Concept("c", id=ids[1])], [ids])
@@ -142,6 +147,11 @@ def edited(taxonomy, prefix=None):
             "# v1\n1 - fruit\n2 - nut\n3 - nut > fig\n4 - nut > fig > dry\n",
             "# v1\n1 - fruit\n2 - seed\n3 - fruit > fig\n4 - fruit > fig > dry\n"
             "NSC:1 - fruit > kiwi\n",
+        ),
+        (
+            "t.csv",
+            "L1,L2\nfruit,pear\nnut,fig\n,pecan\n",
+            "L1,L2\nfruit,pear\nfruit,fig\nseed,pecan\nfruit,kiwi\n",
         ),
         (
             "t.txt",

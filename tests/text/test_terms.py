@@ -90,6 +90,8 @@ def test_a_list_s_other_columns_are_not_taken_for_ids(tmp_path):
 
 def test_total_may_be_a_term(tmp_path):
     assert read_terms(save(tmp_path, "t.csv", "term,n\nmean,4\ntotal,9\n")) == ["mean", "total"]
+    assert read_terms(save(tmp_path, "t.csv", "id,term\n1,a\n2,b\n3,sum\n")) == ["a", "b", "sum"]
+    assert read_terms(save(tmp_path, "t.txt", "MYC\nSUM1\n")) == ["MYC", "SUM1"]
 
 
 def test_a_table_gives_ids_definitions_and_synonyms(tmp_path):

@@ -52,6 +52,8 @@ logger = logging.getLogger(__name__)
 
 def read(source: Source) -> Contents:
     table = Table(source.path, source.key, source.encoding, source.data)
+    if lines.is_declared(table):
+        return lines.read(table, source)
     namings = (partial(_names, wide=wide, for_terms=source.for_terms) for wide in (True, False))
     if (grid := next(filter(None, map(table.grid, namings)), None)) is None:
         return lines.read(table, source)
@@ -185,7 +187,14 @@ class _Columns:
         for (row, was), now in zip(self.trails, kept, strict=True):
             before[row].append(self._spelt(old, was))
             after[row] += [self._spelt(new, now)] if now else []
-        changed = [row for row in before if before[row] != after[row]]
+        changed: dict[Row, Record | None] = {}
+        previous = None
+        for row, was in before.items():
+            # A blank tier repeats the row above, so it is filled in where that row changes.
+            leans = self.has_paths and self.tiers and not row.cells[self.places["tier00"]].strip()
+            if was != after[row] or (leans and previous in changed):
+                changed[row] = None if leans or was[1:] else was[0]
+            previous = row
         added = [self._spelt(new, trail) for trail in further]
         places = self._widened([*added, *(r for row in changed for r in after[row])])
         header, width = self.grid.header, max(len(self.grid.header.cells), max(places.values()) + 1)
@@ -198,10 +207,8 @@ class _Columns:
             return filled
 
         changes = {
-            row: [
-                cells(r, row.cells, None if before[row][1:] else before[row][0]) for r in after[row]
-            ]
-            for row in changed
+            row: [cells(record, row.cells, was) for record in after[row]]
+            for row, was in changed.items()
         }
         if more := [name for name in places if name not in self.places]:
             headings = [re.sub(r"tier(\d+)", lambda m: f"Tier {int(m[1]) + 1}", n) for n in more]
@@ -265,6 +272,8 @@ def _read_tiers(layout: _Columns, records: Mapping[Row, Record]) -> Contents:
             raise layout.table.error(row.line, "a tier is empty; fill it in.")
         ancestors = path[:-1] if path and term_key(path[-1]) == term_key(label) else path
         paths.append((row, ancestors, _concept(label, record.get("id"), record)))
+    if paths:
+        refuse_total(layout.table, list(records), paths[-1][2].label, layout.places.values())
     concepts, arcs, trails = from_paths(layout.table, paths, by_path=True)
     layout = replace(layout, trails=list(zip(records, trails, strict=True)))
     return Contents(concepts, arcs, layout)
@@ -274,13 +283,13 @@ def _read_terms(layout: _Columns, records: Mapping[Row, Record], for_terms: bool
     table, column = layout.table, "term" if "term" in layout.places else "id"
     for row in [row for row, record in records.items() if not record[column]]:
         if parent := not for_terms and (records[row].get("parent") or records[row].get("id")):
-            raise table.error(row.line, f"{parent!r} has no child term; add one or drop the row.")
+            raise table.error(row.line, f"the row of {parent!r} has no term; add one or drop it.")
     records = {row: record for row, record in records.items() if record[column]}
     rows = list(records)
     if for_terms and not layout.has_parent:
         refuse_too_many(table, rows)
     if rows:
-        refuse_total(table, rows[-1], records[rows[-1]][column], rows[:-1])
+        refuse_total(table, rows, records[rows[-1]][column], layout.places.values())
     entries = [_concept(r[column], r.get("id"), r) for r in records.values()]
     concepts, ids = identified(entries, table.name)
     if for_terms:

@@ -29,6 +29,11 @@ _BULLET = re.compile(r"(?:[-*+•◦▪]|\d+[.)]) ")
 _NOT_ARCS = "write `parent>child`, or give the table the header `parent`, `child`."
 
 
+def is_declared(table: Table) -> bool:
+    """Whether the first line says that this is a list of paths."""
+    return table.first_line in (_PATHS, _PATHS_WITH_IDS)
+
+
 def read(table: Table, source: Source) -> Contents:
     rows = table.lines()
     if (paths := _read_paths(table, rows, source.for_terms)) is not None:
@@ -114,7 +119,7 @@ class _Paths:
 
 
 def _read_paths(table: Table, rows: Sequence[Row], for_terms: bool) -> Contents | None:
-    declared = table.first_line in (_PATHS, _PATHS_WITH_IDS)
+    declared = is_declared(table)
     texts = [" ".join(row.cells) for row in rows]
     if not declared and not any(">" in text or "→" in text for text in texts):
         return None
@@ -149,7 +154,7 @@ def _read_paths(table: Table, rows: Sequence[Row], for_terms: bool) -> Contents 
 
 
 def _joint(table: Table, rows: Sequence[Row], texts: Sequence[str]) -> str:
-    if table.first_line in (_PATHS, _PATHS_WITH_IDS):
+    if is_declared(table):
         return " - " if table.first_line == _PATHS_WITH_IDS else ""
     if all(len(row.cells) == 2 and re.fullmatch(r"[\w:.-]*\d\w*", row.cells[0]) for row in rows):
         return "\t"
@@ -220,7 +225,7 @@ def _read_outline(table: Table, rows: Sequence[Row], for_terms: bool) -> Content
         entries.append((row, [name for _, name in above], Concept(label)))
         above.append((indent, label))
     if rows:
-        refuse_total(table, rows[-1], rows[-1].cells[0], rows[:-1])
+        refuse_total(table, rows, rows[-1].cells[0], known=[0])
     concepts, arcs, trails = from_paths(table, entries, by_path=False)
     repeats = [concept.label for _, _, concept in entries] if not arcs else ()
     return Contents(concepts, arcs, _Outline(table, rows, trails, bullets), listed=repeats)

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -17,7 +17,7 @@ Trail = tuple[str, ...]
 
 _ARROW = re.compile(r"\\[\\>→-]|(-?>|→)")
 _BAR = re.compile(r"\\[\\|]|(\|)")
-_TOTAL = re.compile(r"(?:(?:grand|sub)\W?)?(?:totals?|sum|count)(:? ?\d+)?:?", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:(?:grand|sub)\W?)?(?:totals?|sum|count)(: ?\d+)?:?", re.IGNORECASE)
 
 logger = logging.getLogger(__name__)
 
@@ -51,24 +51,23 @@ def refuse_too_many(table: Table, rows: Sequence[Row]) -> None:
         )
 
 
-def refuse_total(table: Table, row: Row, label: str, above: Sequence[Row]) -> None:
-    """A last row such as "Total" is a term only if it is filled in like the others."""
-    if not (total := _TOTAL.fullmatch(label)) or not above:
+def refuse_total(table: Table, rows: Sequence[Row], label: str, known: Collection[int]) -> None:
+    """A last row such as "Total" is a term only if its numbers look like the other rows'.
+
+    `known` are the places of the columns that NSC reads, whose numbers are ids.
+    """
+    if not (total := _TOTAL.fullmatch(label)) or len(rows) < 2:
         return
-    columns = list(zip(row.cells, *(other.cells for other in above), strict=False))
-    numbers = [(_number(own), list(map(_number, rest))) for own, *rest in columns]
-    numbers = [(own, rest) for own, rest in numbers if own is not None]
-    adds_up = any(abs(own - sum(filter(None, rest))) <= abs(own) / 100 for own, rest in numbers)
+    cells = enumerate(zip(*(row.cells for row in reversed(rows)), strict=False))
+    columns = [column for place, column in cells if place not in known]
+    numbers = [list(map(_number, column)) for column in columns]
+    adds_up = any(own and abs(own - sum(filter(None, rest))) <= own / 100 for own, *rest in numbers)
+    has_formula = any(own.startswith(UNUSABLE) and "formula" in own for own, *_ in columns)
     has_gap = any(not own.strip() and all(rest) for own, *rest in columns)
-    is_formula = any(cell.startswith(UNUSABLE) and "formula" in cell for cell in row.cells)
-    if (
-        total[1]
-        or adds_up
-        or is_formula
-        or (has_gap and any(n is not None for _, r in numbers for n in r))
-    ):
-        raise table.error(row.line, f"{label!r} is a row of totals, not a term; delete it.")
-    logger.warning("%s, line %d: %r is read as a term.", table.name, row.line, label)
+    if total[1] or adds_up or has_formula or (has_gap and any(own for own, *_ in numbers)):
+        raise table.error(rows[-1].line, f"{label!r} is a row of totals, not a term; delete it.")
+    if "total" in label.lower():
+        logger.warning("%s, line %d: %r is read as a term.", table.name, rows[-1].line, label)
 
 
 def _number(cell: str) -> float | None:
