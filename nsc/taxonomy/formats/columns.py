@@ -63,8 +63,9 @@ def read(source: Source) -> Contents:
         for row in grid.rows
     }
     for name in _lookalikes(grid, places, list(records.values())):
-        for own in (places, *records.values()):
-            del own[name]
+        del places[name]
+        for record in records.values():
+            del record[name]
     records = {row: record for row, record in records.items() if any(record.values())}
     layout = _Columns(table, grid, places)
     if "child" in places or "child_id" in places:
@@ -79,7 +80,8 @@ def write(contents: Contents, suffix: str) -> bytes:
     names = ["id"] * contents.needs_ids + ["term", "parent", "definition", "synonyms"]
     rows = [names]
     for child, parents in contents.parents.items():
-        for trail in [(parent, child) for parent in parents] or [(child,)]:
+        trails: list[Trail] = [(parent, child) for parent in parents]
+        for trail in trails or [(child,)]:
             record = _record(contents, trail, by_id=contents.needs_ids)
             rows.append([record[name] for name in names])
             if sum(map(len, rows[-1])) > MAX_LINE:
@@ -183,9 +185,10 @@ class _Columns:
         if suffix != self.table.suffix:
             return None
         kept, further = rerouted([t for _, t in self.trails], old, new, rooted=self.has_paths)
-        before, after = defaultdict(list), defaultdict(list)
-        for (row, was), now in zip(self.trails, kept, strict=True):
-            before[row].append(self._spelt(old, was))
+        before: dict[Row, list[Record]] = defaultdict(list)
+        after: dict[Row, list[Record]] = defaultdict(list)
+        for (row, trail), now in zip(self.trails, kept, strict=True):
+            before[row].append(self._spelt(old, trail))
             after[row] += [self._spelt(new, now)] if now else []
         changed: dict[Row, Record | None] = {}
         previous = None
@@ -238,7 +241,8 @@ class _Columns:
 
 
 def _read_arcs(layout: _Columns, records: Mapping[Row, Record]) -> Contents:
-    table, entries, spans = layout.table, [], []
+    table, spans = layout.table, []
+    entries: list[Concept] = []
     for row, record in records.items():
         ends = []
         for end, facts in (("parent", {}), ("child", record)):

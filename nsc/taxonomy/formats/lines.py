@@ -58,13 +58,13 @@ def read(table: Table, source: Source) -> Contents:
 
 def write(contents: Contents, suffix: str) -> bytes:
     """One line an arc, and one a root. A line follows its parent's, as siblings may be alike."""
-    children: dict[str | None, list[str]] = {}
+    children: dict[str, list[str]] = {}
     for child, parents in contents.parents.items():
-        for parent in parents or [None]:
+        for parent in parents or [""]:
             children.setdefault(parent, []).append(child)
     with_ids = contents.needs_ids or any(len(parents) > 1 for parents in contents.parents.values())
     lines = [_PATHS_WITH_IDS if with_ids else _PATHS]
-    waiting: list[Trail] = [(root,) for root in reversed(children.get(None, []))]
+    waiting: list[Trail] = [(root,) for root in reversed(children.get("", []))]
     while waiting:
         trail = waiting.pop()
         lines.append(guarded(_path_line(contents, trail, " - " if with_ids else "")))

@@ -15,6 +15,7 @@ from nsc.text.workbooks import UNUSABLE
 
 Trail = tuple[str, ...]
 
+_NO_PARENT: Sequence[str | None] = (None,)
 _ARROW = re.compile(r"\\[\\>→-]|(-?>|→)")
 _BAR = re.compile(r"\\[\\|]|(\|)")
 _TOTAL = re.compile(r"(?:(?:grand|sub)\W?)?(?:totals?|sum|count)(: ?\d+)?:?", re.IGNORECASE)
@@ -103,9 +104,11 @@ def from_paths(
     for row, ancestors, concept in paths:
         if len(ancestors) >= MAX_DEPTH:
             raise table.error(row.line, f"deeper than the limit of {MAX_DEPTH} levels.")
-        place, leaf = None, term_key(concept.label)
+        place: _Place | None = None
+        leaf = term_key(concept.label)
         for depth, label in enumerate([*ancestors, concept.label]):
-            own, key, parent = depth == len(ancestors), term_key(label), place
+            own, key = depth == len(ancestors), term_key(label)
+            parent: _Place | None = place
             place = known.get((parent, key))
             if place is None or (own and concept.id and place.concept.id not in (None, concept.id)):
                 place = known[parent, key] = _Place(parent, concept if own else Concept(label))
@@ -162,7 +165,7 @@ def rerouted(
     kept = [given if holds(given) else None for given in trails]
     spelt = {arc for given in kept if given for arc in pairwise((None, *given))}
     missing = {
-        child: [parent for parent in parents or [None] if (parent, child) not in spelt]
+        child: [parent for parent in parents or _NO_PARENT if (parent, child) not in spelt]
         for child, parents in new.parents.items()
     }
     for at, given in enumerate(trails):

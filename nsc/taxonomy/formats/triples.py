@@ -108,7 +108,7 @@ class _XmlHandler(RDFXMLHandler):
 def _parse_xml(data: bytes, graph: Graph) -> None:
     source = create_input_source(source=io.BytesIO(data), publicID=_BASE)
     parser = create_parser(source, graph)
-    parser.setContentHandler(_XmlHandler(graph))
+    parser.setContentHandler(_XmlHandler(graph))  # type: ignore[arg-type]
     parser.parse(source)
 
 
