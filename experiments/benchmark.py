@@ -27,6 +27,7 @@ NAMES = (
     "scale",
     "report",
     "explorer",
+    "taxonomies",
 )
 
 

@@ -38,7 +38,8 @@ from nsc.graph.constraints import Pins
 from nsc.graph.family import family_evidence, family_parts, flatness_signs
 from nsc.options.run import Options
 from nsc.scoring.arc_table import ArcTable, ListWeights
-from nsc.scoring.containment import parent_odds, weighted
+from nsc.scoring.containment import parent_odds
+from nsc.scoring.readings import weighted
 
 COMMON = Path(__file__).parent / "data" / "common_train.tsv"
 SCORING = Path(__file__).parents[1] / "nsc" / "scoring"

@@ -10,6 +10,7 @@ import networkx as nx
 import numpy as np
 
 from nsc.clouds.cloud import Cloud
+from nsc.clouds.vocabulary import SlotWords
 from nsc.concept import Concept
 from nsc.conceptor import Conceptor
 from nsc.graph.choice import Choice, choose
@@ -39,7 +40,8 @@ class Result:
         terms: in the order given; a sense is spelt `plant#2`.
         graph: parent to child. Arcs carry `score`, `<part>_share`, and where there is one
             `probability` and `confidence`. Nodes carry `term`, which is the term that a sense
-            belongs to, and what is known of their concept.
+            belongs to, and what is known of their concept. An invented one carries `proposed`
+            and `other_names`.
         pairs: the scores of the candidate arcs.
         constraints: those that the graph was solved under.
         clouds: each term's cloud, with the `correlations` and `aperture` of its conceptor.
@@ -48,6 +50,7 @@ class Result:
         baselines: each baseline's metrics on the same gold.
         parents: the best parents for the terms that are new to an existing taxonomy.
         quotes: by child and then parent, sentences of the corpus that state the relation.
+        slot_words: by term and kind of slot, the words that the model puts there.
         notes: what the user should know before quoting the result.
         provenance: the release, model revision, layer, heuristic and corpus fingerprint.
         timings: seconds by stage.
@@ -68,6 +71,7 @@ class Result:
     baselines: dict[str, dict[str, float]] = field(default_factory=dict)
     parents: list[RankedParent] = field(default_factory=list)
     quotes: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    slot_words: SlotWords = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     provenance: dict[str, str] = field(default_factory=dict)
     timings: dict[str, float] = field(default_factory=dict)

@@ -18,6 +18,7 @@ from nsc.storage.run_folder import FILES, write
 
 def main(cfg: DictConfig) -> None:
     names = [*FILES, *(["parents.tsv"] if cfg.constraints.taxonomy else [])]
+    names += ["proposals.tsv"] if cfg.propose else []
     with recorded(cfg, "run", names) as (output, run):
         options = to_options(cfg)
         terms, gold = terms_and_gold(cfg, options)

@@ -8,6 +8,7 @@ import numpy as np
 
 from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.kernel import lift_sampled, pair_scales
+from nsc.clouds.vocabulary import slot_words
 from nsc.graph.ranking import RankedParent, new_terms, rank_parents
 from nsc.graph.solve import Solution
 from nsc.options.run import Options
@@ -15,11 +16,11 @@ from nsc.options.search import Constraints
 from nsc.result import Coverage, Result
 from nsc.scoring.arc_table import ArcTable
 from nsc.scoring.heuristics import ignored_keys
-from nsc.storage.run_config import to_config
 from nsc.text.corpus import fingerprint
 from nsc.version import __version__
 
 _RANKED_PARENTS = 5
+_FLAT_TERMS, _FLAT_SHARE = 8, 0.2
 
 
 def unsolved(clouds: CloudSet, table: ArcTable, options: Options) -> Result:
@@ -48,7 +49,7 @@ def unsolved(clouds: CloudSet, table: ArcTable, options: Options) -> Result:
             for child, stated in clouds.statements.items()
         },
         provenance=provenance_of(clouds, options),
-        config=to_config(clouds.concepts, None, options),
+        slot_words=slot_words(clouds, options),
     )
 
 
@@ -69,6 +70,17 @@ def graph_of(base: Result, solution: Solution, confidence: np.ndarray | None) ->
         known = {name: float(fact) for name, fact in facts.items() if fact is not None}
         graph.add_edge(base.terms[parent], base.terms[child], **known)
     return graph
+
+
+def flat_note(graph: nx.DiGraph, options: Options) -> list[str]:
+    """Tell the user of a list with next to no arcs how to go on."""
+    if options.propose or len(graph) < _FLAT_TERMS or graph.size() > _FLAT_SHARE * len(graph):
+        return []
+    naming = ", or give propose=true to have them named" if options.has_frames else ""
+    return [
+        f"The list looks flat: {graph.size()} of its {len(graph)} terms have a parent in it. "
+        f"Add broader terms{naming}."
+    ]
 
 
 def ranked_parents(

@@ -9,6 +9,7 @@ import numpy as np
 
 from nsc.api.accounting import heuristic_notes, unsolved
 from nsc.api.inputs import loaded, resolved
+from nsc.api.proposing import check_proposing, propose
 from nsc.api.scores import Scores
 from nsc.clouds.cloud import Cloud
 from nsc.clouds.cloud_set import CloudSet
@@ -17,6 +18,7 @@ from nsc.graph.solve import asked_by
 from nsc.options.run import Options
 from nsc.scoring.heuristics import settled
 from nsc.scoring.score import prepared, score
+from nsc.storage.run_config import to_config
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +48,10 @@ class Clouds(Mapping[str, Cloud]):
         chosen = loaded(self.options.at("scores", options))
         chosen = chosen.at("graph", {"constraints": resolved(chosen.constraints, concepts, chosen)})
         chosen = settled(chosen, concepts.values())
-        clouds = prepared(self._gathered, chosen)
+        check_proposing(chosen)
+        clouds, proposals = prepared(self._gathered, chosen), {}
+        if chosen.propose:
+            clouds, proposals = propose(clouds, chosen)
         notes = [*clouds.notes[len(self._gathered.notes) :], *heuristic_notes(clouds, chosen)]
         for note in notes:
             logger.warning(note)
@@ -55,6 +60,9 @@ class Clouds(Mapping[str, Cloud]):
             if terms is not None:
                 asked[side] = self._rows(terms)
         result = unsolved(clouds, score(clouds, chosen, **asked), chosen)
+        result.config = to_config(concepts, None, chosen)
+        for name, others in proposals.items():
+            result.graph.add_node(name, proposed=True, other_names=others)
         result.notes = [*self._gathered.notes, *notes]
         result.timings = {**self._timings, "scores": perf_counter() - start}
         return Scores(result, chosen, clouds)

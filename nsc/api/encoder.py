@@ -7,6 +7,7 @@ from typing import Any
 
 from nsc.api.clouds import Clouds
 from nsc.api.inputs import concepts_of, loaded, resolved
+from nsc.api.proposing import check_proposing
 from nsc.clouds.gather import gather
 from nsc.concept import Concept
 from nsc.graph.solve import check
@@ -48,6 +49,7 @@ class Encoder:
         # What a later step would refuse is refused before the long work.
         constraints = resolved(chosen.constraints, concepts, chosen)
         check(chosen.objective, chosen.solver, constraints, list(concepts))
+        check_proposing(chosen)
         settled(replace(chosen, constraints=constraints), concepts.values())
         return Clouds(gather(concepts, chosen), chosen, {"clouds": perf_counter() - start})
 

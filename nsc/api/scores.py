@@ -1,12 +1,13 @@
 """The third of the three objects: scored pairs, which can be solved for a graph."""
 
+import logging
 from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from nsc.api.accounting import graph_of, ranked_parents
+from nsc.api.accounting import flat_note, graph_of, ranked_parents
 from nsc.api.confidence import arc_confidence
 from nsc.api.inputs import Relations, as_gold, loaded, resolved
 from nsc.api.judging import judge, judge_baselines
@@ -19,6 +20,8 @@ from nsc.scoring.arc_table import both_directions
 from nsc.scoring.score import score_rows
 from nsc.storage.run_config import solving_config, solving_options
 from nsc.taxonomy.gold import Gold
+
+logger = logging.getLogger(__name__)
 
 
 class Scores:
@@ -103,9 +106,14 @@ class Scores:
             judge_baselines(clouds, solution, known, chosen) if known and clouds and metrics else {}
         )
         timings["metrics"] = perf_counter() - start - timings["graph"] - timings["confidence"]
+        graph = graph_of(base, solution, confidence)
+        flat = flat_note(graph, chosen) if clouds else []
+        for note in flat:
+            logger.warning(note)
         return replace(
             base,
-            graph=graph_of(base, solution, confidence),
+            graph=graph,
+            notes=[*base.notes, *flat],
             pairs=solution.table,
             constraints=chosen.constraints,
             metrics=metrics | {"objective": solution.objective, "arcs": len(solution.arcs)},

@@ -62,7 +62,7 @@ def to_options(cfg: DictConfig, **fixed: Any) -> Options:
 
 def terms_and_gold(cfg: DictConfig, options: Options) -> tuple[dict[str, Concept], Gold | None]:
     values = as_dict(cfg)
-    given, known = _terms(values["terms"], options)
+    given, known = given_terms(values["terms"], options)
     terms = concepts_of(given, options)
     gold = values["gold"]
     complete = gold["complete"]
@@ -75,7 +75,7 @@ def terms_and_gold(cfg: DictConfig, options: Options) -> tuple[dict[str, Concept
     return terms, known
 
 
-def _terms(terms: dict[str, Any], options: Options) -> tuple[list[Any], Gold | None]:
+def given_terms(terms: dict[str, Any], options: Options) -> tuple[list[Any], Gold | None]:
     """The terms, and the relations that come with them."""
     if terms["file"]:
         return read_concepts(

@@ -57,6 +57,11 @@ def _trees(result: Result) -> tuple[list[Tree], int]:
     seen: set[str] = set()
     shown, keys = 0, _figures(graph)
 
+    def invented(term: str) -> tuple[str, str]:
+        facts = graph.nodes[term]
+        others = "; or " + ", ".join(facts["other_names"]) if facts.get("other_names") else ""
+        return f" (proposed{others})" if facts.get("proposed") else "", "cyan"
+
     def grow(branch: Tree, parent: str) -> None:
         nonlocal shown
         seen.add(parent)
@@ -68,7 +73,9 @@ def _trees(result: Result) -> tuple[list[Tree], int]:
             shown += 1
             figures = "  " + ", ".join(format(facts[k], _FORMATS[k]) for k in keys if k in facts)
             mark, colour = _MARKS.get(verdicts.get((word[parent], word[child]), ""), ("", ""))
-            label = Text.assemble(child, (figures, "dim"), (f" {mark}".rstrip(), colour))
+            label = Text.assemble(
+                child, invented(child), (figures, "dim"), (f" {mark}".rstrip(), colour)
+            )
             if child in seen:
                 branch.add(label.append(" (also above)", "dim"))
             else:
@@ -78,7 +85,7 @@ def _trees(result: Result) -> tuple[list[Tree], int]:
     # Roots come first; the terms left over after them lie on cycles.
     for root in sorted(graph, key=lambda term: graph.in_degree(term) > 0):
         if root not in seen and graph.out_degree(root) and shown < _MOST_LINES:
-            trees.append(Tree(Text(root, "bold")))
+            trees.append(Tree(Text.assemble((root, "bold"), invented(root))))
             grow(trees[-1], root)
     return trees, graph.size() - shown
 

@@ -18,7 +18,8 @@ class Cloud:
     Attributes:
         contexts, spans: each state's text (or file) and its place in it, where there is one.
         overflow: the moments of all the states, when the sample leaves some out.
-        kind: `own` for the term's own states, or `down` for those of its frames' down slots.
+        kind: `own` for the term's own states, `masked` for those of a slot in its place, or
+            `down` for those of its frames' down slots.
         correlation: the R that suits the cloud's source.
         breadth: the factor that a frame cloud's states were scaled by.
     """

@@ -105,4 +105,9 @@ class CloudSet(Mapping[str, Cloud]):
             return cloud.take(rng.permutation(size)[: max(2, size // 2)])
 
         sampled = tuple(cloud and half(cloud) for cloud in self.sampled)
-        return replace(self, sampled=sampled, frames=self.frames and self.frames.resample(rng))
+        frames = self.frames and self.frames.resample(rng)
+        extras = {
+            name: [item.resample(rng) if hasattr(item, "resample") else item for item in items]
+            for name, items in self.extras.items()
+        }
+        return replace(self, sampled=sampled, frames=frames, extras=extras)

@@ -7,7 +7,16 @@ from typing import Any
 from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.kernel import lift_frames
 from nsc.clouds.sense_nodes import split_terms
-from nsc.clouds.sources import ByLayer, Source, activations, corpus, frames, masked, media
+from nsc.clouds.sources import (
+    ByLayer,
+    Source,
+    activations,
+    corpus,
+    frames,
+    masked_corpus,
+    media,
+    usage,
+)
 from nsc.concept import Concept
 from nsc.errors import require_choice
 from nsc.models.hub import describe, resolve_layer
@@ -19,13 +28,14 @@ SOURCES: dict[str, Source] = {
     "frames": frames,
     "corpus": corpus,
     "both": corpus,
+    "masked": masked_corpus,
     "states": activations,
     "image": media,
     "audio": media,
 }
 """By `Options.source`. Frames come after any of them, for the terms that need them."""
 
-EXTRAS: dict[str, Source] = {"usage": masked}
+EXTRAS: dict[str, Source] = {"usage": usage}
 """The sources that are read only for a heuristic that needs them. Each fills `CloudSet.extras`."""
 
 Terms = Mapping[str, Concept] | Sequence[str]
@@ -57,7 +67,8 @@ def gather_layers(
     read = [*layers, info.depth] if info and options.senses else layers
     by_layer: ByLayer = {layer: replace(empty, layer=layer) for layer in read}
     counted = options.source == "frames" and options.corpus
-    for source in dict.fromkeys([corpus if counted else SOURCES[options.source], frames]):
+    first = corpus if counted else SOURCES[options.source]
+    for source in [first] if first is frames else [first, frames]:
         by_layer = source.add(by_layer, options)
     if options.senses:
         by_layer = split_terms(by_layer, options)

@@ -12,7 +12,7 @@ from nsc.clouds.frame_clouds import FrameClouds
 from nsc.clouds.sense_splitting import sense_members
 from nsc.clouds.sources import ByLayer, extraction_for
 from nsc.clouds.sources.frames import read_frames
-from nsc.clouds.sources.masked import after
+from nsc.clouds.sources.usage import after
 from nsc.options.run import Options
 
 

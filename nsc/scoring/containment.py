@@ -16,10 +16,9 @@ from nsc.scoring.containment_weights import WEIGHTS
 from nsc.scoring.corpus_evidence import CorpusEvidence
 from nsc.scoring.fitted_setup import as_fitted
 from nsc.scoring.head_evidence import HeadEvidence
-from nsc.scoring.readings import Evidence, Readings
+from nsc.scoring.readings import USUAL_RELATEDNESS, Evidence, Readings, weighted
+from nsc.scoring.usage_evidence import with_usage
 
-# What stands in for the relatedness factor when it is switched off: a typical true arc's.
-_USUAL_RELATEDNESS = 0.9
 # The score is one half this far above even odds. Scores near 1 would leave the ranking of the
 # best pairs to the relatedness factor. Chosen by hand.
 _SCORE_MIDPOINT = 4.0
@@ -41,7 +40,7 @@ def score(clouds: CloudSet, pairs: ArcTable, options: Options) -> ArcTable:
         readings |= {name: found[name].astype(np.float32) for name in found if name in names}
     contains = sum(parts.values(), zeros + weights["contains"]["level"])
     closeness = weighted(readings, weights["closeness"])
-    related = zeros + _USUAL_RELATEDNESS if pairs.relatedness is None else pairs.relatedness
+    related = zeros + USUAL_RELATEDNESS if pairs.relatedness is None else pairs.relatedness
     odds = parent_odds(
         contains, expit(contains), closeness, relatedness_logs(related), weights["parent"]
     )
@@ -49,7 +48,7 @@ def score(clouds: CloudSet, pairs: ArcTable, options: Options) -> ArcTable:
     usual = clouds.model and clouds.layer == clouds.model.depth and options.aperture == 1
     known = usual and options.relatedness and as_fitted(options)
     family = weights["family"] | (weights.get("flatness", {}) if known else {})
-    return replace(
+    table = replace(
         pairs,
         order=expit(contains - _SCORE_MIDPOINT),
         parts=parts,
@@ -60,6 +59,7 @@ def score(clouds: CloudSet, pairs: ArcTable, options: Options) -> ArcTable:
             family=family, calibration=weights.get("calibration", {}) if known else {}
         ),
     )
+    return with_usage(table, clouds)
 
 
 def parent_odds(
@@ -83,10 +83,6 @@ def relatedness_logs(related: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Its log tells the unrelated apart, and its log-odds the closely related."""
     related = related.clip(0.001, 0.9999)
     return np.log(related), logit(related)
-
-
-def weighted(values: Mapping[str, Any], weights: Mapping[str, Any]) -> Any:
-    return sum(weight * values[name] for name, weight in weights.items() if name in values)
 
 
 def sources(

@@ -50,7 +50,7 @@ HEURISTICS = {
     },
     "breadth": Scorer(spectral.breadth, ("frames",), ("layer",)),
     "containment": Scorer(
-        containment.score, ("frames",), ("layer", "aperture", "heuristic.evidence")
+        containment.score, ("frames", "usage"), ("layer", "aperture", "heuristic.evidence")
     ),
     "learned": Scorer(learned.score, ("frames", "plain"), ("heuristic.weights",)),
     "frequency": Scorer(baselines.frequency, ("counts",), baseline=True),

@@ -1,6 +1,7 @@
 """Evidence about (parent, child) pairs, on a scale that every model shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,9 @@ from nsc.clouds.frame_clouds import FrameClouds
 
 Evidence = Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
 """(hosts [m], guests [m]) to named readings [m]."""
+
+USUAL_RELATEDNESS = 0.9
+"""What stands in for the factor where it is switched off or cannot tell: a typical true arc's."""
 
 _PARTNERS = 8
 _LEAST_SPREAD = 1e-4
@@ -38,6 +42,10 @@ class Readings:
             for name, values in found.items()
             if (usual := self._usual.get(name.partition(".")[2]))
         }
+
+
+def weighted(values: Mapping[str, Any], weights: Mapping[str, Any]) -> Any:
+    return sum(weight * values[name] for name, weight in weights.items() if name in values)
 
 
 def both_ways(

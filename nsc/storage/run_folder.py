@@ -70,6 +70,7 @@ def write(result: Result, folder: Path) -> None:
             "calibration": result.pairs.list_weights.calibration,
             "constraints": plain(result.constraints),
             "quotes": result.quotes,
+            "slot_words": result.slot_words,
             "nodes": list(result.graph.nodes(data=True)),
             "arcs": list(result.graph.edges(data=True)),
             "coverage": [asdict(row) for row in result.coverage],
@@ -93,9 +94,10 @@ def read(folder: Path, *, clouds: bool = True) -> dict[str, Any]:
         graph.add_edges_from(map(tuple, index["arcs"]))
         gold = index["gold"]
         for _, facts in graph.nodes(data=True):
-            facts |= {"synonyms": tuple(facts["synonyms"])} if "synonyms" in facts else {}
+            facts |= {name: tuple(fact) for name, fact in facts.items() if isinstance(fact, list)}
         return {name: index[name] for name in _AS_THEY_ARE} | {
             "graph": graph,
+            "slot_words": index.get("slot_words", {}),
             "quotes": index.get("quotes", {}),
             "pairs": _read_scores(folder / "scores.npz", index),
             "constraints": _constraints(index),

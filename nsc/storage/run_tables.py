@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import networkx as nx
+
 from nsc.files import write_config, write_json, write_table
 from nsc.graph.ranking import RankedParent
 from nsc.result import Result
@@ -16,12 +18,17 @@ def write_tables(result: Result, folder: Path) -> None:
         *(f"{part}_share" for part in result.pairs.parts),
         "probability",
     ]
-    ids = dict(graph.nodes(data="id"))
+    ids, invented = dict(graph.nodes(data="id")), nx.get_node_attributes(graph, "other_names")
+
+    def marks(parent: str, child: str) -> list[str]:
+        ends = [name for name, end in (("parent", parent), ("child", child)) if end in invented]
+        return [" and ".join(ends)] if invented else []
+
     write_table(
         folder / "graph.tsv",
-        ["parent", "child", *figures, "parent_id", "child_id"],
+        ["parent", "child", *figures, "parent_id", "child_id", *["proposed"] * bool(invented)],
         (
-            [p, c, *map(facts.get, figures), ids[p], ids[c]]
+            [p, c, *map(facts.get, figures), ids[p], ids[c], *marks(p, c)]
             for p, c, facts in graph.edges(data=True)
         ),
     )
@@ -36,6 +43,11 @@ def write_tables(result: Result, folder: Path) -> None:
             for row in result.coverage
         ),
     )
+    if invented:
+        rows = (
+            [name, graph.out_degree(name), "|".join(others)] for name, others in invented.items()
+        )
+        write_table(folder / "proposals.tsv", ["term", "children", "other_names"], rows)
     if result.parents:
         write_table(folder / "parents.tsv", RankedParent._fields, result.parents)
     baselines = {

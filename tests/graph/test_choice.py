@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from nsc.graph.chances import Contest
-from nsc.graph.family import family_evidence
 from nsc.graph.choice import choose
 from nsc.graph.constraints import Pins
+from nsc.graph.family import family_evidence
 from nsc.graph.solve import solve
 from nsc.options.run import Options
 from nsc.options.search import Constraints

@@ -1,6 +1,6 @@
 """The clouds that a corpus gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,13 +19,18 @@ from nsc.text.sampling import Sample, sample_key, sample_warnings
 from nsc.text.terms import name_some
 
 
-def add(by_layer: ByLayer, options: Options) -> ByLayer:
-    """With `contexts=frames`, the corpus is only counted."""
+def add(
+    by_layer: ByLayer, options: Options, change: Callable[[Passage], Passage] = lambda same: same
+) -> ByLayer:
+    """With `contexts=frames`, the corpus is only counted. `change` rewrites each context."""
     clouds, contexts = any_layer(by_layer), options.contexts
     samples = scan(clouds.concepts, options)
     by_term = dict(zip(clouds.terms, samples, strict=True))
     read = options.source != "frames"
-    groups = [s.passages if read and len(s.passages) >= contexts.min else () for s in samples]
+    groups = [
+        list(map(change, s.passages)) if read and len(s.passages) >= contexts.min else []
+        for s in samples
+    ]
     lacking = [term for term, group in zip(clouds.terms, groups, strict=True) if not group]
     dropping, notes = (
         read and contexts.missing == "drop",
@@ -59,7 +64,8 @@ def add(by_layer: ByLayer, options: Options) -> ByLayer:
 
 def scan(concepts: Mapping[str, Concept], options: Options) -> list[Sample]:
     """Each concept's contexts, counts and statements."""
-    assert options.corpus
+    if not options.corpus:
+        raise NSCError(f"contexts={options.source} has nothing to read; give corpus.path.")
     asked, extraction = (
         (options.corpus, concepts, options.contexts, options.seed),
         extraction_for(options),
@@ -75,18 +81,25 @@ def scan(concepts: Mapping[str, Concept], options: Options) -> list[Sample]:
 def read_corpus(
     groups: Sequence[Sequence[Passage]], layers: Sequence[int], extraction: Extraction
 ) -> dict[int, tuple[Cloud | None, ...]]:
-    """By layer, the cloud of each group of passages; None for an empty group."""
+    """By layer, the cloud of each group of passages; None for an empty group.
+
+    A passage's state is that of its span, or of its slot where it has no span.
+    """
     present = [index for index, group in enumerate(groups) if group]
     clouds: dict[Part, list[Cloud | None]] = {layer: [None] * len(groups) for layer in layers}
 
-    def pack(_: int, layer: Part, states: States) -> Entry:
-        return pack_cloud(Cloud.bounded(states.spans[int(layer)]))
+    def pack(position: int, layer: Part, states: States) -> Entry:
+        found = states.spans if groups[present[position]][0].spans else states.slots
+        return pack_cloud(Cloud.bounded(found[int(layer)]))
 
     def receive(position: int, layer: Part, entry: Entry) -> None:
         kept = groups[present[position]][:SAMPLE_LIMIT]
-        cloud = unpack_cloud(entry, tuple(p.text for p in kept), tuple(p.spans[0] for p in kept))
+        cloud = unpack_cloud(
+            entry, tuple(p.text for p in kept), tuple((p.spans or p.slots)[0] for p in kept)
+        )
+        kind = "own" if kept[0].spans else "masked"
         # A word's states in running text share a large mean, which Pearson's R removes.
-        clouds[layer][present[position]] = replace(cloud, correlation="pearson")
+        clouds[layer][present[position]] = replace(cloud, correlation="pearson", kind=kind)
 
     extraction.fetch(
         [groups[index] for index in present],

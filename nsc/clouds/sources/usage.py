@@ -49,24 +49,30 @@ def add(by_layer: ByLayer, options: Options) -> ByLayer:
     clouds = any_layer(by_layer)
     usage: list[Usage | None] = [None] * len(clouds)
     frames, is_a = clouds.frames, options.relation == "is_a" and not options.examples
+    # Whoever studies one layer, one kind of evidence or a kernel wants nothing else mixed in.
+    whole = (
+        getattr(options.heuristic, "evidence", None) == "combined"
+        and options.kernel.name == "linear"
+    )
+    whole = whole and clouds.model is not None and clouds.layer == clouds.model.depth
     ups = [frame for frame in frames.frames if frame.kind == "up"] if frames else []
     rows = [row for row, cloud in enumerate(clouds.sampled) if cloud and cloud.spans]
-    if frames and frames.head and ups and rows and is_a:
+    if frames and frames.head and ups and rows and is_a and whole:
         extraction = extraction_for(options)
         last = extraction.info.slot == "next"
         found = [(frames.terms[row], cloud) for row in rows if (cloud := clouds.sampled[row])]
-        groups = [masked(cloud, MASKED_CONTEXTS, last) for _, cloud in found]
+        groups = [_masked(cloud, last) for _, cloud in found]
         groups += [_asking(label, cloud, ups, last) for label, cloud in found]
-        slots = _read(groups, extraction)
+        slots = read_slots(groups, extraction)
         for place, row in enumerate(rows):
             usage[row] = Usage(slots[place], slots[len(rows) + place])
     return {k: replace(one, extras={**one.extras, "usage": usage}) for k, one in by_layer.items()}
 
 
-def masked(cloud: Cloud, count: int | None, last: bool) -> list[Passage]:
-    """The cloud's first contexts with a slot for the term. With `last`, nothing follows a slot."""
-    places = list(zip(cloud.contexts, cloud.spans, strict=True))[:count]
-    return [_slot(text[:start], text[end:], last) for text, (start, end) in places]
+def _masked(cloud: Cloud, last: bool) -> list[Passage]:
+    """The cloud's first contexts with a slot for the term."""
+    places = list(zip(cloud.contexts, cloud.spans, strict=True))[:MASKED_CONTEXTS]
+    return [slot(text[:start], text[end:], last) for text, (start, end) in places]
 
 
 def after(context: str, passage: Passage) -> Passage:
@@ -88,18 +94,19 @@ def _asking(label: str, cloud: Cloud, ups: Sequence[Frame], last: bool) -> list[
     ]
     if (ups[0].language or "en").startswith("en"):
         passages += [
-            _slot(f"{text[:end]} and other ", text[end:], last)
+            slot(f"{text[:end]} and other ", text[end:], last)
             for text, (_, end) in places[-FRAMED_CONTEXTS:]
         ]
     return passages
 
 
-def _slot(before: str, rest: str, last: bool) -> Passage:
+def slot(before: str, rest: str, last: bool) -> Passage:
+    """A slot between two texts. With `last`, for a left-to-right model, nothing follows it."""
     text = before + MASK + ("" if last else rest)
     return Passage(text, (), ((len(before), len(before) + len(MASK)),))
 
 
-def _read(groups: Sequence[Sequence[Passage]], extraction: Extraction) -> list[Slots]:
+def read_slots(groups: Sequence[Sequence[Passage]], extraction: Extraction) -> list[Slots]:
     arrays: list[dict[str, np.ndarray]] = [{} for _ in groups]
 
     def pack(_: int, part: Part, states: States) -> Entry:

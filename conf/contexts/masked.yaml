@@ -1,0 +1,2 @@
+# The states of a slot that replaces the term in its corpus contexts.
+name: masked

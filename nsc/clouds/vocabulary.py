@@ -1,0 +1,88 @@
+"""The words that a model's output head puts in the slots of a term's frames."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nsc.clouds.cache import Entry
+from nsc.clouds.cloud_set import CloudSet
+from nsc.clouds.frame_clouds import FrameClouds
+from nsc.clouds.sources import extraction_for
+from nsc.files import digest
+from nsc.models.states import ModelInfo
+from nsc.options.run import Options
+
+MOST_TERMS = 2_000
+"""A longer list gets no slot words, as its report could not show them."""
+
+_SHOWN = 8
+_TERMS_AT_ONCE = 256
+
+SlotWords = dict[str, dict[str, list[tuple[str, float]]]]
+"""By term and kind of slot, the likeliest words with their mean probabilities."""
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The V words that are one token, with their rows of the head."""
+
+    words: list[str]
+    rows: np.ndarray  # [V, h]
+    biases: np.ndarray  # [V]
+    info: ModelInfo
+
+    def likeliest(
+        self, frames: FrameClouds, kind: str, count: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Two [n, count] arrays: each term's likeliest words, and their mean probabilities.
+
+        Words are first picked at a term's mean slot, which costs one product a term.
+        """
+        assert frames.head
+        slots, shares = frames.slot_shares(kind)
+        count = min(count, len(self.words)) if len(slots) else 0
+        best, chances = (
+            np.empty((len(frames.terms), count), int),
+            np.empty((len(frames.terms), count)),
+        )
+        for start in range(0, len(best) if count else 0, _TERMS_AT_ONCE):
+            some = slice(start, start + _TERMS_AT_ONCE)
+            states = frames.head.states[some][:, slots]
+            picked = np.argpartition((shares @ states) @ self.rows.T + self.biases, -count)[
+                :, -count:
+            ]
+            logits = self.info.capped(
+                self.rows[picked] @ states.mT + self.biases[picked][..., None]
+            )
+            found = np.exp(logits - frames.head.log_normaliser[some][:, None, slots]) @ shares
+            order = np.argsort(-found)
+            best[some], chances[some] = (np.take_along_axis(a, order, 1) for a in (picked, found))
+        return best, chances
+
+
+def vocabulary_of(options: Options) -> Vocabulary:
+    extraction = extraction_for(options)
+    info, key = extraction.info, f"{digest(extraction.identity)}-vocabulary"
+    entry = extraction.cache.read(extraction.kind, key) if info.cacheable else None
+    if entry is None:
+        words, rows, biases = extraction.engine.vocabulary()
+        entry = Entry({"rows": rows, "biases": biases}, {"words": words})
+        if info.cacheable:
+            extraction.cache.write(extraction.kind, key, entry)
+    return Vocabulary(entry.meta["words"], entry.arrays["rows"], entry.arrays["biases"], info)
+
+
+def slot_words(clouds: CloudSet, options: Options) -> SlotWords:
+    if not (clouds.frames and clouds.frames.head) or len(clouds) > MOST_TERMS:
+        return {}
+    vocabulary = vocabulary_of(options)
+    found: SlotWords = {term: {} for term in clouds}
+    for kind in ("up", "down"):
+        best, chances = vocabulary.likeliest(clouds.frames, kind, 2 * _SHOWN)
+        for term, words, shares in zip(
+            clouds, best[:, :_SHOWN], chances.round(4).tolist(), strict=True
+        ):
+            found[term][kind] = [
+                (vocabulary.words[w], p) for w, p in zip(words, shares, strict=False)
+            ]
+    return found
