@@ -60,11 +60,13 @@ def declared(model: Model) -> ModelInfo | None:
         return None
     info = outline(str(model.name), revision_of(model), config)
     family, classes = config.get("model_type"), config.get("architectures") or ()
-    if not nested and (folder / "preprocessor_config.json").is_file():
+    causal = any(map(_CAUSAL_HEAD.search, classes)) and family not in _MASKED_HEADS
+    reads_text = causal or nested or "vision_config" in config
+    if not reads_text and (folder / "preprocessor_config.json").is_file():
         return replace(info, edition=1)
     if config.get("is_encoder_decoder") or family == "t5":
         return info
-    if any(map(_CAUSAL_HEAD.search, classes)) and family not in _MASKED_HEADS:
+    if causal:
         both_ways = config.get("is_causal") is False or config.get("use_bidirectional_attention")
         return None if both_ways else replace(info, slot="next", has_head=True)
     if nested and any(name.endswith("ForConditionalGeneration") for name in classes):

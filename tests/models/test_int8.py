@@ -65,3 +65,17 @@ def test_a_model_that_int8_harms_is_refused(small_bert, monkeypatch):
 def test_int8_needs_full_precision_around_it(small_bert):
     with pytest.raises(NSCError, match="32-true"):
         TextEncoder(Model(small_bert, quantize="int8"), Trainer(precision="bf16-true"))
+
+
+@pytest.mark.parametrize(
+    ("wide", "vnni", "warned"), [(True, False, True), (True, True, False), (False, False, False)]
+)
+def test_a_processor_on_which_int8_will_not_pay_is_named(
+    small_bert, wide, vnni, warned, monkeypatch, caplog
+):
+    found = dict(torch.cpu.get_capabilities())
+    assert {"avx512_f", "avx512_vnni"} <= found.keys()
+    found |= {"avx512_f": wide, "avx512_vnni": vnni}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: found)
+    TextEncoder(Model(small_bert, quantize="int8"), CPU)
+    assert ("hardly be faster" in caplog.text) == warned

@@ -16,6 +16,7 @@ from nsc.clouds.extraction import Extraction
 from nsc.errors import NSCError
 from nsc.files import digest
 from nsc.models.borrowing import checksums
+from nsc.models.eigenvalues import eigenvalues_on
 from nsc.models.engines.choose import choose_engine
 from nsc.models.engines.local import LocalEngine
 from nsc.models.hub import describe
@@ -306,3 +307,8 @@ def test_a_full_apple_gpu_gets_one_line(llama, model, encode):
     llama.model.norm.register_forward_hook(fail)
     with pytest.raises(NSCError, match="ran out of memory"):
         encode(encoder, FRAME)
+
+
+def test_eigenvalues_fall_to_the_cpu_where_the_gpu_is_not_cuda(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    np.testing.assert_allclose(eigenvalues_on("cuda")(np.diag([2.0, 1.0])[None]), [[1, 2]])

@@ -13,6 +13,7 @@ from nsc.models.download import locate
 from nsc.models.media_encoder import MediaEncoder
 from nsc.models.media_files import UnreadableFile, read_image, read_sound
 from nsc.options.model import Model, Trainer
+from tests.models import tiny
 
 CPU = Trainer(accelerator="cpu")
 
@@ -118,3 +119,24 @@ def test_the_missing_extra_is_named(tmp_path, monkeypatch):
 def test_a_text_model_is_refused(small_bert):
     with pytest.raises(NSCError, match="reads text"):
         MediaEncoder(Model(small_bert), CPU, "image")
+
+
+def test_equal_sounds_get_equal_states_from_a_named_or_loaded_half_precision_model(tmp_path):
+    sizes = {
+        "d_model": 16,
+        "encoder_ffn_dim": 16,
+        "decoder_ffn_dim": 16,
+        "max_source_positions": 50,
+    }
+    sizes |= {"encoder_layers": 2, "encoder_attention_heads": 2, "decoder_attention_heads": 2}
+    network = transformers.WhisperModel(transformers.WhisperConfig(decoder_layers=1, **sizes))
+    reader = transformers.WhisperFeatureExtractor(chunk_length=1)
+    tiny.save(tmp_path / "model", network, reader)
+    soundfile.write(tmp_path / "chirp.wav", chirp(16_000), 16_000)
+    files = [tmp_path / "chirp.wav"] * 24
+    half = Trainer(accelerator="cpu", precision="bf16-true")
+    named = states(MediaEncoder(Model(tmp_path / "model"), half, "audio"), files, 2)
+    assert len(np.unique(named, axis=0)) == 1
+    loaded = MediaEncoder(Model(network.bfloat16(), tokenizer=reader), CPU, "audio")
+    np.testing.assert_array_equal(states(loaded, files[:1], 2), named[:1])
+    assert network.training

@@ -16,9 +16,11 @@ from nsc.errors import NSCError
 from nsc.models.engines.cluster import RayEngine
 from nsc.models.engines.local import LocalEngine
 from nsc.models.engines.pool import Pool
+from nsc.models.states import Question
 from nsc.options.contexts import Contexts, Corpus
 from nsc.options.model import Model, Trainer
 from nsc.text.passage import Passage
+from tests.models import tiny
 
 TERMS = ["food", "fruit", "apple", "pear", "tool", "hammer", "saw", "orange juice"]
 CONTEXTS = Contexts(min=4, max=12)
@@ -124,6 +126,16 @@ def test_the_graph_is_the_local_engines(cluster, corpus, tiny_model, tmp_path, m
     assert spread.contexts == local.contexts and spread.coverage == local.coverage
     np.testing.assert_allclose(spread.scores, local.scores, atol=1e-3)
     assert list(spread.graph.edges) == list(local.graph.edges) != []
+
+
+def test_the_chain_rule_gives_the_local_answers(cluster, tmp_path, passage):
+    model = Model(tiny.save(tmp_path, tiny.network("GPT2LMHeadModel"), tiny.tokenizer(False)))
+    questions = [Question([passage(f"the {{{term}}} is a {{}}")], [(8, 9, 10)]) for term in TERMS]
+    spread, local = {}, {}
+    RayEngine(model, Trainer(), cluster.address).continuations(questions, spread.__setitem__)
+    LocalEngine(model, Trainer()).continuations(questions, local.__setitem__)
+    assert list(spread) == list(range(len(TERMS)))
+    np.testing.assert_allclose(list(spread.values()), list(local.values()), atol=1e-4)
 
 
 def test_a_sweep_gives_the_local_trials(cluster, tiny_model, tmp_path, monkeypatch):
