@@ -3,8 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
+from scipy.special import expit
 
-from nsc.scoring.arc_table import NEVER
+from nsc.scoring.arc_table import NEVER, ArcTable
+
+# These two were tuned on reviews of branches of IAB's taxonomy and the Sequence Ontology.
+_PULL = 10.0
+_SHARPNESS = 3
+# The rest were chosen by hand.
+_FAINT_LIKENESS = 0.05
+_UNHEARD_OF = 0.01
+_NEGLIGIBLE = 0.01
 
 
 @dataclass(frozen=True)
@@ -42,16 +52,50 @@ class Contest:
         return weights / (none + np.bincount(self.children, weights, self.size))[self.children]
 
 
-def family_evidence(odds: np.ndarray, contest: Contest) -> dict[str, np.ndarray]:
-    """What the other likely arcs say about each one.
+@dataclass(frozen=True)
+class Kinship:
+    """Who is likely to share a parent with whom, before any constraint.
 
-    `siblings`: the parent has other children. `depth`: the child has some itself, and so
-    belongs near the top. `reversed`: the child is a likely parent of the parent.
+    Attributes:
+        shares: [n, n]; at [c, s], the share of s's likely siblings that c makes up.
+        chances: [m], each arc's chance.
     """
-    chances = contest.chances(odds)
-    families = np.bincount(contest.parents, chances, contest.size)
-    return {
-        "siblings": np.log1p((families[contest.parents] - chances).clip(min=0)),
-        "depth": np.log1p(families[contest.children]),
-        "reversed": chances[contest.reverse],
-    }
+
+    shares: sparse.csr_array
+    chances: np.ndarray
+
+    def pull(self, table: ArcTable, corrected: np.ndarray) -> np.ndarray:
+        """[m]: the log-odds that a parent gains with the siblings of the children it was given.
+
+        The siblings' votes are added to the parent's chance. A child votes as far as its arc was
+        a surprise, as an expected one is already in the odds.
+        """
+        rows = table.find(*corrected)
+        surprise = 1 - np.where(rows >= 0, self.chances[rows], 0)
+        votes = (sparse.csr_array((surprise, corrected), self.shares.shape) @ self.shares).tocoo()
+        found = table.find(*votes.coords)
+        rows, pull = found[found >= 0], np.zeros(len(self.chances))
+        pull[rows] = np.log1p(_PULL * votes.data[found >= 0] / (self.chances[rows] + _UNHEARD_OF))
+        return pull
+
+
+def kinship(table: ArcTable, odds: np.ndarray) -> Kinship:
+    """From the heuristic's `sibling` reading, or else from relatedness and from like odds."""
+    parents, children, shape = table.parents, table.children, (table.size, table.size)
+    chances = Contest(parents, children, table.size, table.reverse).chances(odds)
+    if "sibling" in table.readings:
+        logits = table.readings["sibling"].astype(float)
+        alike = expit((logits + logits[table.reverse]) / 2)
+    else:
+        kept = chances > _NEGLIGIBLE
+        likely = sparse.csr_array((chances[kept], (children[kept], parents[kept])), shape)
+        alike = likely[parents].multiply(likely[children]).sum(axis=1)
+        alike *= 1 if table.relatedness is None else table.relatedness
+    # The term itself votes as its closest sibling would, so that a faint likeness stays faint.
+    alike, own = alike**_SHARPNESS, np.full(table.size, _FAINT_LIKENESS**_SHARPNESS)
+    np.maximum.at(own, children, alike)
+    shares = alike / (own + np.bincount(children, alike, table.size))[children]
+    kept = shares > _NEGLIGIBLE / 10
+    return Kinship(
+        sparse.csr_array((shares[kept], (parents[kept], children[kept])), shape), chances
+    )

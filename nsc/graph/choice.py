@@ -1,13 +1,13 @@
 """The choice among parents: what each arc is worth, given the constraints and the other arcs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import networkx as nx
 import numpy as np
 from scipy.special import expit, logit
 
-from nsc.graph.chances import Contest
+from nsc.graph.chances import Contest, Kinship, kinship
 from nsc.graph.constraints import Pair, Pins
 from nsc.graph.family import family_parts
 from nsc.graph.list_rounds import revised_odds
@@ -54,25 +54,12 @@ class Choice:
 
 def choose(table: ArcTable, pins: Pins) -> Choice:
     """The constraints come first, so that a child whose best arc is ruled out gets its next."""
-    given = _mask(table, pins.required)
-    to_root = None if pins.root is None else table.parents == pins.root
-    allowed = np.isfinite(table.order) & (True if table.candidate is None else table.candidate)
-    allowed |= False if to_root is None else to_root
-    allowed &= ~_mask(table, pins.forbidden) & ~np.isin(table.children, list(pins.closed))
-    allowed &= table.parents != table.children
+    allowed, given = _allowed(table, pins), _mask(table, pins.required)
     if table.log_odds is None:
         return Choice(
             allowed, given, _directed_gains(table) if table.gains is None else table.gains
         )
-    contest = Contest(
-        table.parents,
-        table.children,
-        table.size,
-        table.reverse,
-        allowed & ~_closes_cycle(table, pins),
-        given,
-        to_root,
-    )
+    contest = _contest(table, pins, allowed, given)
     weights, odds = table.list_weights, revised_odds(table, contest)
     parts = (table.odds_parts or {"pair": table.log_odds}) | {"list": odds - table.log_odds}
     if weights.family:
@@ -80,7 +67,47 @@ def choose(table: ArcTable, pins: Pins) -> Choice:
         parts |= found | {"list": parts["list"] + found["list"]}
         odds = sum(found.values(), odds)
     parts["crowding"] = -_crowding(odds, contest)
-    decided = odds + parts["crowding"]
+    kin = kinship(table, odds + parts["crowding"]) if pins.corrected else None
+    return _rated(table, pins, allowed, contest, parts, kin)
+
+
+def revise(table: ArcTable, choice: Choice, pins: Pins, kin: Kinship | None) -> Choice:
+    """The choice under other pins. What the list said of each arc is kept, which makes it quick."""
+    allowed, given = _allowed(table, pins), _mask(table, pins.required)
+    if choice.odds is None:
+        return replace(choice, open=allowed, given=given)
+    parts = {name: part for name, part in choice.parts.items() if name != "siblings"}
+    return _rated(table, pins, allowed, _contest(table, pins, allowed, given), parts, kin)
+
+
+def _allowed(table: ArcTable, pins: Pins) -> np.ndarray:
+    allowed = np.isfinite(table.order) & (True if table.candidate is None else table.candidate)
+    allowed |= False if pins.root is None else table.parents == pins.root
+    allowed &= ~_mask(table, pins.forbidden) & ~np.isin(table.children, list(pins.closed))
+    return allowed & (table.parents != table.children)
+
+
+def _contest(table: ArcTable, pins: Pins, allowed: np.ndarray, given: np.ndarray) -> Contest:
+    to_root = None if pins.root is None else table.parents == pins.root
+    open_ = allowed & ~_closes_cycle(table, pins)
+    return Contest(table.parents, table.children, table.size, table.reverse, open_, given, to_root)
+
+
+def _rated(
+    table: ArcTable,
+    pins: Pins,
+    allowed: np.ndarray,
+    contest: Contest,
+    parts: dict[str, np.ndarray],
+    kin: Kinship | None,
+) -> Choice:
+    """From the parts of the odds to chances, gains and probabilities."""
+    assert contest.given is not None
+    weights, given = table.list_weights, contest.given
+    if kin and pins.corrected:
+        parts = parts | {"siblings": kin.pull(table, np.array(pins.corrected).T)}
+    decided = sum(parts.values(), np.zeros(len(allowed)))
+    odds = decided - parts["crowding"]
     chances = contest.chances(decided)
     least = _least_chances(table, chances)
     # A shortfall is not scaled, or the least likely arcs would cost least to draw under a root.

@@ -18,12 +18,14 @@ class Pins:
     Attributes:
         required: the arcs of `require` and of `taxonomy`.
         closed: the terms that may get no parent beyond their required ones.
+        corrected: the arcs of `require`, which pull their children's siblings along.
     """
 
     root: int | None = None
     required: tuple[Pair, ...] = ()
     forbidden: tuple[Pair, ...] = ()
     closed: frozenset[int] = frozenset()
+    corrected: tuple[Pair, ...] = ()
 
 
 def pin(constraints: Constraints, terms: Sequence[str]) -> Pins:
@@ -54,7 +56,8 @@ def pin(constraints: Constraints, terms: Sequence[str]) -> Pins:
                 "add the arc to the taxonomy instead."
             )
     closed = old_terms if root is None else old_terms | {root}
-    return Pins(root, tuple(required), tuple(forbid), closed)
+    corrected = tuple(arc for arc in require if arc not in taxonomy)
+    return Pins(root, tuple(required), tuple(forbid), closed, corrected)
 
 
 def require_acyclic(pins: Pins, terms: Sequence[str]) -> None:

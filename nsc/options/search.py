@@ -105,17 +105,23 @@ class Constraints:
         forbid: arcs that it must not hold.
         taxonomy: an existing taxonomy, its file or its arcs. They are kept, and their terms get
             no other parents.
+        decisions: the `decisions.tsv` of a review. What no longer fits is named in a warning.
     """
 
     root: str | None = None
     require: Sequence[Arc | str] = ()
     forbid: Sequence[Arc | str] = ()
     taxonomy: Any = ()
+    decisions: Any = None
 
     def __post_init__(self) -> None:
         if self.root is not None:
             # YAML reads a term such as 1984 as a number.
             object.__setattr__(self, "root", str(self.root).strip())
+        if isinstance(rows := self.decisions, list | tuple):
+            # A result keeps the file's rows, which JSON gives back as lists.
+            kept = tuple(tuple(row) if isinstance(row, list) else row for row in rows)
+            object.__setattr__(self, "decisions", kept or None)
         old = self.taxonomy
         is_file = isinstance(old, Path) or (
             isinstance(old, str) and (">" not in old or Path(old).exists())

@@ -23,16 +23,16 @@ def decided_by(result: Result) -> str:
     return "gain" if result.choice.odds is None else "odds"
 
 
-def ranked_rows(table: ArcTable, choice: Choice, by: str) -> np.ndarray:
-    """The table's rows by child, and each child's in the order that decided."""
+def ranked_rows(table: ArcTable, choice: Choice, by: str, rows: np.ndarray) -> np.ndarray:
+    """These rows by child, and each child's in the order that decided."""
     if by == "score":
-        keys = [-table.values]
+        keys = [-table.values[rows]]
     elif choice.odds is None:
-        keys = [-table.values, -choice.gains]
+        keys = [-table.values[rows], -choice.gains[rows]]
     else:
-        # Among arcs that are not worth drawing, the gain says only how related the terms are.
-        keys = [-choice.odds, -choice.gains.clip(min=0)]
-    return np.lexsort((*keys, ~choice.open, ~choice.given, table.children))
+        # Among arcs that are not worth drawing, the gain says little about the parent.
+        keys = [-choice.odds[rows], -choice.gains[rows].clip(min=0)]
+    return rows[np.lexsort((*keys, ~choice.open[rows], ~choice.given[rows], table.children[rows]))]
 
 
 def describe_pairs(table: ArcTable, choice: Choice, rows: np.ndarray, by: str) -> dict[str, Any]:
@@ -64,7 +64,7 @@ def describe_term(result: Result, term: str, index: Mapping[str, int]) -> dict[s
     """The concept's facts, the model's words for its slots, and quotes by parent's index."""
     node = result.graph.nodes[term]
     word = node.get("term", term)
-    said = getattr(result, "slot_words", {})
+    said = result.slot_words
     slots = said.get(term) or said.get(word) or {}
     facts = {name: node.get(name) for name in _FACTS} | {
         "slots": {

@@ -94,7 +94,7 @@ def _kept_rows(
 ) -> np.ndarray:
     """Each term's best candidates, with the arcs and the matrix's cells, in the deciding order."""
     table = result.pairs
-    rows = ranked_rows(table, result.choice, by)
+    rows = ranked_rows(table, result.choice, by, np.arange(len(table.parents)))
     parents, children = table.parents[rows], table.children[rows]
     ranks = np.arange(len(rows)) - np.searchsorted(children, children)
     named = table.find([arc["parent"] for arc in arcs], [arc["child"] for arc in arcs])

@@ -73,7 +73,7 @@ def test_a_result_of_the_first_release_shows_its_gains():
     assert data["by"] == "gain" and "probability" not in data["pairs"]["columns"]
     columns = data["pairs"]["columns"]
     rows = result.pairs.find(columns["parent"], columns["child"])
-    assert columns["gain"] == pytest.approx(result.pairs.gains[rows], rel=6e-3)
+    assert columns["gain"] == pytest.approx(result.choice.gains[rows], rel=6e-3)
 
 
 def test_the_parts_of_a_score_add_up_with_their_constant():
