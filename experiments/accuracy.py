@@ -1,0 +1,98 @@
+"""The tables of docs/accuracy.md, as `nsc.evaluate` would give them row by row, but in one process.
+
+python -m experiments.accuracy ../shared/data [graphs pairs corpus]
+"""
+
+import logging
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from nsc import Contexts, Corpus, Heuristic, Model
+from nsc.clouds.gather import gather
+from nsc.evaluation.benchmark import Benchmark
+from nsc.evaluation.benchmark_files import read_benchmark
+from nsc.evaluation.intervals import estimate
+from nsc.evaluation.predict import predict
+from nsc.options.run import Options
+from nsc.options.search import Tree
+
+LISTS = Path(__file__).parent / "data"
+OPTIONS = Options(model=Model(quantize="int8"), solver=Tree())
+PUBLISHED = ("mean", "median", "sign_ratio")
+Rows = Mapping[str, Mapping[str, Any]]
+Columns = Sequence[tuple[Benchmark, Sequence[str]]]
+
+ROWS: Rows = {
+    "containment": {},
+    **{
+        part: {"heuristic": Heuristic("containment", evidence=part)}
+        for part in ("head", "conceptor")
+    },
+    "breadth": {"heuristic": "breadth"},
+    **{name: {"heuristic": name} for name in (*PUBLISHED, "k_ba", "k_e")},
+    **{f"{name}, no breadth": {"heuristic": name, "breadth": False} for name in PUBLISHED},
+}
+
+
+def table(rows: Rows, columns: Columns, options: Options, scale: int = 100) -> None:
+    cells: dict[str, list[str]] = {name: [] for name in rows}
+    digits = 1 if scale == 100 else 3
+    for benchmark, metrics in columns:
+        clouds = gather(benchmark.terms, options)
+        for name, changes in rows.items():
+            figures = estimate(predict(benchmark, clouds, replace(options, **changes)), 0)
+            for value, low, high in ([scale * x for x in figures[metric]] for metric in metrics):
+                cells[name].append(
+                    f"{value:.{digits}f} [{low:.{digits - 1}f}, {high:.{digits - 1}f}]"
+                )
+    print(
+        *(f"| {name} | {' | '.join(row)} |" for name, row in cells.items()),
+        "",
+        sep="\n",
+        flush=True,
+    )
+
+
+def graphs(data: Path) -> None:
+    edges = ["edge_f1"]
+    columns: Columns = [
+        (
+            read_benchmark("trees", data / "bansal/dev.tsv"),
+            [*edges, "ancestor_f1", "direction_accuracy"],
+        ),
+        (read_benchmark("trees", LISTS / "common_test.tsv"), edges),
+        (read_benchmark("taxonomy", data / "texeval/science.taxo"), edges),
+    ]
+    table(ROWS, columns, OPTIONS)
+
+
+def pairs(data: Path) -> None:
+    folder = data / "hypernymy"
+    columns: Columns = [
+        (read_benchmark("pairs", folder / "bibless.tsv"), ["direction_accuracy"]),
+        (read_benchmark("pairs", folder / "wbless.tsv"), ["average_precision"]),
+        (read_benchmark("pairs", folder / "bless.tsv", limit=3000), ["average_precision"]),
+        (read_benchmark("pairs", folder / "hyperlex_rnd.tsv"), ["spearman"]),
+    ]
+    table(ROWS, columns, OPTIONS, scale=1)
+
+
+def corpus(data: Path) -> None:
+    """These heuristics have no fitted weights, so the training lists can judge them."""
+    lists = read_benchmark("trees", LISTS / "common_train.tsv")
+    rows = {name: {"heuristic": name} for name in (*PUBLISHED, "frequency", "random")}
+    for source in ("corpus", "masked"):
+        print(f"contexts={source}")
+        contexts = Contexts(source, min=16, max=16, missing="drop")
+        options = replace(OPTIONS, corpus=Corpus(data / "[gw]*/*.gz"), contexts=contexts)
+        table(rows, [(lists, ["direction_accuracy", "edge_f1"])], options)
+
+
+if __name__ == "__main__":
+    logging.disable(logging.WARNING)
+    for part in (graphs, pairs, corpus):
+        if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
+            part(Path(sys.argv[1]))
