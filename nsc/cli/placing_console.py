@@ -1,0 +1,72 @@
+"""What `nsc.extend` prints."""
+
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from nsc.placing.marks import BASELINES, Marks
+from nsc.placing.placements import Placements
+
+_SHOWN_TERMS = 30
+_SYSTEMS = dict(
+    zip(
+        ("placing", *BASELINES),
+        ("NSC", "label it ends in", "nearest concept", "that one's parent"),
+        strict=True,
+    )
+)
+
+
+def show_placing(placed: Placements, marks: Marks | None, folder: Path) -> None:
+    console = Console(highlight=False, markup=False, emoji=False)
+    console.print(_terms(placed))
+    attached, new = int(placed.attached.sum()), len(placed.ids)
+    rest = f"; no good parent was found for {new - attached:,}" if attached < new else ""
+    console.print(f"Attached {attached:,} of {new:,} new terms{rest}.")
+    if len(placed) > _SHOWN_TERMS:
+        console.print(f"These are the first {_SHOWN_TERMS}; placements.tsv has all.")
+    if marks:
+        console.print(_figures(marks))
+        console.print(
+            f"On {marks.facts['judged']:,} terms, with 95% bootstrap intervals; the rows below the "
+            "first are baselines. The first parents' probabilities are off by "
+            f"{marks.facts['calibration_error']:.2f} on average."
+        )
+    for note in placed.notes:
+        console.print(f"Note: {note}")
+    console.print(f"Files: {folder}", soft_wrap=True)
+
+
+def _terms(placed: Placements) -> Table:
+    table = Table("term", "parent", "", "or else", box=box.SIMPLE_HEAD, pad_edge=False)
+    table.columns[2].justify = "right"
+    if placed.usages:
+        table.add_column("used like")
+    for term in list(placed)[:_SHOWN_TERMS]:
+        parents = placed[term]
+        if term in placed.existing:
+            label = placed.taxonomy.concepts[placed.existing[term]].label
+            table.add_row(Text(term), Text(f"already there, as {label}", "dim"))
+            continue
+        cells = [Text("no good parent", "yellow"), Text()]
+        if parents[0].attached:
+            first = parents.pop(0)
+            cells = [Text(first.parent, "bold"), Text(f"{first.probability:.0%}")]
+        cells.append(Text("".join(f"{o.parent} {o.probability:.0%}" for o in parents[:1]), "dim"))
+        if placed.usages:
+            cells.append(Text(", ".join(list(placed.usages[term].words)[:3]), "dim"))
+        table.add_row(Text(term), *cells)
+    return table
+
+
+def _figures(marks: Marks) -> Table:
+    table = Table("", "top-1", "top-5", "MRR", "Wu-Palmer", box=box.SIMPLE_HEAD, pad_edge=False)
+    for system, figures in marks.systems.items():
+        cells = [Text(f"{value:.2f}") for value, _, _ in figures.values()]
+        for cell, (_, low, high) in zip(cells[:2], figures.values(), strict=False):
+            cell.append(f" [{low:.2f}, {high:.2f}]", "dim")
+        table.add_row(_SYSTEMS[system], *cells, style=None if system in BASELINES else "bold")
+    return table

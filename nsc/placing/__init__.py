@@ -1,0 +1,1 @@
+"""Ranking parents for new terms in an existing taxonomy."""

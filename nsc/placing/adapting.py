@@ -1,0 +1,87 @@
+"""Learning a taxonomy's habits from its own arcs, by holding its leaves out and placing them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nsc.clouds.cache import Cache, Entry
+from nsc.concept import Concept
+from nsc.files import digest
+from nsc.models.sentences import sentence_model
+from nsc.placing.descriptions import describe, fingerprint
+from nsc.placing.evidence import Evidence, gather_evidence
+from nsc.placing.index import Index
+from nsc.placing.ranker import Ranker
+from nsc.progress import progress
+
+# Chosen on held-out leaves of the prior's taxonomies, each with a prior that had not seen it.
+MOST_LESSONS = 4000
+LEAST_LEAVES = 20
+_ROUNDS = 12
+_FOLDS = 3
+_TRAINING = {"epochs": 8, "rate": 3e-3, "decay": 1.0}
+_KIND = "rankers"
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Held-out `leaves` [q] with their evidence, and which candidates are `right` [q, k]."""
+
+    evidence: Evidence
+    right: np.ndarray
+    leaves: np.ndarray
+
+
+def adapted(prior: Ranker, index: Index, cache: Cache) -> Ranker:
+    """The prior, tuned and calibrated on the taxonomy. One with few leaves teaches nothing."""
+    if len(index.leaves) < LEAST_LEAVES:
+        return prior
+    numbers = [array.tolist() for _, array in sorted(prior.weights.items())]
+    content = fingerprint(index.known.concepts), index.arcs.tolist()
+    key = digest(content, numbers, sentence_model().revision, MOST_LESSONS, _TRAINING)
+    if entry := cache.read(_KIND, key):
+        return Ranker(entry.arrays)
+    with progress("Learning the taxonomy's habits", 2) as advance:
+        lessons = lessons_of(index, cache, MOST_LESSONS)
+        advance(1)
+        ranker = tuned(prior, lessons)
+        advance(1)
+    cache.write(_KIND, key, Entry(dict(ranker.weights)))
+    return ranker
+
+
+def lessons_of(index: Index, cache: Cache, most: int, seed: int = 0) -> Lessons:
+    """Each round takes a few leaves out of the taxonomy and gathers their evidence from the rest.
+
+    A new term may come as a bare label, so a leaf with a definition or synonyms is asked both ways.
+    """
+    leaves, known = np.random.default_rng(seed).permutation(index.leaves), index.known.concepts
+    is_rich = np.array([bool(known[leaf].definition or known[leaf].synonyms) for leaf in leaves])
+    taken = np.flatnonzero(np.cumsum(1 + is_rich) <= most)
+    pieces, right, asked = [], [], []
+    for places in np.array_split(taken, min(-(-len(taken) * _ROUNDS // len(leaves)), len(taken))):
+        rest, parents = index.without(leaves[places])
+        rich = np.flatnonzero(is_rich[places])
+        concepts = [known[leaf] for leaf in leaves[places]]
+        concepts += [Concept(concepts[at].label) for at in rich]
+        pieces.append(gather_evidence(rest, describe(concepts, cache)))
+        right.append(pieces[-1].marks(parents + [parents[at] for at in rich]))
+        asked += [leaves[places], leaves[places][rich]]
+    return Lessons(Evidence.joined(pieces), np.concatenate(right), np.concatenate(asked))
+
+
+def tuned(prior: Ranker, lessons: Lessons) -> Ranker:
+    """The mean of a few rankers, each of which leaves some leaves unseen to calibrate on.
+
+    They start from the same weights and stay near them, so their mean is as good a ranker.
+    """
+    evidence, right = lessons.evidence, lessons.right
+    folds = np.unique(lessons.leaves, return_inverse=True)[1] % _FOLDS
+    logits, rankers = np.zeros((len(right), right.shape[1] + 1)), []
+    for fold in range(_FOLDS):
+        unseen = folds == fold
+        seen = evidence.take(~unseen), right[~unseen]
+        rankers.append(prior.trained(*seen, anchored=True, seed=fold, **_TRAINING))
+        logits[unseen] = rankers[-1].logits(evidence.take(unseen))
+    mean = {name: np.mean([r.weights[name] for r in rankers], axis=0) for name in prior.weights}
+    return Ranker(mean).calibrated(logits, prior.belonging(evidence), right)
