@@ -1,5 +1,10 @@
+import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
+import nsc
+from nsc import run as run_command
+from nsc.cli.launch import launch
 from nsc.compare import start
 from nsc.storage import run_folder
 from nsc.tracking.runs import start_run
@@ -49,6 +54,27 @@ def test_a_multiruns_folder_stands_for_its_jobs_and_the_result_is_tracked(tmp_pa
     assert client.get_run(run).info.run_name == "compare layer=1,2,10"
     assert [file.path for file in client.list_artifacts(run)] == ["compare.html"]
     assert {m.step: m.value for m in client.get_metric_history(run, "gained")} == {2: 2, 3: 0}
+
+
+def test_two_layers_of_a_model_are_run_and_compared(tiny_model, tmp_path):
+    (tmp_path / "nouns.txt").write_text("door\nriver\nidea\nsong\n")
+    model = [f"model.name='{tiny_model}'", f"contexts.reference='{tmp_path}/nouns.txt'"]
+    task = ["terms.list=[food,fig,nut]", "gold.list=['food>fig']", "heuristic=mean", "resamples=0"]
+    places = [
+        f"cache_dir={tmp_path}/cache",
+        f"output_dir={tmp_path}/layers",
+        "tracking.experiment=x",
+    ]
+    launch("config", run_command.main, ["-m", *model, *task, "solver=tree", "layer=1,2", *places])
+    assert compared(tmp_path / "layers", f"{tmp_path}/layers") == ["layer=1", "layer=2"]
+    data = page_data((tmp_path / "layers" / "compare.html").read_text())
+    results = [nsc.load(tmp_path / "layers" / job) for job in ("0-layer-1", "1-layer-2")]
+    scores = [result.scores[~np.eye(3, dtype=bool)] for result in results]
+    assert not np.allclose(*scores)
+    assert data["agreements"][0]["spearman"] == pytest.approx(spearmanr(*scores).statistic)
+    (line,) = data["layers"]["panels"][0]["series"]
+    assert line["x"] == [1, 2]
+    assert line["y"] == pytest.approx([result.metrics["edge_f1"] for result in results], abs=1e-3)
 
 
 def test_ids_names_and_folders_mix(project, tmp_path, capsys):

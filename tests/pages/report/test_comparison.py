@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -110,6 +111,48 @@ def test_the_page_shows_changes_between_any_two_runs(show):
         expect(page.locator(f".arc.{kind}")).to_have_count(count)
     expect(page.locator("#layers .panel").first.locator(".point")).to_have_count(3)
     expect(page.locator("i, u")).to_have_count(0)
+
+
+def eight_runs():
+    return [at(f"model-{n % 2}-" + "long" * 25, n // 2, n / 10) for n in range(8)]
+
+
+def test_after_back_the_menus_name_the_runs_that_are_drawn(show):
+    page = show(render_comparison(Comparison(eight_runs(), "abcdefgh")))
+    page.locator("#second").select_option("5")
+    page.goto("about:blank")
+    page.go_back()
+    drawn = page.locator("#changes h2").inner_text()
+    assert drawn == f"From run 1 to run {int(page.locator('#second').input_value()) + 1}"
+
+
+@pytest.mark.parametrize("width", [1280, 640])
+def test_long_labels_leave_the_names_and_scores_readable(show, width):
+    page = show(render_comparison(Comparison(eight_runs(), "abcdefgh")))
+    page.set_viewport_size({"width": width, "height": 800})
+    assert page.locator("#runs tbody th").first.bounding_box()["width"] >= 200
+    page.locator(".arc").first.dispatch_event("click")
+    score = page.locator("#changes td.number").first.bounding_box()
+    panel = page.locator("#changes").bounding_box()
+    assert score["x"] + score["width"] <= panel["x"] + panel["width"] <= width
+
+
+def test_exports_name_their_runs_and_measure_and_eight_runs_get_numbers_and_a_scale(show):
+    comparison = Comparison(eight_runs(), "abcdefgh")
+    page = show(render_comparison(comparison))
+    expect(page.locator("#agreement .cell text")).to_have_count(56)
+    expect(page.locator("#agreement .scale text")).to_have_text(["−1", "0", "1"])
+    titles = {
+        "graph": "from run 1 to run 2",
+        "agreement": "rank correlation",
+        "scores": "Rank correlation 1.00",
+        "layers": "Metrics by layer",
+    }
+    for name, title in titles.items():
+        with page.expect_download() as saved:
+            page.locator(f"#{name}").get_by_role("button", name="SVG").click()
+        text = "".join(ElementTree.parse(saved.value.path()).getroot().itertext())
+        assert title in text and f"Run 2: {comparison.labels[1]}" in text
 
 
 def test_runs_with_no_term_in_common_still_get_a_page(show):

@@ -28,6 +28,7 @@
   const spell = ({ parent, child }) => `${terms[parent]} > ${terms[child]}`;
   const has = (run, { parent, child }) => run.terms.has(parent) && run.terms.has(child);
   const hint = (parent, text) => parent.append("p").attr("class", "hint").text(text);
+  const named = (some) => some.map((run) => `Run ${run.name}`);
   let [graph, shown] = [null, []];
 
   function changes(before, after) {
@@ -47,6 +48,7 @@
   }
 
   function open(title, back) {
+    panel.classed("open", Boolean(back));
     panel.selectChildren().remove();
     const head = panel.property("scrollTop", 0).append("div").attr("class", "card-head");
     head.append("h2").text(title);
@@ -97,14 +99,14 @@
       if (!run.drawn.has(arc.index)) return has(run, arc) ? "no" : "lacks a term";
       return run.drawn.get(arc.index) == null ? "yes" : `yes, ${NSC.percent(run.drawn.get(arc.index))}`;
     };
-    NSC.table(panel, ["Run", "Drawn", "Score"], runs.map((run) => [run.name, state(run), { number: NSC.number(run.scores[arc.index]) }]));
+    NSC.table(panel, ["Run", "Drawn", "Score"], runs.map((run) => [run.name, state(run), { number: NSC.number(run.scores[arc.index]) }])).classed("by-run", true);
     hint(panel, "A percentage is the arc's confidence. Each heuristic scores on its own scale.");
   }
 
   function showTerm(term) {
     open(terms[term], true);
     const parents = (run) => arcs.filter((arc, index) => arc.child === term && run.drawn.has(index)).map((arc) => terms[arc.parent]);
-    NSC.table(panel, ["Run", "Parents"], runs.map((run) => [run.name, run.terms.has(term) ? parents(run).join(", ") || "none" : "not in this run"]));
+    NSC.table(panel, ["Run", "Parents"], runs.map((run) => [run.name, run.terms.has(term) ? parents(run).join(", ") || "none" : "not in this run"])).classed("by-run", true);
   }
 
   function drawScores([first, second]) {
@@ -136,6 +138,9 @@
       onNode: (place) => showTerm(present[place]),
       onClear: showChanges,
     });
+    const title = all ? "The arcs of all runs" : `Arcs gained and lost from run ${chosen()[0] + 1} to run ${chosen()[1] + 1}`;
+    graph.exports.replaceChildren();
+    NSC.exportButtons(graph.exports, () => NSC.captioned(graph.figure(), title, named(all ? runs : pair)), "comparison");
     showChanges();
     drawScores(chosen());
   }
@@ -148,7 +153,8 @@
 
   function drawAgreement() {
     d3.select("#agreement .chart").remove();
-    NSC.agreementGrid(d3.select("#agreement"), runs.map((run) => run.label), (i, j) => between(i, j)[measure.property("value")], (i, j) => {
+    const key = measure.property("value");
+    NSC.agreementGrid(d3.select("#agreement .scroll"), runs.map((run) => run.label), (i, j) => between(i, j)[key], key === "spearman" ? -1 : 0, (i, j) => {
       choose(i, j);
       document.querySelector(".workbench").scrollIntoView({ block: "nearest" });
     });
@@ -162,7 +168,12 @@
   choose(0, 1);
   drawAgreement();
   if (layers) NSC.lines(d3.select("#layers"), layers.panels, { label: "Each metric at each layer", axis: "layer", names: layers.names, width: 440, rowHeight: 150 });
-  for (const name of ["agreement", "scores", ...(layers ? ["layers"] : [])]) {
-    NSC.exportButtons(d3.select(`#${name} .card-head`).node(), () => d3.select(`#${name} .chart`).node(), name);
+  const captions = {
+    agreement: () => [`Agreement between runs. ${measure.node().selectedOptions[0].text}`, named(runs)],
+    scores: () => ["Each pair's score in two runs", [d3.select("#scores .hint").text(), ...named(chosen().map((i) => runs[i]))]],
+    ...(layers && { layers: () => ["Metrics by layer", named(runs)] }),
+  };
+  for (const [name, caption] of Object.entries(captions)) {
+    NSC.exportButtons(d3.select(`#${name} .card-head`).node(), () => NSC.captioned(d3.select(`#${name} .chart`).node(), ...caption()), name);
   }
 })();
