@@ -49,6 +49,8 @@ def _show(senses: WordSenses, folder: Path) -> None:
         console.print(Text.assemble("\n", (name, "bold"), size, (", ".join(words), "dim")))
         for before, word, after in map(senses.context, rows[:3]):
             console.print(Text.assemble("  ", before, (word, "bold"), after))
+    if senses.note:
+        console.print(f"\n{senses.note}")
     console.print(f"\nFiles: {folder}\nPage:  {folder / 'senses.html'}")
 
 
