@@ -18,9 +18,8 @@ def main(cfg: DictConfig) -> None:
         print(f"The tracking server has its own UI: open {store}")
         return
     try:
-        experiment = str(cfg.tracking.experiment)
-        with serve(store, cfg.port, experiment) as server:
-            print(f"The runs of {store} are at {server.page(experiment)}")
+        with serve(store, cfg.port) as server:
+            print(f"The runs of {store} are at {server.page(str(cfg.tracking.experiment))}")
             print("Press Ctrl-C to stop.", flush=True)
             server.wait()
     except KeyboardInterrupt:

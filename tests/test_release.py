@@ -71,8 +71,6 @@ def test_its_config_runs_again_from_its_cache_in_the_moved_project():
     for stored in runs:
         assert stored.info.artifact_uri.startswith(Path("mlruns").absolute().as_uri())
         assert "report.html" in {file.path for file in client.list_artifacts(stored.info.run_id)}
-    kind = client.get_experiment_by_name("nsc").tags["mlflow.experimentKind"]
-    assert kind == "custom_model_development"
 
 
 def test_its_mlflow_runs_are_compared(capsys):

@@ -52,7 +52,9 @@ class Job:
         source = ["/".join(self.file.parts[-2:])] if self.file else []
         parts = dict.fromkeys([*self.varied, *source, *self.overrides])
         told = (part for part in parts if re.split("[./]", key_of(part))[0] not in _PLACES)
-        return " ".join(told) or "defaults"
+        # Two whole overrides would not fit its column.
+        values = "/".join(text.partition("=")[2] for text in self.varied).replace(" ", "_")
+        return " ".join([*([f"{values}:"] if len(self.varied) > 1 else []), *told]) or "defaults"
 
     def select(self, key: str) -> str | None:
         """A value ahead of the job's start, where it may refer to Hydra's own."""

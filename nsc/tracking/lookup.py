@@ -51,16 +51,19 @@ def fetch_run(store: Store, wanted: str, names: Sequence[str], folder: Path) -> 
     return run_id
 
 
+def _overrides(name: str) -> list[str]:
+    """A multirun leads a name with the varied values and overrides, which does not count."""
+    return sorted(re.sub(r"^\S+/\S+: ", "", name).split())
+
+
 def _find(client: "MlflowClient", wanted: str) -> "Run | None":
     experiments = [experiment.experiment_id for experiment in client.search_experiments()]
     if re.fullmatch("[0-9a-f]{32}", wanted):
         return next(iter(client.search_runs(experiments, f"run_id = '{wanted}'")), None)
     # A filter cannot escape a quote, so anything but plain characters is matched afterwards.
     pattern = re.sub(r"[^\w =.,/:-]", "_", max(wanted.split(), key=len))
-    # A multirun puts the varied overrides first, so their order does not count.
     found = client.search_runs(experiments, f"run_name LIKE '%{pattern}%'")
-    words = sorted(wanted.split())
-    named = [run for run in found if sorted(run.info.run_name.split()) == words]
+    named = [run for run in found if _overrides(run.info.run_name) == _overrides(wanted)]
     finished = [run for run in named if run.info.status == "FINISHED"] or named
     newest = max(finished, key=lambda run: run.info.start_time, default=None)
     if newest and len(named) > 1:

@@ -1,7 +1,7 @@
 """An MLflow run: what it records, and how it ends."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,6 @@ from nsc.version import __version__
 if TYPE_CHECKING:
     import numpy as np
     from mlflow import MlflowClient
-    from mlflow.entities import Experiment
 
     from nsc.result import Result
 
@@ -25,8 +24,8 @@ FORMAT_VERSION = 1
 
 # Enough for a chart. Each point is a database row, and the report has the whole curve.
 _CURVE_POINTS = 100
-# Without this tag MLflow opens an experiment on its GenAI page, and not on the table of runs.
-_KIND, _MODEL_TRAINING = "mlflow.experimentKind", "custom_model_development"
+# Some servers choose by this between an experiment's table of runs and its GenAI page.
+_KIND = {"mlflow.experimentKind": "custom_model_development"}
 # MLflow lists metrics by name, which would bury these among the baselines.
 _HEADLINES = ("top1", "edge_f1", "average_precision", "spearman")
 
@@ -45,7 +44,7 @@ class Run:
         """A command's results. The leading one is logged again under a name that sorts first."""
         names = (prefix + name for name in _HEADLINES for prefix in ("held_out_", ""))
         leading = next((name for name in names if name in metrics), None)
-        self.log_metrics({**metrics, **({f"1. {leading}": metrics[leading]} if leading else {})})
+        self.log_metrics({f"1. {leading}": metrics[leading], **metrics} if leading else metrics)
 
     def log_tags(self, tags: Mapping[str, object]) -> None:
         from mlflow.entities import RunTag
@@ -70,13 +69,18 @@ class Run:
             for row in rows
         )
 
-    def log_files(self, files: Iterable[Path]) -> None:
-        for file in files:
-            try:
-                with explained(self.store):
+    def log_files(self, files: Sequence[Path]) -> None:
+        """Log the files of one folder, and tag the run with that folder."""
+        if not files:
+            return
+        folder = files[0].absolute().parent
+        try:
+            self.log_tags({"nsc.folder": folder})
+            with explained(self.store):
+                for file in files:
                     self.client.log_artifact(self.id, str(file))
-            except NSCError as error:
-                raise NSCError(f"{error} The results are kept in {file.parent}") from error
+        except NSCError as error:
+            raise NSCError(f"{error} The results are kept in {folder}") from error
 
     def log_result(self, result: "Result") -> None:
         baselines = {
@@ -173,16 +177,6 @@ def _open(
             client.set_terminated(run.id, "FINISHED")
 
 
-def open_on_runs(client: "MlflowClient", experiment: "Experiment") -> None:
-    """Give an older experiment its kind, unless its owner has chosen one."""
-    from mlflow.exceptions import MlflowException
-
-    if "inferred" in experiment.tags.get(_KIND, "inferred"):
-        # A server may let this user add runs, but not edit the experiment.
-        with suppress(MlflowException):
-            client.set_experiment_tag(experiment.experiment_id, _KIND, _MODEL_TRAINING)
-
-
 def _experiment_id(store: Store, client: "MlflowClient", name: str) -> str:
     from mlflow.exceptions import MlflowException
 
@@ -190,7 +184,7 @@ def _experiment_id(store: Store, client: "MlflowClient", name: str) -> str:
     if found is None:
         try:
             location = store.artifacts.as_uri() if store.artifacts else None
-            return client.create_experiment(name, location, {_KIND: _MODEL_TRAINING})
+            return client.create_experiment(name, location, _KIND)
         except MlflowException:
             # On a server, another machine may have created it meanwhile.
             if (found := client.get_experiment_by_name(name)) is None:
@@ -200,5 +194,4 @@ def _experiment_id(store: Store, client: "MlflowClient", name: str) -> str:
             f"The MLflow experiment {name} is deleted; "
             "restore it, or name another with tracking.experiment."
         )
-    open_on_runs(client, found)
     return found.experiment_id

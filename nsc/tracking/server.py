@@ -9,14 +9,15 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from tempfile import TemporaryFile
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
 import requests
 
 from nsc.errors import NSCError, require_integer
-from nsc.tracking.runs import open_on_runs
-from nsc.tracking.store import ENVIRONMENT, Store, connect, explained, without_password
+from nsc.files import write_text
+from nsc.tracking.store import ENVIRONMENT, Store, connect, without_password
 
 _HOST = "127.0.0.1"
 _PORTS = range(5000, 5100)
@@ -64,7 +65,7 @@ class Server:
 
 
 @contextmanager
-def serve(store: Store, port: int | None = None, experiment: str = "nsc") -> Iterator[Server]:
+def serve(store: Store, port: int | None = None) -> Iterator[Server]:
     """Run the server until the block ends. It answers by the time the block starts."""
     port = _free_port(port)
     if store.database and not store.database.exists():
@@ -73,12 +74,10 @@ def serve(store: Store, port: int | None = None, experiment: str = "nsc") -> Ite
             store.database.parent,
         )
     if store.database:
-        client = connect(store)
-        with explained(store):
-            if found := client.get_experiment_by_name(experiment):
-                open_on_runs(client, found)
+        # This creates a new store, and mends the paths of one that has moved.
+        connect(store)
     command = [sys.executable, "-m", "mlflow", "server", f"--host={_HOST}", f"--port={port}"]
-    command.append("--workers=1")
+    command += ["--workers=1", "--app-name=nsc"]
     if store.artifacts:
         command.append(f"--artifacts-destination={store.artifacts}")
     environment = {
@@ -89,7 +88,9 @@ def serve(store: Store, port: int | None = None, experiment: str = "nsc") -> Ite
         # Not an argument, because the list of processes would show a database's password.
         "MLFLOW_BACKEND_STORE_URI": store.uri,
     }
-    with TemporaryFile() as log:
+    with TemporaryFile() as log, _entry_point() as found_in:
+        paths = [found_in, os.environ.get("PYTHONPATH")]
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
         try:
             server = Server(f"http://{_HOST}:{port}", process, log)
@@ -98,6 +99,16 @@ def serve(store: Store, port: int | None = None, experiment: str = "nsc") -> Ite
         finally:
             process.terminate()
             process.wait()
+
+
+@contextmanager
+def _entry_point() -> Iterator[str]:
+    """MLflow finds an app only as an entry point, and a checkout that is not installed has none."""
+    with TemporaryDirectory() as folder:
+        metadata = Path(folder, "nsc_ui-0.dist-info")
+        write_text(metadata / "METADATA", "Name: nsc-ui\nVersion: 0\n")
+        write_text(metadata / "entry_points.txt", "[mlflow.app]\nnsc = nsc.tracking.ui_app:app\n")
+        yield folder
 
 
 def _free_port(wanted: int | None) -> int:

@@ -157,6 +157,9 @@ def test_a_run_is_named_by_what_differs(store, tmp_path):
     names = ["heuristic=mean seed=1", "heuristic=median seed=1", "defaults"]
     assert [run.info.run_name for run in runs] == names
     assert fetch_run(store, "seed=1 heuristic=mean", [], tmp_path) == runs[0].info.run_id
+    launch("config", main, ["-m", "seed=1,2", "layer=4,8", *places])
+    assert runs[-2].info.run_name == "2/4: seed=2 layer=4"
+    assert fetch_run(store, "layer=4 seed=2", [], tmp_path) == runs[-2].info.run_id
     assert runs[1].data.params["heuristic.name"] == "median"
 
 

@@ -1,3 +1,4 @@
+import re
 import shutil
 import socket
 from pathlib import Path
@@ -31,6 +32,17 @@ def test_the_ui_serves_the_stores_runs(served, tmp_path, capsys):
     assert requests.get(f"{server.url}/get-artifact", query, timeout=60).text == "<p>fruit"
     launch("ui", ui.main, [f"tracking.uri={server.url}"])
     assert f"open {server.url}" in capsys.readouterr().out
+
+
+def test_the_link_to_an_experiment_leads_to_its_runs(served, browser):
+    store, server = served
+    with start_run(store.uri, "nsc", "in the table", {}) as local:
+        page = browser.new_page()
+    page.route(lambda url: not url.startswith(server.url), lambda route: route.abort())
+    page.goto(f"{server.url}/#/experiments/{local.experiment_id}", wait_until="commit")
+    page.wait_for_url(re.compile(r"/\d+/\w+"), timeout=120_000, wait_until="commit")
+    assert "/runs?" in page.url
+    page.close()
 
 
 def test_runs_are_recorded_on_a_server_and_compared_from_it(served, tmp_path, monkeypatch):

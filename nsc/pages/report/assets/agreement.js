@@ -24,14 +24,14 @@ NSC.captioned = (svg, title, notes) => {
 /** A table of colours. value(i, j) lies between `least` and 1, or is null where it is undefined. */
 NSC.agreementGrid = (parent, labels, value, least, onCell) => {
   const [n, MOST_WITH_NUMBERS] = [labels.length, 16];
-  const names = labels.map((label, i) => `${NSC.shorten(label, 36)}  ${i + 1}`);
+  const names = labels.map((label, i) => `${i + 1}: ${NSC.shorten(label, 36)}`);
   const left = d3.max(names, (name) => NSC.textWidth(name, 11)) + 10;
   const cell = Math.max(n <= MOST_WITH_NUMBERS ? 34 : 15, Math.min(56, (440 - left) / n));
   const width = Math.max(440, left + n * cell + 2);
   const svg = NSC.canvas(parent, width, n * cell + 60, "Agreement between every two runs").style("min-width", `${0.8 * width}px`);
   const grid = svg.append("g").attr("transform", `translate(${left},20)`);
   names.forEach((name, i) => {
-    grid.append("text").attr("x", -6).attr("y", (i + 0.5) * cell + 4).attr("text-anchor", "end").text(name);
+    grid.append("text").attr("x", 4 - left).attr("y", (i + 0.5) * cell + 4).text(name);
     grid.append("text").attr("x", (i + 0.5) * cell).attr("y", -6).attr("text-anchor", "middle").text(i + 1);
   });
   const text = ([i, j]) => (value(i, j) == null ? "–" : value(i, j).toFixed(2));
