@@ -5,17 +5,22 @@ Examples:
     python -m nsc.evaluate benchmark=pairs benchmark.path=wbless.tsv benchmark.fold=val
     python -m nsc.evaluate benchmark=taxonomy benchmark.path=science.taxo baselines=[cosine]
     python -m nsc.evaluate benchmark=wordnet relation=part_of benchmark.limit=10
+    python -m nsc.evaluate benchmark=expansion benchmark.path=expansion/science
 """
 
 from omegaconf import DictConfig
 
 from nsc.cli.config import to_options
+from nsc.cli.extending import evaluate_expansion
 from nsc.cli.launch import launch, recorded, save_config
 from nsc.evaluation.benchmark_config import to_baselines, to_benchmark, to_overlap
 from nsc.evaluation.campaign import evaluate
 
 
 def main(cfg: DictConfig) -> None:
+    if cfg.benchmark.name == "expansion":
+        evaluate_expansion(cfg)
+        return
     baselines = to_baselines(cfg)
     names = ["config.yaml", "metrics.json", "results.tsv", "predictions.tsv"]
     names += [f"predictions.{name}.tsv" for name in baselines]

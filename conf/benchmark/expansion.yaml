@@ -1,0 +1,3 @@
+# New terms to place, as nsc.extend does: PATH.taxonomy.tsv, PATH.new.tsv and PATH.gold.tsv.
+name: expansion
+path: null
