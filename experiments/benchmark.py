@@ -26,6 +26,7 @@ NAMES = (
     "startup",
     "scale",
     "report",
+    "review",
     "explorer",
     "taxonomies",
 )

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from nsc.options.heuristic import Heuristic, Kernel
     from nsc.options.model import Engine, Model, Trainer
     from nsc.options.search import Anneal, Constraints, Exact, Objective, Tree
+    from nsc.placing.placements import Placement, Placements, place
     from nsc.result import Result
     from nsc.storage.run_folder import load
     from nsc.taxonomy.gold import Gold
@@ -39,6 +40,8 @@ __all__ = [
     "Model",
     "NSCError",
     "Objective",
+    "Placement",
+    "Placements",
     "Result",
     "Scores",
     "Taxonomy",
@@ -47,12 +50,14 @@ __all__ = [
     "__version__",
     "discover",
     "load",
+    "place",
     "read_taxonomy",
     "score_pairs",
 ]
 
 # Every command imports this package first, so the names load on first use.
 _HOMES = {
+    "nsc.placing.placements": ("Placement", "Placements", "place"),
     "nsc.api.clouds": ("Clouds",),
     "nsc.api.encoder": ("Encoder",),
     "nsc.api.scores": ("Scores",),

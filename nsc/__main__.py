@@ -8,6 +8,8 @@ from nsc.version import __version__
 
 VERBS = {
     "run": "turn terms into a concept graph",
+    "review": "correct a graph in the browser, and download it",
+    "extend": "place new terms in an existing taxonomy",
     "sweep": "tune the settings against known relations",
     "ui": "browse and compare runs in MLflow",
     "evaluate": "measure a benchmark, beside its baselines",

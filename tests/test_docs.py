@@ -48,17 +48,18 @@ def test_every_command_composes(page, capsys):
         assert verb in VERBS
         arguments = shlex.split(rest, comments=True)
         # These name files that an earlier command wrote; the tutorial's test runs their like.
-        if verb != "compare" and "--config" not in arguments:
+        if verb not in ("compare", "review") and "--config" not in arguments:
             start(verb, ["--cfg", "job", *arguments])
             assert ":" in capsys.readouterr().out
 
 
 def test_the_tutorial_runs_from_top_to_bottom():
     for line in "".join(blocks(ROOT / "docs/tutorial.md", "sh")).splitlines():
-        if line != "python -m nsc.ui":
+        if not line.startswith(("python -m nsc.ui", "python -m nsc.review")):
             subprocess.run(line.replace("python", sys.executable, 1), shell=True, check=True)
     assert "bird\towl" in Path("first/graph.tsv").read_text()
     assert "owl\t9\t9\tboth" in Path("second/coverage.tsv").read_text()
+    assert "G1\tG2" in Path("draft/graph.tsv").read_text()
     assert Path("compared/compare.html").is_file()
 
 

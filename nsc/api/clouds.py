@@ -46,13 +46,15 @@ class Clouds(Mapping[str, Cloud]):
         """Score each of `parents` above each of `children`. Both are all the terms unless given."""
         concepts, start = self._gathered.concepts, perf_counter()
         chosen = loaded(self.options.at("scores", options))
-        chosen = chosen.at("graph", {"constraints": resolved(chosen.constraints, concepts, chosen)})
+        notes: list[str] = []
+        constraints = resolved(chosen.constraints, concepts, chosen, notes.append)
+        chosen = chosen.at("graph", {"constraints": constraints})
         chosen = settled(chosen, concepts.values())
         check_proposing(chosen)
         clouds, proposals = prepared(self._gathered, chosen), {}
         if chosen.propose:
             clouds, proposals = propose(clouds, chosen)
-        notes = [*clouds.notes[len(self._gathered.notes) :], *heuristic_notes(clouds, chosen)]
+        notes += [*clouds.notes[len(self._gathered.notes) :], *heuristic_notes(clouds, chosen)]
         for note in notes:
             logger.warning(note)
         asked = asked_by(chosen.constraints, clouds.terms)

@@ -47,7 +47,8 @@ class Encoder:
         chosen = loaded(self.options.at("clouds", options))
         concepts, start = concepts_of(terms, chosen), perf_counter()
         # What a later step would refuse is refused before the long work.
-        constraints = resolved(chosen.constraints, concepts, chosen)
+        # Scoring says which decisions do not fit, and keeps that in the result's notes.
+        constraints = resolved(chosen.constraints, concepts, chosen, say=lambda _: None)
         check(chosen.objective, chosen.solver, constraints, list(concepts))
         check_proposing(chosen)
         settled(replace(chosen, constraints=constraints), concepts.values())

@@ -1,12 +1,14 @@
 """A run's concepts, constraints and gold relations, from whatever form the user gave them in."""
 
-from collections.abc import Iterable, Mapping
+import logging
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from nsc.concept import Concept
 from nsc.errors import NSCError
+from nsc.graph.decisions import decided_concepts, decided_constraints
 from nsc.options.run import Options
 from nsc.options.search import Constraints
 from nsc.taxonomy.contents import Arc
@@ -24,6 +26,8 @@ from nsc.taxonomy.taxonomy import Taxonomy
 from nsc.text.terms import check_labels, listed, term_key, warn_of_repeats
 
 __all__ = ["Relations", "as_gold", "concepts_of", "loaded", "resolved"]
+
+logger = logging.getLogger(__name__)
 
 
 def loaded(options: Options) -> Options:
@@ -50,14 +54,23 @@ def concepts_of(terms: Iterable[str | Concept] | Taxonomy, options: Options) -> 
         ends = dict.fromkeys(end for arc in existing for end in arc)
         old = [Concept(end) for end in ends if not names.find(end, "constraints.taxonomy")]
     concepts = keyed([*own, *old])
+    if decisions := options.constraints.decisions:
+        fixed = resolved(Constraints(taxonomy=existing), concepts, options)
+        concepts = decided_concepts(concepts, replace(fixed, decisions=decisions))
     check_labels([concept.label for concept in concepts.values()])
     return concepts
 
 
 def resolved(
-    constraints: Constraints, concepts: Mapping[str, Concept], options: Options
+    constraints: Constraints,
+    concepts: Mapping[str, Concept],
+    options: Options,
+    say: Callable[[str], object] = logger.warning,
 ) -> Constraints:
-    """The constraints with every concept named by its key, and the taxonomy as arcs."""
+    """The constraints with every concept named by its key, and taxonomy and decisions as arcs.
+
+    `say` hears of each decision that does not fit.
+    """
     names = Names(concepts)
 
     def find(key: str, name: str | Concept) -> str:
@@ -79,13 +92,14 @@ def resolved(
     if isinstance(existing, Taxonomy):
         known = dict(existing.concepts)
         existing = [(known[parent], known[child]) for parent, child in existing.graph.edges]
-    return replace(
+    named = replace(
         constraints,
         root=None if constraints.root is None else find("root", constraints.root),
         require=by_key("require", constraints.arcs("require")),
         forbid=by_key("forbid", constraints.arcs("forbid")),
         taxonomy=by_key("taxonomy", existing),
     )
+    return decided_constraints(named, concepts, bool(options.senses), say)
 
 
 def as_gold(

@@ -63,7 +63,11 @@ def test_each_kind_of_evidence_finds_a_parent_and_names_its_share(evidence, shar
     graph = nsc.discover(["carrot", "vegetable", "galaxy"], heuristic=heuristic).graph
     assert list(graph.edges) == [("vegetable", "carrot")]
     facts = graph.edges["vegetable", "carrot"]
-    assert set(facts) - {"probability"} == {"score", "confidence", *(f"{name}_share" for name in shares)}
+    assert set(facts) - {"probability"} == {
+        "score",
+        "confidence",
+        *(f"{name}_share" for name in shares),
+    }
     assert all(facts[f"{name}_share"] > 0.1 for name in shares)
 
 
