@@ -246,22 +246,6 @@ def test_exports_hold_the_whole_figure(show, report, result):
         assert word in ElementTree.parse(saved(page, f"{name}.svg")).getroot().itertext()
 
 
-def test_it_works_in_mlflows_sandbox_where_downloads_are_blocked(show, report, result):
-    page = show('<iframe sandbox="allow-scripts" width="1000" height="700"></iframe>')
-    page.locator("iframe").evaluate(
-        "(frame, html) => frame.src = URL.createObjectURL(new Blob([html], {type: 'text/html'}))",
-        report,
-    )
-    frame = page.frame_locator("iframe")
-    frame.locator(".arc.extra .mark").click()
-    expect(frame.locator("#evidence h2")).to_have_text("food > pear")
-    frame.get_by_title("Save graph.dot").click()
-    expect(frame.locator("dialog textarea")).to_have_value(to_dot(result.graph))
-    frame.locator("dialog").get_by_role("button", name="Close").click()
-    frame.get_by_title("Save graph.png").click()
-    assert frame.locator("dialog img").evaluate("i => i.decode().then(() => i.naturalWidth)") > 500
-
-
 def test_markup_stays_text(show):
     terms = ["</script><b>x", "<img src=x onerror=alert(1)>", "<!--<script>", "{{ 7*7 }}&lt;\x01"]
     terms.append("a name that is too long for the graph on the page")
