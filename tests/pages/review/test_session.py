@@ -10,6 +10,7 @@ from fastapi.testclient import TestClient
 import nsc
 from nsc.errors import NSCError
 from nsc.graph.decisions import read_decisions
+from nsc.pages.review.extensions import with_whole_taxonomy
 from nsc.pages.review.outcome import Outcome, changes
 from nsc.pages.review.routes import review_app
 from nsc.pages.review.session import Review
@@ -267,3 +268,22 @@ def test_only_the_page_that_is_up_to_date_can_change_anything(review):
         "moved\taxe\tS8\tfood\t\treviewer"
     ]
     assert client.get("/api/files/result.json").status_code == 404
+
+
+def test_a_new_term_can_go_anywhere_in_a_taxonomy_that_its_result_holds_a_part_of(tmp_path):
+    rows = [
+        "id,term,parent,note",
+        "1,food,,",
+        "2,fruit,food,sweet",
+        "3,nut,food,",
+        "4,pecan,fruit,",
+    ]
+    (tmp_path / "taxonomy.csv").write_text("\n".join(rows) + "\n")
+    concepts = {"pecan": {"id": "4"}, "food": {"id": "1"}, "fruit": {"id": "2"}}
+    result = drafted(concepts, {("fruit", "pecan"): 2.0}, config={"taxonomy": "old/foods.CSV"})
+    result = result.solve(nsc.Constraints(taxonomy=["food>fruit"]))
+    review = Review(with_whole_taxonomy(result, tmp_path), tmp_path)
+    assert Views(review).state()["queue"] == [0]
+    do(review, "move", 0, review.index["nut"])
+    written = Outcome(review).taxonomy().to_bytes(".csv").decode()
+    assert written.splitlines() == [*rows[:-1], "4,pecan,nut,"]
