@@ -1,7 +1,8 @@
 """The states that frames give a list of terms."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from nsc.text.passage import Passage
 
 Word = tuple[int, ...]
 """Token ids."""
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,7 @@ class FrameClouds:
         weights: each frame's weight, with mean 1 within a kind. They are all 1 except in a
             resample, so every average over frames must use them.
         reference: the same for the fixed reference vocabulary (None in the reference itself).
+        memo: what `remembered` holds, which every copy of the same reference states shares.
     """
 
     terms: tuple[str, ...]
@@ -88,6 +92,14 @@ class FrameClouds:
     head: Head | None
     weights: np.ndarray  # [F]
     reference: "FrameClouds | None" = None
+    memo: dict[Hashable, Any] = field(default_factory=dict)
+
+    def remembered(self, key: Hashable, measure: Callable[[], Value]) -> Value:
+        """A small measure of the reference nouns, taken once for each weighting of the frames."""
+        key = key, self.weights.tobytes()
+        if key not in self.memo:
+            self.memo[key] = measure()
+        return self.memo[key]
 
     @property
     def slot_frames(self) -> np.ndarray:

@@ -49,7 +49,7 @@ def lift_frames(clouds: CloudSet, kernel: Kernel, seed: int) -> CloudSet:
         return clouds
     reference = frames.reference
     assert reference is not None
-    lifted, lifted_reference = (replace(f, own={}, slots={}) for f in (frames, reference))
+    lifted, lifted_reference = (replace(f, own={}, slots={}, memo={}) for f in (frames, reference))
     for layer in frames.own:
         own, slots = reference.own[layer], reference.slots[layer]
         own_mean, slot_mean = own.mean(axis=0), slots.mean(axis=0)

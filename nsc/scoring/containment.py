@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -92,11 +91,10 @@ def sources(
     assert clouds.frames and clouds.layer is not None
     found: dict[str, Evidence] = {}
     if evidence != "head":
-        wanted = {name.partition(".")[2] for name in names}
-        make = partial(
-            ConceptorEvidence, layer=clouds.layer, aperture=options.aperture, wanted=wanted
+        wanted = frozenset(name.partition(".")[2] for name in names)
+        found["conceptor"] = Readings(
+            clouds.frames, ConceptorEvidence, clouds.layer, options.aperture, wanted
         )
-        found["conceptor"] = Readings(clouds.frames, make)
     # A kernel puts frame clouds and corpus clouds in different spaces.
     if evidence != "head" and any(clouds.sampled) and options.kernel.name == "linear":
         found["corpus"] = CorpusEvidence(clouds, options.aperture)

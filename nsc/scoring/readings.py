@@ -1,6 +1,6 @@
 """Evidence about (parent, child) pairs, on a scale that every model shares."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -23,17 +23,24 @@ class Readings:
     `parent.up` is the reading `up` with the parent as the host, and `child.up` with the child.
     """
 
-    def __init__(self, frames: FrameClouds, make: Callable[[FrameClouds], Evidence]) -> None:
-        assert frames.reference
-        self._evidence, self._size = make(frames), len(frames.terms)
-        count = len(frames.reference.terms)
-        hosts, steps = np.divmod(np.arange(count * _PARTNERS), _PARTNERS)
-        guests = (hosts + 1 + steps * (count - 1) // _PARTNERS) % count
-        self._usual = {
-            name: (float(values.mean()), float(values.std()))
-            for name, values in make(frames.reference)(hosts, guests).items()
-            if values.std() > _LEAST_SPREAD
-        }
+    def __init__(
+        self, frames: FrameClouds, make: Callable[..., Evidence], *arguments: Hashable
+    ) -> None:
+        reference = frames.reference
+        assert reference
+
+        def scales() -> dict[str, tuple[float, float]]:
+            count = len(reference.terms)
+            hosts, steps = np.divmod(np.arange(count * _PARTNERS), _PARTNERS)
+            guests = (hosts + 1 + steps * (count - 1) // _PARTNERS) % count
+            return {
+                name: (float(values.mean()), float(values.std()))
+                for name, values in make(reference, *arguments)(hosts, guests).items()
+                if values.std() > _LEAST_SPREAD
+            }
+
+        self._evidence, self._size = make(frames, *arguments), len(frames.terms)
+        self._usual = reference.remembered((make, arguments), scales)
 
     def __call__(self, parents: np.ndarray, children: np.ndarray) -> dict[str, np.ndarray]:
         found = both_ways(self._evidence, parents, children, self._size)

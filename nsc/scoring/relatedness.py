@@ -40,11 +40,17 @@ def by_frames(
 
 
 def _affinity(frames: FrameClouds, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    assert frames.reference
-    left, right = affinity_factors(frames)
-    usual = np.inner(*affinity_factors(frames.reference))
-    usual = usual[np.triu_indices(len(usual), k=1)]
-    mean, spread = float(usual.mean()), float(usual.std()) or 1.0
+    reference = frames.reference
+    assert reference
+
+    def scale() -> tuple[float, float]:
+        usual = np.inner(*affinity_factors(reference))[np.triu_indices(len(reference.terms), k=1)]
+        return float(usual.mean()), float(usual.std()) or 1.0
+
+    (left, right), (mean, spread) = (
+        affinity_factors(frames),
+        reference.remembered("affinity", scale),
+    )
     standard = (dots(left, right, low, high) - mean) / spread
     return np.exp(-np.logaddexp(0, _SLOPE * (_MIDPOINT - standard)))
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -100,3 +102,12 @@ def test_resampling_only_the_rivals_gives_about_the_same_confidence(monkeypatch)
     monkeypatch.setattr("nsc.api.confidence._LONG_LIST_RIVALS", 3)
     assert min(whole) < 0.8
     assert_allclose(confidences(), whole, atol=0.16)
+
+
+def test_a_remembered_scale_is_never_that_of_other_options(clouds):
+    fresh = replace(clouds.frames, reference=replace(clouds.frames.reference, memo={}))
+    score(clouds, Options())
+    remembered, anew = (
+        score(one, Options(aperture=7)) for one in (clouds, replace(clouds, frames=fresh))
+    )
+    assert_allclose(remembered.values, anew.values)

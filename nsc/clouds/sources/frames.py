@@ -1,7 +1,9 @@
 """The clouds that frames give: the terms' own states, the slots' and the output head's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import asdict, fields, replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from nsc.clouds.cloud_set import middle_layer
 from nsc.clouds.extraction import HEAD, Extraction, Part
 from nsc.clouds.frame_clouds import Chain, FrameClouds, Head
 from nsc.clouds.sources import ByLayer, any_layer, extraction_for, layers_of
+from nsc.files import digest
 from nsc.models.states import ModelInfo, Pieces, States
 from nsc.options.run import Options
 from nsc.taxonomy.gold import relations
@@ -37,9 +40,17 @@ def add(by_layer: ByLayer, options: Options) -> ByLayer:
         return read_frames(words, groups, frames, kept, extraction, description)
 
     own = read([concept.label for concept in clouds.described], "Terms in frames")
-    own = replace(own, reference=read(reference, "Reference nouns, once"))
+    usual = read(reference, "Reference nouns, once")
+    if extraction.info.cacheable:
+        usual = replace(usual, memo=_memo(digest(extraction.identity), frames, reference))
+    own = replace(own, reference=usual)
     notes = (*clouds.notes, *(_notes(own, len(reference)) if options.has_frames else ()))
     return {layer: replace(one, frames=own, notes=notes) for layer, one in by_layer.items()}
+
+
+@lru_cache(maxsize=8)
+def _memo(_model: str, _frames: tuple[Frame, ...], _nouns: tuple[str, ...]) -> dict[Hashable, Any]:
+    return {}
 
 
 def frames_of(options: Options, info: ModelInfo) -> tuple[Frame, ...]:
