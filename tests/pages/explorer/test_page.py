@@ -516,9 +516,7 @@ def test_all_glyphs_differ_without_colour(browser, serve):
     page = browser.new_page()
     with serve(random_index(0, k=100)) as url:
         images = (
-            Explorer(page, url)
-            .open("show=100")
-            .each("#labels .glyph", "getComputedStyle(e).backgroundImage")
+            Explorer(page, url).open("view=hierarchy").each(".node image", "e.getAttribute('href')")
         )
     page.close()
     assert len({re.sub(r"%23\w{6}", "", image) for image in images}) == 100

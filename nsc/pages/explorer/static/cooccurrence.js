@@ -1,6 +1,6 @@
 // Which cluster's spans follow which: a small chart over spacing for each ordered pair.
 
-import { addSvgGlyph, colour } from "./glyphs.js";
+import { addSvgGlyph, bitmap, colour } from "./glyphs.js";
 import { cursor, isShortcut, onReach, pointOut } from "./keyboard.js";
 import { PAD, drawRows, parts, stepFrom, within } from "./rows.js";
 import { current, selectCluster, selectPair } from "./state.js";
@@ -13,7 +13,7 @@ function drawAxis({ state, overview, rows }, sizes, width) {
   d3.select("#cooccurrence-axis").attr("width", width).attr("height", 30)
     .selectChildren().data(rows, (cluster) => cluster).join((enter) => {
       const column = enter.append("g").on("click", (_, cluster) => selectCluster(cluster));
-      addSvgGlyph(column, (cluster) => cluster);
+      addSvgGlyph(column, (cluster) => cluster).attr("href", bitmap);
       column.append("text").attr("y", 17).attr("text-anchor", "middle").attr("font-size", 10).text((cluster) => cluster);
       return column;
     })

@@ -21,26 +21,46 @@ const FILLINGS = [
   "M-1.5,-1.5H1.5V1.5H-1.5Z", "M0,-7H7V7H0Z", "M-7,0H7V7H-7Z", "M-7,-1H7V1H-7Z",
 ];
 const COLOURS = 8;
+const OUTLINE = 1.4;
 
 export const colour = (cluster) => NSC.token(`series-${(cluster % COLOURS) + 1}`);
 
-const images = new Map();
-function image(cluster) {
-  if (!images.has(cluster)) {
-    const shape = SHAPES[cluster % SHAPES.length];
-    const filling = FILLINGS[Math.floor(cluster / SHAPES.length)];
-    const svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="-7 -7 14 14">
-      <clipPath id="c"><path d="${filling}"/></clipPath>
-      <path d="${shape}" fill="#fff" stroke="${colour(cluster)}" stroke-width="1.4" stroke-linejoin="round"/>
-      <path d="${shape}" fill="${colour(cluster)}" clip-path="url(#c)"/></svg>`;
-    images.set(cluster, `data:image/svg+xml,${encodeURIComponent(svg)}`);
-  }
-  return images.get(cluster);
+const shapeOf = (cluster) => SHAPES[cluster % SHAPES.length];
+const fillingOf = (cluster) => FILLINGS[Math.floor(cluster / SHAPES.length)];
+
+/** For figures that are zoomed or exported. */
+function drawing(cluster) {
+  const svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="-7 -7 14 14">
+      <clipPath id="c"><path d="${fillingOf(cluster)}"/></clipPath>
+      <path d="${shapeOf(cluster)}" fill="#fff" stroke="${colour(cluster)}" stroke-width="${OUTLINE}" stroke-linejoin="round"/>
+      <path d="${shapeOf(cluster)}" fill="${colour(cluster)}" clip-path="url(#c)"/></svg>`;
+  return `data:image/svg+xml,${encodeURIComponent(svg)}`;
+}
+
+const bitmaps = [];
+
+/** The same as pixels. A browser paints a drawing anew at each use, and a brush shows hundreds. */
+export const bitmap = (cluster) => bitmaps[cluster];
+
+function paint(cluster) {
+  const side = 32 * Math.ceil(devicePixelRatio);
+  const canvas = Object.assign(document.createElement("canvas"), { width: side, height: side });
+  const pen = canvas.getContext("2d", { willReadFrequently: true });
+  const shape = new Path2D(shapeOf(cluster));
+  pen.setTransform(side / 14, 0, 0, side / 14, side / 2, side / 2);
+  Object.assign(pen, { fillStyle: "#fff", strokeStyle: colour(cluster), lineWidth: OUTLINE, lineJoin: "round" });
+  pen.fill(shape);
+  pen.stroke(shape);
+  pen.clip(new Path2D(fillingOf(cluster)));
+  pen.fillStyle = colour(cluster);
+  pen.fill(shape);
+  return canvas.toDataURL();
 }
 
 /** Give every element with a `data-cluster` its cluster's `--glyph` and `--colour`. */
 export function styleClusters(count) {
-  const rule = (cluster) => `[data-cluster="${cluster}"]{--glyph:url("${image(cluster)}");--colour:${colour(cluster)}}`;
+  bitmaps.push(...d3.range(count).map(paint));
+  const rule = (cluster) => `[data-cluster="${cluster}"]{--glyph:url("${bitmap(cluster)}");--colour:${colour(cluster)}}`;
   d3.select("head").append("style").text(d3.range(count).map(rule).join(""));
 }
 
@@ -48,6 +68,6 @@ export const addGlyph = (parent, cluster) => parent.append("i").attr("class", "g
 
 /** In an SVG, centred on the parent's origin. `cluster` is a function of the datum. */
 export function addSvgGlyph(parent, cluster, size = 14) {
-  return parent.append("image").attr("href", (datum) => image(cluster(datum)))
+  return parent.append("image").attr("href", (datum) => drawing(cluster(datum)))
     .attr("x", -size / 2).attr("y", -size / 2).attr("width", size).attr("height", size);
 }
