@@ -1,7 +1,8 @@
 """Extraction from bert-base, beside minicons and a length-sorted transformers loop.
 
 All read the same book contexts, run without gradients, and take turns, so that a slow spell of the
-machine falls on each alike. Each keeps its best round. Loading the model is not timed.
+machine falls on each alike. Each keeps its best round, in CPU seconds. The matrix-multiply
+limit is measured just before and after each of NSC's passes. Loading the model is not timed.
 Needs the benchmark extra.
 """
 
@@ -30,34 +31,35 @@ LAYERS = (8, 12)
 CONTEXTS = 192
 BATCH = 32
 ROUNDS = 3
+_CPU = Trainer(accelerator="cpu")
 
 
-def measure(folder: Path = BOOKS) -> dict[str, float]:
-    baseline = _minicons()
-    passages = _passages(folder)
-    cpu = Trainer(accelerator="cpu")
-    ways: dict[str, Callable[[Sequence[Passage], int], np.ndarray]] = {
-        "minicons": partial(_with_minicons, baseline),
-        "sorted": partial(_sorted_loop, baseline.tokenizer, baseline.model),
-        "fp32": partial(_with_nsc, TextEncoder(Model(), cpu)),
-        "int8": partial(_with_nsc, TextEncoder(Model(quantize="int8"), cpu)),
-    }
+Way = Callable[[Sequence[Passage], int], np.ndarray]
+
+
+def measure(folder: Path = BOOKS, contexts: int = CONTEXTS) -> dict[str, float]:
+    passages = book_passages(folder)[:contexts]
+    baseline = load_minicons(Model())
+    ways = ways_of(Model(), baseline)
+    ways["int8"] = partial(_with_nsc, TextEncoder(Model(quantize="int8"), _CPU))
     states: dict[tuple[str, int], np.ndarray] = {}
     seconds: dict[tuple[str, int], float] = {}
-    product_rate = 0.0
+    # By layer, the least of the FLOPs that the processor could have done during a pass.
+    limits: dict[int, float] = {}
     for _ in range(ROUNDS):
-        product_rate = max(product_rate, _product_rate())
         for name, way in ways.items():
             for layer in LAYERS:
-                start = time.perf_counter()
-                states[name, layer] = way(passages, layer)
-                taken = time.perf_counter() - start
+                before = _product_rate() if name == "fp32" else 0.0
+                states[name, layer], taken = timed(way, passages, layer)
                 seconds[name, layer] = min(taken, seconds.get((name, layer), taken))
+                if name == "fp32":
+                    limit = taken * max(before, _product_rate())
+                    limits[layer] = min(limit, limits.get(layer, limit))
 
     encoded = baseline.tokenizer([passage.text for passage in passages])
     lengths = np.array([len(ids) for ids in encoded["input_ids"]])
     targets = sum(len(_tokens(encoded, row, passage)) for row, passage in enumerate(passages))
-    found = {"tokens": float(lengths.sum()), "matmul_gflops": product_rate / 1e9}
+    found = {"tokens": float(lengths.sum())}
     for layer in LAYERS:
         ours, rounded = states["fp32", layer], states["int8", layer]
         figures = {f"{name}_tokens_per_s": lengths.sum() / seconds[name, layer] for name in ways}
@@ -65,9 +67,8 @@ def measure(folder: Path = BOOKS) -> dict[str, float]:
             "fp32_over_minicons": seconds["minicons", layer] / seconds["fp32", layer],
             "fp32_over_sorted": seconds["sorted", layer] / seconds["fp32", layer],
             "int8_over_minicons": seconds["minicons", layer] / seconds["int8", layer],
-            "share_of_matmul": _flops(lengths, targets, layer)
-            / seconds["fp32", layer]
-            / product_rate,
+            "matmul_gflops": limits[layer] / seconds["fp32", layer] / 1e9,
+            "share_of_matmul": _flops(lengths, targets, layer) / limits[layer],
             "gap_to_minicons": np.abs(ours - states["minicons", layer]).max(),
             "gap_to_sorted": np.abs(ours - states["sorted", layer]).max(),
             "int8_cosine": torch.cosine_similarity(
@@ -78,7 +79,20 @@ def measure(folder: Path = BOOKS) -> dict[str, float]:
     return found
 
 
-def _passages(folder: Path) -> list[Passage]:
+def ways_of(model: Model, baseline: Any) -> dict[str, Way]:
+    return {
+        "minicons": partial(_with_minicons, baseline),
+        "sorted": partial(_sorted_loop, baseline.tokenizer, baseline.model),
+        "fp32": partial(_with_nsc, TextEncoder(model, _CPU)),
+    }
+
+
+def timed(way: Way, passages: Sequence[Passage], layer: int) -> tuple[np.ndarray, float]:
+    start = time.process_time()
+    return way(passages, layer), time.process_time() - start
+
+
+def book_passages(folder: Path) -> list[Passage]:
     corpus = Corpus(folder)
     samples = sample_files(
         corpus_files(corpus)[::8], corpus, builtin_terms("everyday"), Contexts(), seed=0
@@ -90,15 +104,18 @@ def _passages(folder: Path) -> list[Passage]:
         for passage in sample.passages
         if passage.text.lower().count(passage.text[slice(*passage.spans[0])].lower()) == 1
     ]
-    return [passages[n] for n in np.random.default_rng(0).permutation(len(passages))[:CONTEXTS]]
+    return [passages[n] for n in np.random.default_rng(0).permutation(len(passages))]
 
 
-def _minicons() -> Any:
+def load_minicons(model: Model) -> Any:
     try:
         from minicons.cwe import CWE
     except ImportError as error:
         raise NSCError('This benchmark needs minicons; run pip install ".[benchmark]".') from error
-    return CWE(str(locate(Model())))
+    baseline = CWE(str(locate(model)))
+    # It would run a half-precision checkpoint as it is, which is slow on most CPUs.
+    baseline.model.float()
+    return baseline
 
 
 @torch.inference_mode()
@@ -143,8 +160,8 @@ def _product_rate(size: int = 2048) -> float:
     """The best FLOP/s of a large float32 matrix product, by either of torch's two libraries."""
     left, layer = torch.rand(size, size), torch.nn.Linear(size, size).requires_grad_(False)
     times = []
-    for product in [layer, PrepackedLinear(layer)] * 4:
-        start = time.perf_counter()
+    for product in [layer, PrepackedLinear(layer)] * 2:
+        start = time.process_time()
         product(left)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return 2 * size**3 / min(times)
