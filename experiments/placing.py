@@ -2,28 +2,35 @@
 
     python -m experiments.placing DATA WORK [CASE ...]
 
-DATA holds taxonomies/ and expansion/. WORK is that of `experiments.placing_prior`: each real
-taxonomy is judged with the prior that left it out.
+DATA holds taxonomies/, expansion/ and the two corpora. WORK is that of
+`experiments.placing_prior`: each real taxonomy is judged with the prior that left it out.
 """
 
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
-from experiments.placing_prior import CACHE, REAL, STRANGERS
+from experiments.made_up import renamed
+from experiments.placing_prior import CACHE, REAL, STRANGERS, branch
 from nsc.concept import Concept
+from nsc.options.contexts import Corpus
+from nsc.options.model import Model
 from nsc.options.run import Options
 from nsc.placing.adapting import adapted
 from nsc.placing.descriptions import describe
-from nsc.placing.marks import Answers, answers_in, held_out, mark
+from nsc.placing.evidence import gather_evidence
+from nsc.placing.marks import Answers, answers_in, calibration_error, held_out, mark
 from nsc.placing.placements import Placements, new_concepts, place_new
 from nsc.placing.ranker import Ranker
-from nsc.placing.ranking import rank
+from nsc.placing.ranking import index_of, rank
+from nsc.taxonomy.gold import builtin_gold
 from nsc.taxonomy.reading import read_concepts
-from nsc.taxonomy.taxonomy import read_taxonomy
+from nsc.taxonomy.taxonomy import Taxonomy, read_taxonomy
+from nsc.text.terms import builtin_terms
 
 HELD_OUT = {"google": 300, "uat": 200, "so": 200, "iab": 100}
 EXPANSION = ("environment", "science")
@@ -74,10 +81,60 @@ def expansion(name: str, data: Path) -> None:
     show(name, place_new(concepts, taxonomy, Options(), existing={}), answers)
 
 
+def made_up(data: Path) -> None:
+    """Half of the renamed leaves of `everyday` at a time, among the rest of that list."""
+    terms, arcs = builtin_terms("everyday"), builtin_gold("everyday").arcs
+    whole = Taxonomy(terms, arcs)
+    leaves = [term for term in terms if not whole.graph.succ[term]]
+    options = Options(model=Model(quantize="int8"), corpus=Corpus(data / "[gw]*/*.gz"))
+    found = defaultdict(list)
+    with renamed(terms, leaves, options) as (names, reading):
+        for half in (list(names)[::2], list(names)[1::2]):
+            concepts = {names[leaf]: Concept(names[leaf]) for leaf in half}
+            for case, chosen in {"with the corpus": reading, "without": Options()}.items():
+                placed = place_new(concepts, whole.changed(remove=half), chosen)
+                for leaf, parents in zip(half, placed.values(), strict=True):
+                    hits = [one.parent_id in whole.graph.pred[leaf] for one in parents]
+                    found[case].append(
+                        (hits[0], any(hits), parents[0].probability, parents[0].attached)
+                    )
+    for case, rows in found.items():
+        means = np.mean(rows, axis=0).round(3)
+        print(f"{len(rows)} made-up names, {case}: top1, top5, probability, attached: {means}")
+
+
+def small(data: Path, work: Path) -> None:
+    """Branches of 60 to 250 concepts as taxonomies, each with a fifth of its leaves held out."""
+    found = defaultdict(list)
+    for name in REAL:
+        index = index_of(read_taxonomy(data / "taxonomies" / REAL[name]), CACHE)
+        prior, rng = Ranker.load(work / f"without-{name}.safetensors"), np.random.default_rng(0)
+        tops = np.flatnonzero((index.descendants >= 60) & (index.descendants <= 250))
+        for top in rng.permutation(tops)[:5]:
+            whole = branch(index, top, bare=False)
+            held = rng.permutation(whole.leaves)[: len(whole.leaves) // 5]
+            rest, parents = whole.without(held)
+            evidence = gather_evidence(rest, whole.known.take(held))
+            for case, ranker in {"adapted": adapted(prior, rest, CACHE), "prior": prior}.items():
+                chances = ranker.probabilities(evidence)
+                hits = evidence.marks(parents)[np.arange(len(held)), chances.argmax(axis=1)]
+                found[case] += zip(chances.max(axis=1), hits, strict=True)
+    for case, rows in found.items():
+        stated, hits = np.array(rows).T
+        print(
+            f"{len(rows)} leaves of small branches, {case}: top1 {hits.mean():.3f}, stated "
+            f"{stated.mean():.3f}, calibration error {calibration_error(stated, hits):.3f}"
+        )
+
+
 def main(data: str, work: str, *cases: str) -> None:
-    for name in cases or (*HELD_OUT, *EXPANSION):
+    for name in cases or (*HELD_OUT, *EXPANSION, "small", "made_up"):
         if name in EXPANSION:
             expansion(name, Path(data))
+        elif name == "small":
+            small(Path(data), Path(work))
+        elif name == "made_up":
+            made_up(Path(data))
         else:
             real(name, Path(data), Path(work))
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import nsc
-from nsc import extend
+from nsc import evaluate, extend
 from nsc.cli.launch import launch
 
 
@@ -68,6 +68,12 @@ def test_a_holdout_measures_and_writes_no_taxonomy(run):
     metrics = json.loads((out / "metrics.json").read_text())
     assert metrics["judged"] == 8 and metrics["top1"] > metrics["baseline_nearest_top1"]
     assert {"top5", "mrr", "wu_palmer"} < set(metrics) and not (out / "taxonomy.obo").exists()
+
+
+def test_the_expansion_benchmark(run):
+    out = run("benchmark=expansion", "benchmark.path=goods", name="evaluate", main=evaluate.main)
+    figures = pd.read_csv(out / "results.tsv", sep="\t").set_index(["system", "metric"]).value
+    assert figures["placing", "top1"] == 0.5 and figures["baseline/ends_in_parent", "top1"] == 0
 
 
 @pytest.mark.parametrize(

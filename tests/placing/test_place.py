@@ -5,7 +5,7 @@ from nsc.clouds.cache import Cache
 from nsc.concept import Concept
 from nsc.conceptor import Conceptor
 from nsc.errors import NSCError
-from nsc.placing import adapting, ranker
+from nsc.placing import adapting, extension, ranker
 from nsc.placing.descriptions import describe
 from nsc.placing.evidence import APERTURE, family_fits, gather_evidence
 from nsc.placing.index import Index
@@ -160,3 +160,36 @@ def test_a_family_fit_is_read_from_the_or_of_its_conceptors():
     fits = family_fits(states, np.array([0, 0, 0, 2, 2]), term, 3)
     first, last = (term @ conceptor.matrix @ term for conceptor in joined)
     np.testing.assert_allclose(fits, [first, 0, last], rtol=1e-6)
+
+
+def test_a_corpus_places_made_up_names(goods, tmp_path):
+    lines = [
+        "She plays the blenk in the orchestra.",
+        "He wrote a sonata for blenk and piano.",
+        "The boy takes blenk lessons from a famous musician.",
+        "They sell tools such as drovits.",
+    ]
+    (tmp_path / "notes.txt").write_text("\n\n".join(lines))
+    placed = place(["blenk", "drovit", "peach"], goods, corpus=tmp_path)
+    assert [parents[0].parent for parents in placed.values()] == [
+        "musical instrument",
+        "tool",
+        "fruit",
+    ]
+    assert "violin" in placed.usages["blenk"].words and placed["blenk"][0].attached
+    assert "peach" in placed.notes[-1]
+    assert extension.as_result(placed, {}).quotes == {"drovit": {"tool": [lines[-1]]}}
+
+
+@pytest.mark.parametrize("whole", [1000, 5])
+@pytest.mark.parametrize("terms", [["peach", "violin"], ["violin"]])
+def test_a_result_holds_what_a_review_needs(goods, monkeypatch, terms, whole):
+    monkeypatch.setattr(extension, "WHOLE_RESULT", whole)
+    result = extension.as_result(place(terms, goods), {})
+    new = set(result.graph.edges) - set(goods.graph.edges)
+    assert new == {("fruit", term) for term in terms if term == "peach"}
+    assert (len(result.terms) < len(goods.graph)) == (whole == 5)
+    assert set(result.solve().graph.edges) == set(result.graph.edges)
+    table = result.pairs
+    scored = np.isfinite(table.order)
+    np.testing.assert_allclose(sum(table.odds_parts.values())[scored], table.log_odds[scored])
