@@ -1,6 +1,6 @@
 """The tables of docs/accuracy.md, as `nsc.evaluate` would give them row by row, but in one process.
 
-python -m experiments.accuracy ../shared/data [graphs pairs corpus]
+python -m experiments.accuracy ../shared/data [graphs pairs probabilities corpus]
 """
 
 import logging
@@ -80,6 +80,16 @@ def pairs(data: Path) -> None:
     table(ROWS, columns, OPTIONS, scale=1)
 
 
+def probabilities(data: Path) -> None:
+    metrics = ["edge_precision", "calibration_error", "surest_precision"]
+    for benchmark in (
+        read_benchmark("trees", data / "bansal/dev.tsv"),
+        read_benchmark("trees", LISTS / "common_test.tsv"),
+        read_benchmark("taxonomy", data / "texeval/science.taxo"),
+    ):
+        table({"containment": {}}, [(benchmark, metrics)], OPTIONS, scale=1)
+
+
 def corpus(data: Path) -> None:
     """These heuristics have no fitted weights, so the training lists can judge them."""
     lists = read_benchmark("trees", LISTS / "common_train.tsv")
@@ -93,6 +103,6 @@ def corpus(data: Path) -> None:
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    for part in (graphs, pairs, corpus):
+    for part in (graphs, pairs, probabilities, corpus):
         if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             part(Path(sys.argv[1]))

@@ -3,10 +3,11 @@
 The leaves are those of `everyday` and of our test lists, which no weight was fitted on. A name is
 right if it is the last word of one of the leaf's gold ancestors, so a fair synonym counts as wrong.
 
-    python -m experiments.flat_lists
+    python -m experiments.flat_lists [heuristic ...]
 """
 
 import logging
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -57,6 +58,6 @@ def measure(name: str, arcs: Sequence[Arc], heuristic: str) -> None:
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
     common = read_benchmark("trees", Path(__file__).parent / "data" / "common_test.tsv")
-    for heuristic in ("containment", "learned"):
+    for heuristic in sys.argv[1:] or ["containment"]:
         measure("everyday", builtin_gold("everyday").arcs, heuristic)
         measure("common words", sorted(common.arcs), heuristic)

@@ -84,3 +84,16 @@ def test_every_key_of_a_run_is_explained(config):
     text = (ROOT / "docs/configuration.md").read_text()
     keys = flatten(OmegaConf.to_container(config("config")))
     assert [key for key in keys if f"`{key.removesuffix('.name')}`" not in text] == []
+
+
+def test_the_published_overlap_with_the_fitted_pairs_is_the_true_one(shared_data):
+    from nsc.evaluation.benchmark_files import read_benchmark
+
+    def true(name, fold):
+        pairs = read_benchmark("pairs", shared_data / f"hypernymy/{name}.tsv", fold=fold).pairs
+        return {(pair.parent, pair.child) for pair in pairs if pair.grade > 0}
+
+    fitted = true("wbless", "val") | true("bless", "val")
+    for name in ("WBLESS", "BiBLESS", "BLESS"):
+        row = re.search(rf"^\| {name}\b.*", (ROOT / "docs/accuracy.md").read_text(), re.MULTILINE)
+        assert int(row[0].split("|")[5]) == len(true(name.lower(), "auto") & fitted)

@@ -109,7 +109,8 @@ def _names_for(
         chosen.append(int(worth.argmax()))
         standing = np.maximum(standing, odds[chosen[-1]])
     found = {}
-    for row in chosen:
+    # A later name may have taken all of an earlier one's members.
+    for row in (row for row in chosen if (odds[row] >= standing).any()):
         fits = odds[:, odds[row] >= standing].mean(axis=1)
         others = (
             names[other] for other in np.argsort(-fits) if other not in chosen and fits[other] > 0
