@@ -59,7 +59,9 @@ def test_a_result_opens_whole_and_is_saved_over_itself():
 
 def test_its_config_runs_again_from_its_cache_in_the_moved_project():
     def entries():
-        return {path: path.stat().st_ino for path in Path("cache").glob("*/states/*/*")}
+        found = Path("cache").glob("*/states/*/*")
+        # The release kept no vocabulary, which takes no pass of the model.
+        return {path: path.stat().st_ino for path in found if "vocabulary" not in path.name}
 
     before, cached = nsc.load("run"), entries()
     launch("config", run.main, ["--config", "run", "output_dir=run"])

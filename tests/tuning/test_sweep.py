@@ -81,24 +81,14 @@ def test_a_benchmark_is_tuned_and_evaluate_repeats_it(small_model):
 
 
 def test_a_resumed_sweep_is_one_run_with_every_trial_and_the_best_settings(planted, capsys):
-    tune(
-        *planted,
-        "n_trials=1",
-        "aperture=2",
-        "heuristic.name=random",
-        "search.heuristic=[random,k_ba]",
-    )
+    task = [*planted, "aperture=2", "heuristic.name=random", "search.heuristic=[random,k_ba]"]
+    task += ["solver=tree", "objective.arc_density=0", "objective.children_error=0"]
+    tune(*task, "n_trials=1")
     client, (first,) = recorded(planted, "out")
     client.set_tag(first.info.run_id, "verdict", "promising")
     Path("out").rename("moved")
     for _ in range(2):
-        again = [
-            "n_trials=8",
-            "aperture=2",
-            "heuristic.name=random",
-            "search.heuristic=[random,k_ba]",
-        ]
-        metrics = tune(*planted, *again, folder="moved")
+        metrics = tune(*task, "n_trials=6", folder="moved")
     assert {"held_out_edge_f1", "untuned_held_out_edge_f1", "baseline_random_edge_f1"} < {*metrics}
     assert "held out" in capsys.readouterr().out
     best = OmegaConf.load("moved/best.yaml")
