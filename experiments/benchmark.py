@@ -19,6 +19,7 @@ from nsc.errors import require_choice
 
 NAMES = (
     "extraction",
+    "other_models",
     "job",
     "scan",
     "pairs",
