@@ -13,6 +13,7 @@ _PULL = 10.0
 _SHARPNESS = 3
 # The rest were chosen by hand.
 _FAINT_LIKENESS = 0.05
+_LARGE_FAMILY = 200
 _UNHEARD_OF = 0.01
 _NEGLIGIBLE = 0.01
 
@@ -88,9 +89,16 @@ def kinship(table: ArcTable, odds: np.ndarray) -> Kinship:
         alike = expit((logits + logits[table.reverse]) / 2)
     else:
         kept = chances > _NEGLIGIBLE
+        if table.relatedness is None:
+            # Sharing a very large family says little, and its pairs would fill memory.
+            kept &= np.bincount(parents, kept, table.size)[parents] <= _LARGE_FAMILY
         likely = sparse.csr_array((chances[kept], (children[kept], parents[kept])), shape)
-        alike = likely[parents].multiply(likely[children]).sum(axis=1)
-        alike *= 1 if table.relatedness is None else table.relatedness
+        if table.relatedness is None:
+            shared = (likely @ likely.T).tocoo()
+            parents, children = shared.coords
+            alike = shared.data * (parents != children)
+        else:
+            alike = likely[parents].multiply(likely[children]).sum(axis=1) * table.relatedness
     # The term itself votes as its closest sibling would, so that a faint likeness stays faint.
     alike, own = alike**_SHARPNESS, np.full(table.size, _FAINT_LIKENESS**_SHARPNESS)
     np.maximum.at(own, children, alike)

@@ -66,7 +66,9 @@ def choose(table: ArcTable, pins: Pins) -> Choice:
         found = family_parts(odds, table, contest, weights.family)
         parts |= found | {"list": parts["list"] + found["list"]}
         odds = sum(found.values(), odds)
-    parts["crowding"] = -_crowding(odds, contest)
+    # Odds that were calibrated with no list in mind, as a placement's are, would lose that.
+    final = weights.calibration and not (weights.family or weights.rounds)
+    parts["crowding"] = 0 * odds if final else -_crowding(odds, contest)
     kin = kinship(table, odds + parts["crowding"]) if pins.corrected else None
     return _rated(table, pins, allowed, contest, parts, kin)
 

@@ -273,7 +273,10 @@
       if (now.k >= LEGIBLE && x > 0 && x + node.width * now.k < view.width && y > MARGIN && y < view.height - MARGIN) return;
       // A deep node goes to the right, which leaves room for its ancestors.
       const place = [view.width * (0.2 + (0.65 * node.x) / drawing.width), view.height / 2];
-      svg.call(zoom.scaleTo, Math.max(now.k, 1)).call(zoom.translateTo, node.x + node.width / 2, node.y, place);
+      const scale = Math.max(now.k, 1);
+      const behind = (node.x + node.width / 2 - (node.holder ?? node).x) * scale + MARGIN;
+      place[0] = Math.min(Math.max(place[0], behind), view.width - MARGIN - (node.width * scale) / 2);
+      svg.call(zoom.scaleTo, scale).call(zoom.translateTo, node.x + node.width / 2, node.y, place);
     }
 
     function select(target) {

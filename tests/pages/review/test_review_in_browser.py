@@ -181,7 +181,7 @@ def _decide_everything(page, browser, url):
     expect(page.locator(".node")).to_have_count(10)
 
     page.get_by_role("button", name="Accept all…").click()
-    expect(page.locator("#forecast")).to_have_text("4 arcs, of which about 0.0 will be wrong.")
+    expect(page.locator("#forecast")).to_contain_text("4. Errors to expect among them: 0.0")
     expect(press(page, "Enter")).to_contain_text("Saved: accept 4 terms")
     page.get_by_role("button", name="Finish").click()
     expect(idle(page)).to_contain_text("under its run")

@@ -66,6 +66,23 @@ def test_a_corrected_child_pulls_its_siblings_but_not_one_that_was_accepted(revi
     assert sum(choice.parts.values()) == pytest.approx(choice.odds)
 
 
+def test_new_terms_that_were_never_paired_follow_by_their_like_odds(tmp_path):
+    table = (result := shop()).pairs
+    fruits = [APPLE, PEAR, PLUM]
+    apart = np.flatnonzero(~(np.isin(table.parents, fruits) & np.isin(table.children, fruits)))
+    review = Review(replace(result, pairs=replace(table.take(apart), readings={})), tmp_path)
+    parents = do(review, "move", APPLE, FRUIT)
+    assert [parents[term] for term in (PEAR, PLUM, AXE)] == [[FRUIT], [FRUIT], [FOOD]]
+
+
+def test_many_placements_under_one_parent_keep_their_probabilities(tmp_path):
+    names = [f"new {number}" for number in range(30)]
+    result = drafted({name: {} for name in ["old", *names]}, {("old", name): 2.0 for name in names})
+    shares = np.exp(2) / (1 + np.exp(2) + 29 * np.exp(-6))
+    sure = Views(Review(result, tmp_path)).state()["sure"][1:]
+    assert np.ravel(sure) == pytest.approx([shares] * 30, abs=1e-3)
+
+
 def test_without_following_only_the_decided_term_moves(tmp_path):
     review = Review(shop(), tmp_path, follow=False)
     do(review, "move", APPLE, FRUIT)

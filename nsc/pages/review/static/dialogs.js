@@ -51,7 +51,7 @@ export function askThreshold(arcs, onThreshold) {
     const least = () => box.property("value") / 100;
     const tell = () => {
       const chosen = arcs.filter((sure) => d3.min(sure) >= least()).flat();
-      forecast.text(`${chosen.length.toLocaleString("en")} arcs, of which about ${d3.sum(chosen, (sure) => 1 - sure).toFixed(1)} will be wrong.`);
+      forecast.text(`Arcs to accept: ${chosen.length.toLocaleString("en")}. Errors to expect among them: ${d3.sum(chosen, (sure) => 1 - sure).toFixed(2)}.`);
     };
     box.on("input", tell);
     tell();
