@@ -6,6 +6,7 @@ import numpy as np
 
 from nsc.clouds.cache import Entry
 from nsc.conceptor import Conceptor, Moments, from_moments
+from nsc.conceptor.space import Space
 
 SAMPLE_LIMIT = 1024
 """The most single states that a cloud keeps."""
@@ -19,9 +20,10 @@ class Cloud:
         contexts, spans: each state's text (or file) and its place in it, where there is one.
         overflow: the moments of all the states, when the sample leaves some out.
         kind: `own` for the term's own states, `masked` for those of a slot in its place, or
-            `down` for those of its frames' down slots.
+            `up` or `down` for those of its frames' slots.
         correlation: the R that suits the cloud's source.
         breadth: the factor that a frame cloud's states were scaled by.
+        space: the way back from the states to the model's own, where there is one.
     """
 
     states: np.ndarray  # [N, d]
@@ -31,6 +33,7 @@ class Cloud:
     kind: str = "own"
     correlation: str = "uncentered"
     breadth: float = 1.0
+    space: Space | None = None
 
     @classmethod
     def bounded(
@@ -51,9 +54,9 @@ class Cloud:
     def moments(self) -> Moments:
         return self.overflow or Moments.of(self.states)
 
-    def conceptor(self, *, aperture: float = 1.0, correlation: str = "auto") -> Conceptor:
+    def conceptor(self, *, aperture: float | str = 1.0, correlation: str = "auto") -> Conceptor:
         chosen = self.correlation if correlation == "auto" else correlation
-        return from_moments(self.moments, aperture, chosen)
+        return from_moments(self.moments, aperture, chosen, self.space)
 
     def first(self, count: int) -> "Cloud":
         """A fair sample of that many states."""

@@ -1,0 +1,6 @@
+"""Conceptors, their algebra, and their place in a model."""
+
+from nsc.conceptor.algebra import Conceptor, Conceptors, from_moments
+from nsc.conceptor.moments import CORRELATIONS, Moments
+
+__all__ = ["CORRELATIONS", "Conceptor", "Conceptors", "Moments", "from_moments"]

@@ -1,0 +1,81 @@
+"""A conceptor, or one for each of several layers, as a safetensors file."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from nsc.conceptor.algebra import Conceptor
+from nsc.conceptor.layered import LayeredConceptor
+from nsc.conceptor.space import Space
+from nsc.errors import NSCError, require_version
+from nsc.files import atomic
+from nsc.options.model import Model
+
+VERSION = 1
+_KEY = "nsc.conceptor"
+# Never trust_remote_code, which a file must not be able to grant.
+_MODEL_KEYS = ("name", "revision", "weights", "dtype")
+
+
+def save_conceptor(conceptor: Conceptor | LayeredConceptor, path: str | Path) -> None:
+    path = Path(path).expanduser()
+    if path.exists() and not (path.is_file() and (_index(path) or not path.stat().st_size)):
+        raise NSCError(f"{path} exists, and is no conceptor that NSC saved; choose another name.")
+    parts: Any = {"one": conceptor} if isinstance(conceptor, Conceptor) else conceptor
+    arrays, facts = {}, {}
+    for part, one in parts.items():
+        for name in ("basis", "values", "centre", "origin", "scale"):
+            if (array := getattr(one, name)) is not None:
+                arrays[f"{part}.{name}"] = np.ascontiguousarray(array)
+        model = one.space and {key: getattr(one.space.model, key) for key in _MODEL_KEYS}
+        facts[part] = {"aperture": one.aperture, "layer": one.layer, "model": model}
+    index = json.dumps({"format_version": VERSION, "parts": facts}, default=str)
+    with atomic(path) as scratch:
+        scratch.write_bytes(save(arrays, metadata={_KEY: index}))
+
+
+def load_conceptor(path: str | Path, *, model: Any = None) -> Any:
+    """Open what a conceptor's `save` wrote.
+
+    Args:
+        model: the one to read its words with, if not the one that the file names.
+    """
+    path = Path(path).expanduser()
+    if not (index := _index(path)):
+        raise NSCError(f"{path} is no saved conceptor; give a file that its save() wrote.")
+    require_version(path, index.get("format_version"), VERSION)
+    model = model if isinstance(model, Model | None) else Model(model)
+    try:
+        with safe_open(path, framework="numpy") as file:
+            parts = {
+                part: _conceptor(file, part, facts, model) for part, facts in index["parts"].items()
+            }
+        return parts.get("one") or LayeredConceptor({int(part): parts[part] for part in parts})
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise NSCError(f"{path} is damaged ({error}); save the conceptor again.") from error
+
+
+def _conceptor(file: Any, part: str, facts: dict[str, Any], model: Model | None) -> Conceptor:
+    def array(name: str) -> np.ndarray:
+        return file.get_tensor(f"{part}.{name}")
+
+    space, names = None, file.keys()
+    if named := facts["model"]:
+        model = model or Model(**{key: named[key] for key in _MODEL_KEYS})
+        space = Space(model, facts["layer"], array("origin"), array("scale"))
+    centre = array("centre") if f"{part}.centre" in names else None
+    return Conceptor(
+        array("basis"), array("values"), space=space, centre=centre, aperture=facts["aperture"]
+    )
+
+
+def _index(path: Path) -> dict[str, Any] | None:
+    try:
+        with safe_open(path, framework="numpy") as file:
+            return dict(json.loads((file.metadata() or {})[_KEY]))
+    except (OSError, SafetensorError, KeyError, TypeError, ValueError):
+        return None
