@@ -19,7 +19,7 @@ def measure() -> dict[str, float]:
     figures: dict[str, float] = {}
     for size in (20, 64):
         states = {str(term): rng.normal(size=(size, WIDTH)) for term in range(TERMS)}
-        options = Options(states=states, heuristic="median", relatedness=False)  # type: ignore[arg-type]
+        options = Options(states=states, heuristic="median", relatedness=False)
         clouds = gather(list(states), options)
         start = time.perf_counter()
         score_pairs(clouds, parents, children, options)

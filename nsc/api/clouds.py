@@ -9,7 +9,7 @@ import numpy as np
 
 from nsc.api.accounting import heuristic_notes, unsolved
 from nsc.api.inputs import loaded, resolved
-from nsc.api.proposing import check_proposing, propose
+from nsc.api.proposing import Proposals, check_proposing, propose
 from nsc.api.scores import Scores
 from nsc.clouds.cloud import Cloud
 from nsc.clouds.cloud_set import CloudSet
@@ -51,7 +51,7 @@ class Clouds(Mapping[str, Cloud]):
         chosen = chosen.at("graph", {"constraints": constraints})
         chosen = settled(chosen, concepts.values())
         check_proposing(chosen)
-        clouds, proposals = prepared(self._gathered, chosen), {}
+        clouds, proposals = prepared(self._gathered, chosen), Proposals()
         if chosen.propose:
             clouds, proposals = propose(clouds, chosen)
         notes += [*clouds.notes[len(self._gathered.notes) :], *heuristic_notes(clouds, chosen)]

@@ -92,7 +92,7 @@ class Scores:
         chosen = replace(chosen, constraints=resolved(chosen.constraints, base.concepts, chosen))
         known = base.gold if gold is None else as_gold(gold, base.concepts, options=chosen)
         table = base.pairs
-        needed = both_directions(*required_pairs(chosen.constraints, base.terms), size=table.size)
+        needed = both_directions(required_pairs(chosen.constraints, base.terms), table.size)
         if clouds and (lacking := needed[:, table.find(*needed) < 0]).size:
             table = table.joined(score_rows(clouds, lacking[0], lacking[1], chosen))
         solution = solve(table, base.terms, chosen)

@@ -38,7 +38,7 @@ def as_dict(cfg: DictConfig) -> dict[str, Any]:
 def to_options(cfg: DictConfig, **fixed: Any) -> Options:
     """The options that a command's config holds, then `fixed`. The others keep their defaults."""
     values = as_dict(cfg)
-    given = {}
+    given: dict[str, Any] = {}
     for field in fields(Options):
         key, kind = field.name, field.default_factory
         if key not in values or key in fixed:

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from nsc.graph.chances import Contest
 from nsc.scoring.arc_table import NEVER, ArcTable
+from nsc.scoring.readings import weighted
 
 # Dropping chances below this keeps the products sparse on a long list.
 _NEGLIGIBLE = 0.01
@@ -21,7 +22,7 @@ def family_parts(
     """What the list adds to each arc's odds. A weight named `flat.x` weighs the list's sign x."""
 
     def total(found: Mapping[str, np.ndarray | float]) -> np.ndarray:
-        return sum((weights[name] * found[name] for name in found if name in weights), 0 * odds)
+        return weighted(found, weights) + 0 * odds
 
     revised = total(family_evidence(odds, table, contest))
     parts = {"list": revised - odds}

@@ -110,7 +110,7 @@ class ArcTable:
 
     def including(self, parents: np.ndarray, children: np.ndarray) -> "ArcTable":
         """With an unscored row for each of these pairs, and their reverses, that it lacks."""
-        ends = both_directions(parents, children, self.size)
+        ends = both_directions(np.array([parents, children]), self.size)
         parents, children = ends[:, self.find(*ends) < 0]
         unscored = ArcTable(self.size, parents, children, "", np.full(len(parents), -np.inf))
         return self.joined(unscored) if len(parents) else self
@@ -118,7 +118,8 @@ class ArcTable:
     def columns(self) -> Iterator[tuple[str | None, str, np.ndarray]]:
         """Every array, with its group if it is in one, and its name."""
         yield from ((None, n, getattr(self, n)) for n in COLUMNS if getattr(self, n) is not None)
-        yield from ((group, *item) for group in GROUPS for item in getattr(self, group).items())
+        for group in GROUPS:
+            yield from ((group, name, column) for name, column in getattr(self, group).items())
 
     @cached_property
     def _sorted_keys(self) -> tuple[np.ndarray, np.ndarray]:
@@ -133,7 +134,7 @@ class ArcTable:
         return replace(self, **changes)
 
 
-def both_directions(parents: np.ndarray, children: np.ndarray, size: int) -> np.ndarray:
+def both_directions(pairs: np.ndarray, size: int) -> np.ndarray:
     """[2, m]: the distinct pairs among these and their reverses, in order."""
-    ends = np.array([parents, children], dtype=np.int64)
+    ends = pairs.astype(np.int64)
     return np.array(np.divmod(np.unique(ends * size + ends[::-1]), size))

@@ -32,7 +32,8 @@ def score(clouds: CloudSet, pairs: ArcTable, options: Options) -> ArcTable:
     evidence = options.heuristic.evidence if clouds.frames.head else "conceptor"
     weights, zeros = WEIGHTS[evidence], np.zeros(len(pairs.parents))
     names = {*weights["contains"], *weights["closeness"]}
-    parts, readings = {}, {}
+    parts: dict[str, np.ndarray] = {}
+    readings: dict[str, np.ndarray] = {}
     for part, source in sources(clouds, options, evidence, names).items():
         found = source(pairs.parents, pairs.children)
         parts[part] = zeros + weighted(found, weights["contains"])

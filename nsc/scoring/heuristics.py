@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
-from functools import reduce
+from operator import attrgetter
 
 import numpy as np
 
@@ -113,11 +113,9 @@ def settled(options: Options, concepts: Iterable[Concept]) -> Options:
 
 def ignored_keys(options: Options) -> list[str]:
     """The keys that the user set, and that change no score of the chosen heuristic."""
-
-    def value(given: Options, key: str) -> object:
-        return reduce(lambda group, name: getattr(group, name, None), key.split("."), given)
-
     reads, usual = scorer_of(options).reads, Options()
     if not isinstance(options.heuristic, Heuristic):
         options = replace(options, heuristic=usual.heuristic)
-    return [k for k in TUNING_KEYS if k not in reads and value(options, k) != value(usual, k)]
+    return [
+        k for k in TUNING_KEYS if k not in reads and attrgetter(k)(options) != attrgetter(k)(usual)
+    ]

@@ -43,7 +43,8 @@ def score(
     # One sense of a word is no kind of another.
     words = np.unique_inverse(clouds.words).inverse_indices
     asked = asked[:, words[asked[0]] != words[asked[1]]]
-    table = score_rows(clouds, *both_directions(asked[0], asked[1], size), options=options)
+    ends = both_directions(asked, size)
+    table = score_rows(clouds, ends[0], ends[1], options)
     if parents is None and children is None:
         return table
     candidate = np.zeros(len(table.order), bool)

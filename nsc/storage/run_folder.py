@@ -170,7 +170,7 @@ def _read_scores(path: Path, index: dict[str, Any]) -> ArcTable:
 
 def _write_clouds(result: Result, path: Path) -> None:
     arrays: dict[str, np.ndarray] = {}
-    places = []
+    places: list[Any] = []
     for index, term in enumerate(result.terms):
         if (cloud := result.clouds.get(term)) is None:
             places.append(None)
