@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from nsc.api.scores import Scores
     from nsc.concept import Concept
     from nsc.conceptor import Conceptor
+    from nsc.conceptor.conceptor_files import load_conceptor
     from nsc.options.contexts import Contexts, Corpus
     from nsc.options.heuristic import Heuristic, Kernel
     from nsc.options.model import Engine, Model, Trainer
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from nsc.storage.run_folder import load
     from nsc.taxonomy.gold import Gold
     from nsc.taxonomy.taxonomy import Taxonomy, read_taxonomy
+    from nsc.workbench.asymmetry import erasure_asymmetry
 
 __all__ = [
     "Anneal",
@@ -49,7 +51,9 @@ __all__ = [
     "Tree",
     "__version__",
     "discover",
+    "erasure_asymmetry",
     "load",
+    "load_conceptor",
     "place",
     "read_taxonomy",
     "score_pairs",
@@ -65,6 +69,8 @@ _HOMES = {
     "nsc.concept": ("Concept",),
     "nsc.api.pipeline": ("discover", "score_pairs"),
     "nsc.conceptor": ("Conceptor",),
+    "nsc.conceptor.conceptor_files": ("load_conceptor",),
+    "nsc.workbench.asymmetry": ("erasure_asymmetry",),
     "nsc.options.model": ("Engine", "Model", "Trainer"),
     "nsc.taxonomy.gold": ("Gold",),
     "nsc.options.search": ("Anneal", "Constraints", "Exact", "Objective", "Tree"),

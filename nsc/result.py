@@ -1,10 +1,10 @@
 """What a run found: the value that reports, files and tracking read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
@@ -19,6 +19,9 @@ from nsc.graph.ranking import RankedParent
 from nsc.options.search import Constraints
 from nsc.scoring.arc_table import ArcTable
 from nsc.taxonomy.gold import Gold
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -122,6 +125,17 @@ class Result:
         from nsc.storage.run_folder import save
 
         save(self, folder)
+
+    def plot(self, kind: str = "graph", *, terms: Iterable[str] | None = None) -> "Figure":
+        """A matplotlib figure of the `graph`, the score `matrix` or the `clouds`, of some terms."""
+        from nsc.graph.figures import result_figure
+
+        return result_figure(self, kind, terms)
+
+    def _repr_png_(self) -> bytes | None:
+        from nsc.graph.figures import MOST_TERMS, as_png
+
+        return as_png(self.plot()) if len(self.terms) <= MOST_TERMS["graph"] else None
 
     def __repr__(self) -> str:
         return f"<nsc.Result: {len(self.terms)} terms, {self.graph.number_of_edges()} arcs>"

@@ -36,6 +36,10 @@ class Clouds(Mapping[str, Cloud]):
     def layer(self) -> int | None:
         return self._gathered.layer
 
+    def in_frames(self, term: str, kind: str = "own") -> Cloud:
+        """The term's `own` states in the frames, or those of their `up` or `down` slots."""
+        return self._gathered.in_frames(term, kind)
+
     def score(
         self,
         *,

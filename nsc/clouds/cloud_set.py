@@ -11,6 +11,8 @@ from nsc.clouds.cloud import Cloud
 from nsc.clouds.frame_clouds import FrameClouds
 from nsc.clouds.term_clouds import TermClouds
 from nsc.concept import Concept
+from nsc.conceptor.space import Space
+from nsc.errors import NSCError
 from nsc.models.states import ModelInfo
 from nsc.text.statements import Statement
 
@@ -38,6 +40,7 @@ class CloudSet(Mapping[str, Cloud]):
         extras: further inputs that a heuristic asked for, by name, with one item a term.
         notes: what the sources want the user to know.
         broad: whether frame clouds are scaled by their term's breadth.
+        space: that of the raw states, where they are those of a text model's layer.
     """
 
     terms: tuple[str, ...]
@@ -53,6 +56,7 @@ class CloudSet(Mapping[str, Cloud]):
     extras: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     broad: bool = True
+    space: Space | None = None
 
     @property
     def words(self) -> list[str]:
@@ -74,7 +78,14 @@ class CloudSet(Mapping[str, Cloud]):
 
     def __getitem__(self, term: str) -> Cloud:
         row = self.rows[term]
-        return self.sampled[row] or self.framed.cloud(row)
+        if cloud := self.sampled[row]:
+            return replace(cloud, space=self.space) if self.space else cloud
+        return self.framed.cloud(row, self.space)
+
+    def in_frames(self, term: str, kind: str) -> Cloud:
+        if not self.frames:
+            raise NSCError("These clouds have no frames; make them with contexts=frames or both.")
+        return TermClouds(self.frames, self.layer, False, kind).cloud(self.rows[term], self.space)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.terms)

@@ -18,6 +18,7 @@ from nsc.clouds.sources import (
     usage,
 )
 from nsc.concept import Concept
+from nsc.conceptor.space import Space
 from nsc.errors import require_choice
 from nsc.models.hub import describe, resolve_layer
 from nsc.models.states import ModelInfo
@@ -72,6 +73,12 @@ def gather_layers(
         by_layer = source.add(by_layer, options)
     if options.senses:
         by_layer = split_terms(by_layer, options)
+    plain = options.kernel.name == "linear" and not options.model.module
+    if info and plain and options.modality == "text":
+        by_layer = {
+            layer: replace(clouds, space=Space.raw(options.model, layer or 0, info.width))
+            for layer, clouds in by_layer.items()
+        }
     return {layer: lift_frames(by_layer[layer], options.kernel, options.seed) for layer in layers}
 
 
