@@ -105,7 +105,7 @@ def made_up(data: Path) -> None:
 
 def small(data: Path, work: Path) -> None:
     """Branches of 60 to 250 concepts as taxonomies, each with a fifth of its leaves held out."""
-    found = defaultdict(list)
+    found: dict[str, list[tuple[float, bool]]] = defaultdict(list)
     for name in REAL:
         index = index_of(read_taxonomy(data / "taxonomies" / REAL[name]), CACHE)
         prior, rng = Ranker.load(work / f"without-{name}.safetensors"), np.random.default_rng(0)

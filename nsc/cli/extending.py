@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from omegaconf import DictConfig
 
@@ -32,7 +33,10 @@ def extend(cfg: DictConfig) -> None:
         concepts, taxonomy, answers, existing = _task(cfg, options)
         placed = place_new(concepts, taxonomy, options, cfg.k, existing=existing)
         marks = mark(placed, answers, Cache(options.cache_dir), options.seed) if answers else None
-        metrics = {"terms": len(placed.ids), "attached": int(placed.attached.sum())}
+        metrics: dict[str, float] = {
+            "terms": len(placed.ids),
+            "attached": int(placed.attached.sum()),
+        }
         figures = (marks.metrics if marks else {}) | metrics
         write_placements(placed, output.staging / "placements.tsv")
         if cfg.holdout is None:
@@ -53,7 +57,7 @@ def evaluate_expansion(cfg: DictConfig) -> None:
     names = ["config.yaml", "metrics.json", "results.tsv", "predictions.tsv"]
     with recorded(cfg, "evaluate", names) as (output, run):
         options = to_options(cfg)
-        how = {"language": options.language, "encoding": options.encoding}
+        how: dict[str, Any] = {"language": options.language, "encoding": options.encoding}
         taxonomy = read_taxonomy(f"{stem}.taxonomy.tsv", key="benchmark.path", **how)
         concepts = new_concepts(read_concepts(f"{stem}.new.tsv", "benchmark.path", **how))
         answers = answers_in(Path(f"{stem}.gold.tsv"), concepts, taxonomy, **how)
@@ -85,7 +89,7 @@ def _task(
         raise NSCError("holdout takes its terms and parents from the taxonomy; give it alone.")
     if cfg.holdout is None and not has_terms:
         raise NSCError("Give the new terms, as in terms.file=new.txt, or measure with holdout=200.")
-    how = {"language": options.language, "encoding": options.encoding}
+    how: dict[str, Any] = {"language": options.language, "encoding": options.encoding}
     taxonomy = read_taxonomy(str(cfg.taxonomy), **how)
     if cfg.holdout is not None:
         return *held_out(taxonomy, cfg.holdout, options.seed), {}

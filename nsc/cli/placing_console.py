@@ -11,6 +11,8 @@ from nsc.placing.marks import BASELINES, Marks
 from nsc.placing.placements import Placements
 
 _SHOWN_TERMS = 30
+# On fewer terms, the calibration error is mostly chance.
+_ENOUGH_TO_CALIBRATE = 100
 _SYSTEMS = dict(
     zip(
         ("placing", *BASELINES),
@@ -32,9 +34,11 @@ def show_placing(placed: Placements, marks: Marks | None, folder: Path) -> None:
         console.print(_figures(marks))
         console.print(
             f"On {marks.facts['judged']:,} terms, with 95% bootstrap intervals; the rows below the "
-            "first are baselines. The first parents' probabilities are off by "
-            f"{marks.facts['calibration_error']:.2f} on average."
+            "first are baselines."
         )
+        if marks.facts["judged"] >= _ENOUGH_TO_CALIBRATE:
+            error = marks.facts["calibration_error"]
+            console.print(f"The first parents' probabilities are off by {error:.2f} on average.")
     for note in placed.notes:
         console.print(f"Note: {note}")
     console.print(f"Files: {folder}", soft_wrap=True)
@@ -54,7 +58,7 @@ def _terms(placed: Placements) -> Table:
         cells = [Text("no good parent", "yellow"), Text()]
         if parents[0].attached:
             first = parents.pop(0)
-            cells = [Text(first.parent, "bold"), Text(f"{first.probability:.0%}")]
+            cells = [Text(first.parent, "bold"), Text(f"{min(first.probability, 0.99):.0%}")]
         cells.append(Text("".join(f"{o.parent} {o.probability:.0%}" for o in parents[:1]), "dim"))
         if placed.usages:
             cells.append(Text(", ".join(list(placed.usages[term].words)[:3]), "dim"))

@@ -1,6 +1,7 @@
 """Learning a taxonomy's habits from its own arcs, by holding its leaves out and placing them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ MOST_LESSONS = 4000
 LEAST_LEAVES = 20
 _ROUNDS = 12
 _FOLDS = 3
-_TRAINING = {"epochs": 8, "rate": 3e-3, "decay": 1.0}
+_TRAINING: dict[str, Any] = {"epochs": 8, "rate": 3e-3, "decay": 1.0}
 _KIND = "rankers"
 
 

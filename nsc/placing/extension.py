@@ -71,7 +71,7 @@ def as_result(placed: Placements, config: dict[str, Any]) -> Result:
     quotes = {
         keys[child]: {keys[len(new) + usage.parent]: list(usage.statement.quotes)}
         for child, usage in enumerate(map(placed.usages.get, placed.ids))
-        if usage and usage.statement and usage.parent in parents[child].tolist()
+        if usage and usage.statement and usage.parent is not None and usage.parent in parents[child]
     }
     parts["fit"] = odds.ravel() - sum(parts.values())
     table = ArcTable(

@@ -1,6 +1,6 @@
 """A taxonomy, ready to be compared with new terms. Concepts are known by their position."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
@@ -77,7 +77,9 @@ class Index:
         self.ancestors = Lists(reach)
         self.descendants = np.bincount(reach.indices, minlength=self.size)
         self.leaves = np.flatnonzero((self.children.sizes == 0) & (self.parents.sizes > 0))
-        self.wording = lru_cache(2**14)(lambda row: Wording(known.concepts[row]))
+        self.wording: Callable[[int], Wording] = lru_cache(2**14)(
+            lambda row: Wording(known.concepts[row])
+        )
         self.habits = cache(self._habits)
 
     def without(self, leaves: np.ndarray) -> tuple["Index", list[np.ndarray]]:
@@ -86,7 +88,7 @@ class Index:
         kept[leaves] = False
         rows, places = np.flatnonzero(kept), np.cumsum(kept) - 1
         rest = Index(self.known.take(rows), places[self.arcs[kept[self.arcs].all(axis=1)]])
-        rest.wording = lambda row: self.wording(rows[row])  # type: ignore[assignment]
+        rest.wording = lambda row: self.wording(int(rows[row]))
         return rest, [places[self.parents[leaf]] for leaf in leaves]
 
     def queries(self, new: Descriptions) -> Iterator[Query]:

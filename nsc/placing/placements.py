@@ -184,7 +184,7 @@ class Placements(Mapping[str, list[Placement]]):
         if (own := self.existing.get(term)) is not None:
             others = [id_ for id_ in ids if own not in self.taxonomy.path(id_)]
             shares = {id_: float(id_ in graph.pred[own]) for id_ in (*graph.pred[own], *others)}
-        found = []
+        found: list[Placement] = []
         for id_ in list(shares)[: self.k]:
             path = tuple(graph.nodes[step].get("label", step) for step in self.taxonomy.path(id_))
             attached = not found and bool(self.attached[row])

@@ -121,7 +121,7 @@ class _Home(NamedTuple):
 
 def _homes(words: set[str], index: Index, ranker: Ranker, cache: Cache) -> dict[str, _Home]:
     """A leaf that can stand in for a term is mostly its sibling, and a broad word its parent."""
-    homes = {}
+    homes: dict[str, _Home] = {}
     for word in words:
         named = index.named([(word,)])[0].tolist()
         found: Counter[int] = Counter()
