@@ -118,7 +118,7 @@ def main(cfg: DictConfig) -> None:
                     "oracle": len(replay(result, follow=False, knowing=True)) - 1,
                 }
             )
-            run.log_metrics({f"share/{label}": rows[-1]["share"]})
+            run.log_metrics({f"share/{label}": (len(queued) - 1) / random})
         panels[0].set_ylabel("edge F1")
         panels[0].legend(frameon=False, loc="lower right")
         save_rows(output.staging / "reviewing.tsv", rows)

@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -23,17 +24,17 @@ def planted(size: int) -> Result:
     rng, children = np.random.default_rng(0), np.arange(1, size)
     truth = (children - 1) // 4
     near = (children[:, None] + np.arange(1, CANDIDATES + 1)) % size
-    ends = both_directions(
-        np.r_[truth, near.ravel()], np.r_[children, children.repeat(CANDIDATES)], size
-    )
-    parts = {
+    pairs = np.array([np.r_[truth, near.ravel()], np.r_[children, children.repeat(CANDIDATES)]])
+    ends = both_directions(pairs, size)
+    parts: dict[str, np.ndarray] = {
         "containment": np.where((ends[1] - 1) // 4 == ends[0], 3.0, -2.0),
         "closeness": rng.normal(0, 1.5, ends.shape[1]),
     }
     odds = parts["containment"] + parts["closeness"]
     table = ArcTable(
         size,
-        *ends,
+        ends[0],
+        ends[1],
         "planted",
         odds,
         log_odds=odds,
@@ -43,7 +44,13 @@ def planted(size: int) -> Result:
     )
     terms = [f"term {index}" for index in range(size)]
     graph: nx.DiGraph = nx.empty_graph(terms, nx.DiGraph)
-    empty = {"clouds": {}, "correlations": {}, "coverage": [], "metrics": {}, "aperture": 1.0}
+    empty: dict[str, Any] = {
+        "clouds": {},
+        "correlations": {},
+        "coverage": [],
+        "metrics": {},
+        "aperture": 1.0,
+    }
     return Result(terms=terms, graph=graph, pairs=table, **empty).solve(solver="tree")
 
 
@@ -75,7 +82,7 @@ def decision_seconds(result: Result) -> list[float]:
 
 def measure() -> dict[str, float]:
     """Seconds of processor time."""
-    figures = {}
+    figures: dict[str, float] = {}
     for size in SIZES:
         median, slow = np.percentile(decision_seconds(planted(size)), [50, 95])
         figures |= {f"median_{size}_terms": median, f"p95_{size}_terms": slow}

@@ -99,6 +99,8 @@ def kinship(table: ArcTable, odds: np.ndarray) -> Kinship:
             alike = shared.data * (parents != children)
         else:
             alike = likely[parents].multiply(likely[children]).sum(axis=1) * table.relatedness
+            # A term's own likely child is related to it too, and is no sibling.
+            alike *= (1 - 2 * (chances + chances[table.reverse])).clip(min=0)
     # The term itself votes as its closest sibling would, so that a faint likeness stays faint.
     alike, own = alike**_SHARPNESS, np.full(table.size, _FAINT_LIKENESS**_SHARPNESS)
     np.maximum.at(own, children, alike)

@@ -5,7 +5,6 @@ starts with a lead, and a term leaves its place only when the decisions outweigh
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -62,15 +61,10 @@ class Redrawer:
         closed = {*old.closed, *decided, *gone}
         lost = np.flatnonzero(np.isin(table.parents, list(gone)))
         forbidden = [*rejected, *zip(table.parents[lost], table.children[lost], strict=True)]
-        scored = Pins(
-            old.root,
-            *(
-                tuple(arc for arc in arcs if max(arc) < table.size)
-                for arcs in (required, forbidden)
-            ),
-            frozenset(closed),
+        wanted, barred = (
+            tuple(arc for arc in arcs if max(arc) < table.size) for arcs in (required, forbidden)
         )
-        scored = replace(scored, corrected=scored.required[len(fixed) :])
+        scored = Pins(old.root, wanted, barred, frozenset(closed), wanted[len(fixed) :])
         choice = revise(table, self._choice, scored, self._kinship)
         parents: list[list[int]] = [[] for _ in range(size)]
         arcs = self._solve(size, choice, required, closed, set(forbidden))

@@ -83,6 +83,14 @@ def test_many_placements_under_one_parent_keep_their_probabilities(tmp_path):
     assert np.ravel(sure) == pytest.approx([shares] * 30, abs=1e-3)
 
 
+def test_a_terms_own_child_is_not_pulled_as_its_sibling(tmp_path):
+    odds = {("fruit", "juice"): 3.0, ("juice", "cider"): 3.0, ("fruit", "cider"): 2.7}
+    result = drafted({name: {} for name in ("drink", "fruit", "juice", "cider")}, odds)
+    related = np.full(len(result.pairs.order), 0.9)
+    result.pairs = replace(result.pairs, readings={}, relatedness=related)
+    assert do(Review(result, tmp_path), "move", 2, 0) == [[], [], [0], [2]]
+
+
 def test_without_following_only_the_decided_term_moves(tmp_path):
     review = Review(shop(), tmp_path, follow=False)
     do(review, "move", APPLE, FRUIT)
