@@ -55,7 +55,8 @@ def to_space(cfg: DictConfig, overridden: Sequence[str]) -> Space:
 
 def best_config(cfg: DictConfig, params: Params, task: Task, heuristic: str) -> dict[str, Any]:
     """The config of the run, or for a benchmark the evaluation, that repeats a trial."""
-    best = {k: v for k, v in as_dict(cfg).items() if k not in _SWEEP_KEYS} | {"output_dir": None}
+    best = {k: v for k, v in as_dict(cfg).items() if k not in _SWEEP_KEYS}
+    best["output_dir"] = None
     if not best["heuristic"]["_target_"]:
         # Left at `auto`, the tuned settings could make a run pick another.
         best["heuristic"]["name"] = heuristic
