@@ -56,7 +56,8 @@ def gather_layers(
     terms: Terms, options: Options, layers: Sequence[int | None]
 ) -> dict[Any, CloudSet]:
     """The clouds at several layers, from one pass of the model."""
-    require_choice("contexts", options.source, SOURCES)
+    of_text = [name for name, source in SOURCES.items() if source not in (activations, media)]
+    require_choice("contexts", options.contexts.name, ("auto", *of_text))
     if options.corpus and options.modality == "text":
         corpus_files(options.corpus)
     info = None if options.source == "states" else describe(options.model)
