@@ -4,7 +4,7 @@ Run it from the checkout, with the data in ../shared/data.
 
 Examples:
     python -m experiments.reviewing
-    python -m experiments.reviewing heuristic=containment
+    python -m experiments.reviewing heuristic=learned heuristic.weights=without-UAT.rdf.safetensors
 """
 
 from collections.abc import Iterator

@@ -28,7 +28,7 @@ def planted(size: int) -> Result:
     ends = both_directions(pairs, size)
     parts: dict[str, np.ndarray] = {
         "containment": np.where((ends[1] - 1) // 4 == ends[0], 3.0, -2.0),
-        "closeness": rng.normal(0, 1.5, ends.shape[1]),
+        "closeness": np.asarray(rng.normal(0, 1.5, ends.shape[1])),
     }
     odds = parts["containment"] + parts["closeness"]
     table = ArcTable(
