@@ -13,6 +13,7 @@ VERBS = {
     "sweep": "tune the settings against known relations",
     "ui": "browse and compare runs in MLflow",
     "evaluate": "measure a benchmark, beside its baselines",
+    "profile": "measure the hierarchy at every layer of a model",
     "explore": "explore in the browser what a layer encodes",
     "senses": "split a word's contexts into its senses",
     "compare": "show how the graphs of saved runs differ",
