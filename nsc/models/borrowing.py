@@ -86,7 +86,7 @@ def fingerprint(network: Any, reader: Any) -> str | None:
                     return None
                 digest.update(repr((tensor.dtype, tensor.shape)).encode())
                 data = tensor.detach().contiguous().view(-1).view(torch.uint8)
-                digest.update((data if data.is_cpu else checksums(data).cpu()).numpy())
+                digest.update((data if data.is_cpu else checksums(data).cpu()).numpy().data)
     return digest.hexdigest()
 
 

@@ -34,6 +34,7 @@ class Network:
     def __init__(self, model: Any, tokenizer: Any, outline: ModelInfo) -> None:
         self.model, self.tokenizer = model, tokenizer
         self.head: OutputHead | None = None
+        self.blocks: list[nn.Module] = []
         predicts = not model.config.is_encoder_decoder and model.get_output_embeddings() is not None
         ids, other = self._probes()
         self._token = ids[:, :1]
