@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from nsc.workbench.layer_quality import Row
 
@@ -56,7 +57,7 @@ def profile_figure(profiles: Mapping[str, Sequence[Row]]) -> Figure:
     return figure
 
 
-def _draw(axes: Axes, rows: Sequence[Row], place: int, unit: int) -> object:
+def _draw(axes: Axes, rows: Sequence[Row], place: int, unit: int) -> Line2D:
     system, colour = rows[0].system, _COLOURS[place % len(_COLOURS)]
     value, low, high = np.array([(row.value, row.low, row.high) for row in rows]).T
     depth = np.array([row.layer or 0 for row in rows]) / unit
