@@ -8,3 +8,4 @@ defaults:
   - engine: null
 
 train: null
+definitions: null

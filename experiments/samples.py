@@ -115,7 +115,7 @@ def mostly_leaves(trees: Sequence[Lesson], count: int) -> list[Lesson]:
         leaves = rng.permutation(np.flatnonzero(~inner))[: rng.integers(12, 36)]
         parents = rng.permutation(np.flatnonzero(inner))[: 0 if number % 3 else rng.integers(2, 7)]
         kept = np.concatenate([leaves, parents])
-        lists.append(Lesson(whole.rows[kept], whole.above[np.ix_(kept, kept)]))
+        lists.append(whole.take(kept))
     return lists
 
 

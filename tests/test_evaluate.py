@@ -86,6 +86,8 @@ def test_pairs_beside_random_weights_and_without_a_corpus(evaluate, tmp_path, ca
         (TREE, "benchmark.limit=0", "benchmark.limit=0"),
         (TREE, "benchmark.path=null", "give benchmark.path"),
         (TREE, "gold.file=gold.tsv", "brings its own gold"),
+        (TREE + "0\tstar\tsky\n", "benchmark.root=true", "one root a tree"),
+        (TREE, "benchmark.definitions=gold.tsv", "no header with `term`"),
         (TREE, "solver=exact", "only the published objectives"),
     ],
 )
@@ -97,3 +99,17 @@ def test_bad_input_is_refused_before_the_model_is_needed(
     assert exit.value.code
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_branch_with_its_root_and_calibrated_arcs(evaluate, tmp_path, capsys):
+    arcs = "".join(f"{p}>{c}\n" for p, c in [*builtin_gold("seed").arcs, ("matter", "food")])
+    keys = ["benchmark=branches", "benchmark.tops=food", "benchmark.root=true", "heuristic=learned"]
+    metrics = evaluate(arcs, *keys, "baselines=[ends_in_or_root,nearest_embedding]")
+    assert metrics["terms"] == 10
+    assert metrics["baseline_ends_in_or_root_edge_f1"] == pytest.approx(4 / 9)
+    assert metrics["baseline_nearest_embedding_edge_f1"] > 3 / 9
+    rows = [row for row in read_rows(tmp_path / "out" / "predictions.tsv") if row["score"]]
+    assert "food" not in {row["child"] for row in rows}
+    gap = sum((row["verdict"] == "hit") - float(row["probability"]) for row in rows) / len(rows)
+    assert abs(gap) - 1e-3 <= metrics["calibration_error"] < 0.5
+    assert "root given" in capsys.readouterr().out

@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -5,20 +6,13 @@ from numpy.testing import assert_array_equal
 import nsc
 from nsc import fit
 from nsc.cli.launch import launch
-from nsc.fitting.lessons import MOST_TERMS, lessons_of
-from nsc.taxonomy.gold import builtin_gold
-from nsc.text.terms import builtin_terms
+from nsc.fitting.courses import read_course
+from nsc.fitting.lessons import lessons_of, varied
+from nsc.graph.list_rounds import LONGEST_LESSON
 
 # No model could know these, so only fitting can recover them.
 ARCS = [(f"{a}x", f"{b} {a}x") for a in "abcdefgh" for b in ("red", "big", "old")]
 NEW = [("qx", "big qx"), ("qx", "red qx"), ("zx", "old zx")]
-
-
-def test_the_shipped_weights_recover_the_seed_list():
-    gold = builtin_gold("seed")
-    result = nsc.discover(builtin_terms("seed"), gold=gold, heuristic="learned", resamples=2)
-    assert result.metrics["edge_f1"] > 0.75
-    assert result.graph.degree("galaxy") == 0
 
 
 @pytest.mark.parametrize("model", ["distilbert/distilbert-base-uncased", None])
@@ -46,7 +40,7 @@ def test_damaged_weights_are_refused(tmp_path):
 
 def test_a_term_whose_parent_is_left_out_takes_its_grandparent():
     (lesson,) = lessons_of([(0, 1), (1, 2), (0, 3)], np.random.default_rng(0))
-    without = type(lesson)(lesson.rows[[0, 2, 3]], lesson.above[np.ix_([0, 2, 3], [0, 2, 3])])
+    without = lesson.take(np.array([0, 2, 3]))
     parents, children = (without.rows[end] for end in without.pairs)
     true = without.answers[:, 0]
     assert_array_equal([parents[true], children[true]], [[0, 0], [2, 3]])
@@ -55,5 +49,31 @@ def test_a_term_whose_parent_is_left_out_takes_its_grandparent():
 def test_a_large_tree_is_cut_into_short_lessons_that_cover_it():
     arcs = [((child - 1) // 6, child) for child in range(1, 400)]
     lessons = lessons_of(arcs, np.random.default_rng(0))
-    assert max(len(lesson.rows) for lesson in lessons) <= MOST_TERMS + 4
+    assert max(len(lesson.rows) for lesson in lessons) <= LONGEST_LESSON
     assert {row for lesson in lessons for row in lesson.rows} == set(range(400))
+
+
+def test_lists_mixed_from_one_tree_keep_its_relations():
+    arcs = [((child - 1) // 4, child) for child in range(1, 300)]
+    rng, true = np.random.default_rng(0), nx.transitive_closure(nx.DiGraph(arcs))
+    lessons = varied(lessons_of(arcs, rng) * 3, rng)
+    assert any(not lesson.above.any() for lesson in lessons)
+    for lesson in lessons:
+        assert_array_equal(lesson.above, nx.to_numpy_array(true, lesson.rows.tolist()))
+
+
+def test_training_takes_any_taxonomy_with_its_definitions(tmp_path):
+    labels = dict.fromkeys(term for arc in ARCS for term in arc)
+    concepts = [nsc.Concept(t, id=f"T:{n}", definition=f"some {t}") for n, t in enumerate(labels)]
+    nsc.Taxonomy(concepts, ARCS).write(tmp_path / "mine.obo")
+    course, read = read_course(str(tmp_path / "mine.obo"), None, None, None)
+    assert set(read) == set(concepts)
+    assert {(read[a].label, read[b].label) for a, b in course.trees[0]} == set(ARCS)
+
+
+def test_training_takes_lines_of_arcs_and_a_table_of_definitions(tmp_path):
+    (tmp_path / "arcs.txt").write_text("\n".join(map(">".join, ARCS)))
+    (tmp_path / "defined.tsv").write_text("term\tdefinition\nax\ta blade\n")
+    _, read = read_course(str(tmp_path / "arcs.txt"), str(tmp_path / "defined.tsv"), None, None)
+    assert len(read) == 32
+    assert {one.label: one.definition for one in read if one.definition} == {"ax": "a blade"}

@@ -5,3 +5,4 @@ path: /usr/share/wordnet
 limit: 30
 # The gold relation, where frames or examples take the place of `relation`.
 relation: null
+root: false

@@ -4,6 +4,7 @@ A benchmark's *units* are what intervals resample and what sweeps hold out: its 
 its children, since the pairs or arcs that share a child rise and fall together.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -76,6 +77,12 @@ class Tree:
         children = {child for _, child in self.gold.arcs}
         return [term for term in self.terms if term not in children]
 
+    @property
+    def root(self) -> str:
+        """In a forest, the root with most children."""
+        fan_out = Counter(parent for parent, _ in self.gold.arcs)
+        return max(self.roots or self.terms, key=fan_out.__getitem__)
+
 
 @dataclass(frozen=True)
 class TreeBenchmark:
@@ -100,6 +107,13 @@ class TreeBenchmark:
     @property
     def arcs(self) -> set[Arc]:
         return {arc for tree in self.trees for arc in tree.gold.arcs}
+
+
+@dataclass(frozen=True)
+class RootedBenchmark(TreeBenchmark):
+    """The system is told each tree's root."""
+
+    rooted: bool = True
 
 
 Benchmark = PairBenchmark | TreeBenchmark

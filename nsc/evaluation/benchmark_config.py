@@ -3,8 +3,10 @@
 from omegaconf import DictConfig, ListConfig
 
 from nsc.errors import NSCError
-from nsc.evaluation.benchmark import Benchmark
+from nsc.evaluation.benchmark import Benchmark, RootedBenchmark, TreeBenchmark
 from nsc.evaluation.benchmark_files import read_benchmark, training_overlap
+from nsc.evaluation.branches import branch_benchmark
+from nsc.taxonomy.taxonomy import read_taxonomy
 
 
 def to_benchmark(cfg: DictConfig, *, tuning: bool = False) -> Benchmark:
@@ -13,7 +15,29 @@ def to_benchmark(cfg: DictConfig, *, tuning: bool = False) -> Benchmark:
             raise NSCError(
                 f"A benchmark brings its own {key}; leave out {key}.file and {key}.list."
             )
-    group = cfg.benchmark
+    benchmark = _read(cfg, tuning)
+    if not cfg.benchmark.get("root"):
+        return benchmark
+    assert isinstance(benchmark, TreeBenchmark)
+    if forest := next((tree for tree in benchmark.trees if len(tree.roots) != 1), None):
+        raise NSCError(
+            f"benchmark.root=true needs one root a tree, and {forest.name} has "
+            f"{len(forest.roots)}; leave it out, or use benchmark=branches."
+        )
+    return RootedBenchmark(benchmark.trees, benchmark.fold, benchmark.described)
+
+
+def _read(cfg: DictConfig, tuning: bool) -> Benchmark:
+    group, reading = cfg.benchmark, {"language": cfg.language, "encoding": cfg.encoding}
+    if group.name == "branches":
+        if group.path is None:
+            raise NSCError("benchmark=branches needs a taxonomy; give benchmark.path.")
+        taxonomy = read_taxonomy(str(group.path), key="benchmark.path", **reading)
+        tops = _listed(group.tops)
+        return branch_benchmark(
+            taxonomy, tops=tops, size=group.size, limit=group.limit, seed=cfg.seed
+        )
+    definitions = group.get("definitions")
     return read_benchmark(
         group.name,
         None if group.path is None else str(group.path),
@@ -23,6 +47,8 @@ def to_benchmark(cfg: DictConfig, *, tuning: bool = False) -> Benchmark:
         seed=cfg.seed,
         relation=group.get("relation") or cfg.relation,
         tuning=tuning,
+        definitions=None if definitions is None else str(definitions),
+        **reading,
     )
 
 
@@ -32,6 +58,10 @@ def to_overlap(cfg: DictConfig, benchmark: Benchmark) -> dict[str, float]:
 
 
 def to_baselines(cfg: DictConfig) -> list[str]:
-    if isinstance(cfg.baselines, ListConfig):
-        return list(cfg.baselines)
-    return [] if cfg.baselines is None else [cfg.baselines]
+    return _listed(cfg.baselines)
+
+
+def _listed(given: object) -> list[str]:
+    if isinstance(given, ListConfig):
+        return list(map(str, given))
+    return [] if given is None else [str(given)]

@@ -14,6 +14,7 @@ from nsc.evaluation.scorecard import Scorecard
 from nsc.files import write_table
 from nsc.options.run import Options
 from nsc.scoring.heuristics import settled
+from nsc.scoring.score import prepared
 
 
 def evaluate(
@@ -28,7 +29,7 @@ def evaluate(
     concepts = concepts_in(benchmark)
     options = settled(options, concepts.values())
     baselines = systems.usable_baselines(baselines, benchmark, options)
-    clouds = gather(concepts, options)
+    clouds = prepared(gather(concepts, options), options)
     notes = [*clouds.notes, *heuristic_notes(clouds, options)]
     for note in notes:
         logging.getLogger(__name__).warning(note)

@@ -9,6 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from nsc.evaluation.benchmark import PairBenchmark, Tree, TreeBenchmark
+from nsc.evaluation.calibration import calibration_metrics
 from nsc.evaluation.ranking import average_precision, levels, spearman
 from nsc.graph.metrics import (
     TALLIES,
@@ -64,6 +65,7 @@ class Drawing:
     tree: Tree
     arcs: dict[Arc, float]
     directed: frozenset[Arc]
+    probabilities: dict[Arc, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,11 @@ class TreeOutcome:
     benchmark: TreeBenchmark
     drawings: tuple[Drawing, ...]
 
-    header: ClassVar = ("tree", "parent", "child", "score", "verdict")
+    @property
+    def header(self) -> tuple[str, ...]:
+        return ("tree", "parent", "child", "score", "verdict", "probability")[
+            : 5 + self._calibrated
+        ]
 
     def metrics(self, weights: np.ndarray) -> dict[str, float]:
         if len(self.drawings) > 1:
@@ -81,12 +87,35 @@ class TreeOutcome:
         else:
             graph = tally_metrics(dict(zip(TALLIES, weights @ self._by_child, strict=True)))
         units, right = self._directions
-        return graph | {"direction_accuracy": _mean(right, weights[units])}
+        graph["direction_accuracy"] = _mean(right, weights[units])
+        if self._calibrated:
+            units, stated, right = self._claims
+            graph |= calibration_metrics(stated, right, weights[units.astype(int)])
+        return graph
 
     def rows(self) -> Iterator[Sequence[object]]:
         for drawing in self.drawings:
             for arc, verdict in judge_arcs(drawing.arcs, drawing.tree.gold).items():
-                yield drawing.tree.name, *arc, drawing.arcs.get(arc, ""), verdict
+                row = drawing.tree.name, *arc, drawing.arcs.get(arc, ""), verdict
+                yield (*row, (drawing.probabilities or {}).get(arc, ""))[: len(self.header)]
+
+    @cached_property
+    def _calibrated(self) -> bool:
+        return any(drawing.probabilities for drawing in self.drawings)
+
+    @cached_property
+    def _claims(self) -> np.ndarray:
+        """[3, k]: each drawn arc's unit, its probability, and whether it is right."""
+        claims = []
+        for number, drawing in enumerate(self.drawings):
+            place, true = (
+                {t: i for i, t in enumerate(drawing.tree.terms)},
+                set(drawing.tree.gold.arcs),
+            )
+            for arc, stated in (drawing.probabilities or {}).items():
+                unit = number if len(self.drawings) > 1 else place[arc[1]]
+                claims.append((unit, stated, arc in true))
+        return np.array(claims).T
 
     @cached_property
     def _by_tree(self) -> dict[str, np.ndarray]:

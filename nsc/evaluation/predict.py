@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from nsc.clouds.cloud_set import CloudSet
-from nsc.evaluation.benchmark import Benchmark, PairBenchmark, Tree
+from nsc.evaluation.benchmark import Benchmark, PairBenchmark, RootedBenchmark, Tree
 from nsc.evaluation.outcomes import Drawing, Outcome, PairOutcome, TreeOutcome
 from nsc.graph.metrics import Arc
-from nsc.graph.solve import Solution, asked_by, solve
+from nsc.graph.solve import asked_by, solve
 from nsc.options.run import Options
 from nsc.scoring.score import prepared, score, score_pairs
 
@@ -35,9 +35,10 @@ def predict(
         drawing = Drawing(tree, {}, frozenset())
         if len(present := [rows[term] for term in tree.terms if term in rows]) > 1:
             own = clouds.take(np.array(present))
-            table = score(own, options, **asked_by(options.constraints, own.terms))
-            drawn = _named(solve(table, own.terms, options), own.terms)
-            drawing = Drawing(tree, drawn, _directed(tree, own, options))
+            told = options
+            if isinstance(benchmark, RootedBenchmark) and tree.root in own.rows:
+                told = replace(options, constraints=replace(options.constraints, root=tree.root))
+            drawing = _drawing(tree, own, told)
         drawings.append(drawing)
         advance(1 / len(benchmark.trees))
     return TreeOutcome(benchmark, tuple(drawings))
@@ -56,11 +57,22 @@ def measure(
     return predict(benchmark, clouds, options).metrics(weights)
 
 
-def _named(solution: Solution, terms: Sequence[str]) -> dict[Arc, float]:
-    values = solution.table.values[solution.arcs].tolist()
-    return {
-        (terms[p], terms[c]): value for (p, c), value in zip(solution.ends, values, strict=True)
-    }
+def _drawing(tree: Tree, clouds: CloudSet, options: Options) -> Drawing:
+    terms = clouds.terms
+    table = score(clouds, options, **asked_by(options.constraints, terms))
+    solution = solve(table, terms, options)
+    arcs = [(terms[parent], terms[child]) for parent, child in solution.ends]
+
+    def named(values: np.ndarray) -> dict[Arc, float]:
+        return dict(zip(arcs, values[solution.arcs].tolist(), strict=True))
+
+    probabilities = solution.choice.probabilities
+    return Drawing(
+        tree,
+        named(solution.table.values),
+        _directed(tree, clouds, options),
+        None if probabilities is None else named(probabilities),
+    )
 
 
 def _directed(tree: Tree, clouds: CloudSet, options: Options) -> frozenset[Arc]:

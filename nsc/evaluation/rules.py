@@ -1,14 +1,14 @@
-"""The baselines that read no model: chance, frequency, spelling and the gold root."""
+"""The baselines that read no clouds: chance, frequency, spelling, nearness and the gold root."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from nsc.evaluation.benchmark import Benchmark, PairBenchmark, Tree, TreeBenchmark
+from nsc.evaluation.benchmark import Benchmark, PairBenchmark, Tree, TreeBenchmark, concepts_in
 from nsc.evaluation.outcomes import Drawing, Outcome, PairOutcome, TreeOutcome
 from nsc.files import digest
 from nsc.graph.metrics import Arc
+from nsc.text.wording import Wording, Words
 
 
 def at_random(benchmark: Benchmark, seed: int) -> Outcome:
@@ -36,12 +36,14 @@ def by_frequency(benchmark: Benchmark, counts: Mapping[str, int]) -> Outcome:
 
 def ends_in_parent(benchmark: Benchmark) -> Outcome:
     """Each term hangs from the longest term that it ends in: `watchdog` from `dog`."""
+    labels = {key: one.label.casefold() for key, one in concepts_in(benchmark).items()}
 
     def score(parent: str, child: str) -> float:
-        return float(len(child) > len(parent) and child.casefold().endswith(parent.casefold()))
+        above, below = labels[parent], labels[child]
+        return float(len(below) > len(above) and below.endswith(above))
 
     def arcs(tree: Tree) -> list[Arc]:
-        terms = {term.casefold(): term for term in tree.terms}
+        terms = {labels[term]: term for term in tree.terms}
         parents: dict[str, str] = {}
         for folded, child in terms.items():
             endings = (folded[start:] for start in range(1, len(folded)))
@@ -53,14 +55,50 @@ def ends_in_parent(benchmark: Benchmark) -> Outcome:
 
 
 def under_gold_root(benchmark: TreeBenchmark) -> Outcome:
-    """Every term hangs from the gold root; in a forest, from the root with most children."""
+    """Every term hangs from the gold root."""
+    return _drawn(benchmark, lambda tree: _star(tree, tree.root))
+
+
+def ends_in_or_root(benchmark: TreeBenchmark) -> Outcome:
+    """Each term hangs from the longest label that its words end in, and else from the gold root."""
+    labels = {key: Wording(concept).label for key, concept in concepts_in(benchmark).items()}
+
+    def arcs(tree: Tree) -> list[Arc]:
+        terms, root = {labels[term]: term for term in tree.terms}, tree.root
+
+        def parent(label: Words) -> str:
+            endings = (label[start:] for start in range(1, len(label)))
+            return next((terms[ending] for ending in endings if ending in terms), root)
+
+        return [(parent(labels[term]), term) for term in tree.terms if term != root]
+
+    return _drawn(benchmark, arcs)
+
+
+def by_nearest(benchmark: TreeBenchmark, vectors: Mapping[str, np.ndarray]) -> Outcome:
+    """From the gold root on, the term nearest to any that is placed hangs from that one."""
+
+    def arcs(tree: Tree) -> list[Arc]:
+        terms, own = tree.terms, np.array([vectors[term] for term in tree.terms])
+        last, found = terms.index(tree.root), []
+        best, nearest = np.full(len(terms), -np.inf), np.zeros(len(terms), int)
+        free = np.ones(len(terms), bool)
+        for _ in terms[1:]:
+            free[last], cosines = False, own @ own[last]
+            nearest[cosines > best], best = last, np.maximum(best, cosines)
+            last = int(np.where(free, best, -np.inf).argmax())
+            found.append((terms[nearest[last]], terms[last]))
+        return found
+
+    return _drawn(benchmark, arcs)
+
+
+def _drawn(benchmark: TreeBenchmark, arcs: Callable[[Tree], list[Arc]]) -> Outcome:
+    """For a rule that scores no pairs, a gold arc points the right way only if it was drawn."""
     drawings = []
     for tree in benchmark.trees:
-        fan_out = Counter(parent for parent, _ in tree.gold.arcs)
-        star = dict.fromkeys(
-            _star(tree, max(tree.roots or tree.terms, key=fan_out.__getitem__)), 1.0
-        )
-        drawings.append(Drawing(tree, star, frozenset(star.keys() & tree.gold.arcs)))
+        drawn = dict.fromkeys(arcs(tree), 1.0)
+        drawings.append(Drawing(tree, drawn, frozenset(drawn.keys() & tree.gold.arcs)))
     return TreeOutcome(benchmark, tuple(drawings))
 
 

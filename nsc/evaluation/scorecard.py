@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from nsc.evaluation.benchmark import Benchmark, PairBenchmark
+from nsc.evaluation.benchmark import Benchmark, PairBenchmark, RootedBenchmark
 from nsc.evaluation.intervals import Estimate
 from nsc.files import write_json, write_table
 
@@ -64,6 +64,7 @@ class Scorecard:
         console = Console(highlight=False, markup=False, emoji=False)
         facts = [f"{name}: {size:,}" for name, size in self.sizes.items()]
         facts += [f"fold: {self.benchmark.fold}"] if self.benchmark.fold != "all" else []
+        facts += ["root given"] if isinstance(self.benchmark, RootedBenchmark) else []
         console.print(f"\n{title} ({', '.join(facts)})", style="bold", soft_wrap=True)
         shown = [name for name in _SHOWN if name in self.figures]
         table = Table("", *map(_SHOWN.__getitem__, shown), box=box.SIMPLE_HEAD, pad_edge=False)
@@ -77,6 +78,12 @@ class Scorecard:
         console.print(table)
         rest = "; the rows below the first are baselines" if self.baselines else ""
         console.print(f"Brackets hold 95% bootstrap intervals{rest}.")
+        if "calibration_error" in self.figures:
+            error, surest = (self.figures[n] for n in ("calibration_error", "surest_precision"))
+            console.print(
+                f"The arcs' probabilities are off by {error.value:.3f} on average, and the surest "
+                f"quarter is {surest.value:.0%} right."
+            )
         if self.overlap:
             shares = (f"{v:.1%} of the {k.partition('_')[0]}" for k, v in self.overlap.items())
             console.print(f"The training file also holds {' and '.join(shares)}.")

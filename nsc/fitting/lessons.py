@@ -1,61 +1,114 @@
 """Short term lists with known answers, cut from gold trees to resemble the lists users bring."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import networkx as nx
 import numpy as np
 
-MOST_TERMS = 50
+from nsc.graph.list_rounds import LONGEST_LESSON
+
+_FLAT_TERMS = 30
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lesson:
-    rows: np.ndarray  # [n], the terms' places in the clouds
-    above: np.ndarray  # [n, n], whether the one is an ancestor of the other
+    """`ancestors` maps each term of the list to all those above it, in the list or not."""
 
-    @property
+    ancestors: Mapping[int, frozenset[int]]
+
+    def __len__(self) -> int:
+        return len(self.ancestors)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        return np.array(list(self.ancestors), dtype=int)
+
+    @cached_property
+    def above(self) -> np.ndarray:
+        """[n, n]: whether the one is an ancestor of the other."""
+        place = {row: at for at, row in enumerate(self.ancestors)}
+        above = np.zeros((len(self), len(self)), bool)
+        for at, higher in enumerate(self.ancestors.values()):
+            above[[place[row] for row in higher if row in place], at] = True
+        return above
+
+    @cached_property
     def pairs(self) -> tuple[np.ndarray, np.ndarray]:
-        parents, children = np.nonzero(~np.eye(len(self.rows), dtype=bool))
+        parents, children = np.nonzero(~np.eye(len(self), dtype=bool))
         return parents, children
 
-    @property
+    @cached_property
     def answers(self) -> np.ndarray:
-        """[m, 3]: parent, ancestor, sibling. A parent is the nearest ancestor in the list."""
-        parent = self.above & ~(self.above @ self.above)
-        return np.stack([parent, self.above, parent.T @ parent], axis=-1)[self.pairs]
+        """[m, 3]: parent, ancestor, sibling. A parent is the nearest ancestor in the list.
+
+        Terms with no parent here are siblings if they had the same ancestors in their tree.
+        """
+        above = self.above.astype(np.float32)
+        parent = above * (above @ above == 0)
+        kinds = {higher: kind for kind, higher in enumerate(self.ancestors.values())}
+        kin = np.array([kinds[higher] if higher else np.nan for higher in self.ancestors.values()])
+        sibling = (parent.T @ parent > 0) | (kin[:, None] == kin)
+        return np.stack([parent > 0, self.above, sibling], axis=-1)[self.pairs]
+
+    def take(self, kept: np.ndarray) -> "Lesson":
+        return Lesson({row: self.ancestors[row] for row in self.rows[kept].tolist()})
 
     def some(self, count: int, rng: np.random.Generator) -> "Lesson":
-        kept = rng.permutation(len(self.rows))[:count]
-        return Lesson(self.rows[kept], self.above[np.ix_(kept, kept)])
+        return self.take(rng.permutation(len(self))[:count])
+
+    def leaves(self) -> "Lesson":
+        return self.take(self.above.sum(axis=1) == 0)
+
+    def pruned(self, count: int, rng: np.random.Generator) -> "Lesson":
+        """Random terms with their ancestors, so that no level is missing."""
+        kept = np.zeros(len(self), bool)
+        for term in rng.permutation(len(self)):
+            if kept.sum() >= count:
+                break
+            kept |= self.above[:, term]
+            kept[term] = True
+        return self.take(kept)
 
 
 def lessons_of(arcs: Sequence[tuple[int, int]], rng: np.random.Generator) -> list[Lesson]:
-    """One lesson for a small tree. A large one gives a sample of each of its subtrees."""
+    """One lesson for a small tree. A large one gives its whole branches, and samples of its top."""
     graph = nx.DiGraph(arcs)
-    groups = [sorted(graph)]
-    if len(graph) > MOST_TERMS:
-        below = {top: sorted(nx.descendants(graph, top)) for top in graph if graph.out_degree(top)}
-        groups = [
-            sorted({top, *nx.ancestors(graph, top), *part.tolist()})
-            for top, under in below.items()
-            for part in np.array_split(rng.permutation(under), -(-len(under) // MOST_TERMS))
-        ]
-    descendants = {node: nx.descendants(graph, node) for node in graph}
-    return [
-        Lesson(np.array(group), np.array([[b in descendants[a] for b in group] for a in group]))
-        for group in groups
-    ]
+    ancestors: dict[int, frozenset[int]] = {}
+    for node in nx.topological_sort(graph):
+        ancestors[node] = frozenset(graph.pred[node]).union(
+            *(ancestors[p] for p in graph.pred[node])
+        )
+    groups = [set(graph)] if len(graph) <= LONGEST_LESSON else _branches(graph, rng)
+    return [Lesson({node: ancestors[node] for node in sorted(group)}) for group in groups]
+
+
+def _branches(graph: nx.DiGraph, rng: np.random.Generator) -> Iterator[set[int]]:
+    tops = [node for node in graph if not graph.in_degree(node)]
+    for top in tops:
+        whole = nx.descendants(graph, top) | {top}
+        if len(whole) <= LONGEST_LESSON:
+            yield whole
+            continue
+        children = list(graph.succ[top])
+        tops += [child for child in children if graph.out_degree(child) and child not in tops]
+        for part in np.array_split(
+            rng.permutation(children), -(-2 * len(children) // LONGEST_LESSON)
+        ):
+            group = {top, *part.tolist()}
+            for _ in range(LONGEST_LESSON // 2 - len(group)):
+                if edge := sorted(nx.node_boundary(graph, group - {top})):
+                    group.add(edge[rng.integers(len(edge))])
+            yield group
 
 
 def joined(lessons: Sequence[Lesson]) -> Lesson:
-    """One list of all the lessons' terms. Terms of different lessons count as unrelated."""
-    rows = np.unique(np.concatenate([lesson.rows for lesson in lessons]))
-    above = np.zeros((len(rows), len(rows)), dtype=bool)
-    for lesson in lessons:
-        places = np.searchsorted(rows, lesson.rows)
-        above[np.ix_(places, places)] |= lesson.above
-    return Lesson(rows, above)
+    """One list of all the lessons' terms. Terms of different trees count as unrelated."""
+    ancestors: dict[int, frozenset[int]] = {}
+    for row, higher in (item for lesson in lessons for item in lesson.ancestors.items()):
+        ancestors[row] = higher.union(ancestors.get(row, ()))
+    return Lesson({row: ancestors[row] for row in sorted(ancestors)})
 
 
 def with_strangers(
@@ -65,14 +118,32 @@ def with_strangers(
     return joined([lesson, *strangers])
 
 
-def varied(lessons: Sequence[Lesson], rng: np.random.Generator) -> list[Lesson]:
-    """The lessons, then short lists with a stranger or two, then lists of several domains."""
-    short = [
-        with_strangers(one.some(int(rng.integers(3, 12)), rng), lessons, int(rng.integers(3)), rng)
-        for one in lessons
+def varied(
+    lessons: Sequence[Lesson], rng: np.random.Generator, mixed: float = 0.08
+) -> list[Lesson]:
+    """The lessons, then lists with gaps and strangers, topless, flat, and of several domains."""
+
+    def drawn(share: float) -> list[Lesson]:
+        count = int(share * len(lessons) + rng.random())
+        return [lessons[place] for place in rng.integers(len(lessons), size=count)]
+
+    def others(least: int, most: int) -> list[Lesson]:
+        places = rng.integers(len(lessons), size=rng.integers(least, most + 1))
+        return [lessons[place] for place in places]
+
+    def between(least: int, most: int) -> int:
+        return int(rng.integers(least, most + 1))
+
+    short = [one.some(between(3, 12), rng) for one in drawn(0.3)]
+    short += [one.pruned(between(4, 14), rng) for one in drawn(0.3)]
+    found = [
+        *(with_strangers(one, lessons, between(0, 2), rng) for one in short),
+        *(one.take(one.above.sum(axis=0) > 0).some(2 * _FLAT_TERMS, rng) for one in drawn(0.08)),
+        *(one.leaves().some(_FLAT_TERMS, rng) for one in drawn(0.12)),
+        *(
+            joined([one.leaves().some(between(2, 8), rng) for one in others(3, 8)])
+            for _ in drawn(0.06)
+        ),
+        *(joined([one.pruned(between(4, 15), rng) for one in others(2, 7)]) for _ in drawn(mixed)),
     ]
-    mixed = [
-        joined([lessons[i] for i in rng.integers(len(lessons), size=rng.integers(2, 6))])
-        for _ in range(len(lessons) // 12 + 1)
-    ]
-    return [*lessons, *short, *mixed]
+    return [*lessons, *(lesson for lesson in found if len(lesson) > 1)]

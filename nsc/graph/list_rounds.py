@@ -1,79 +1,174 @@
-"""What the rest of a list says about an arc: rivals, siblings, levels skipped and depth."""
+"""What the rest of a list says about an arc: rivals, siblings, levels skipped, depth and habits."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
 from nsc.graph.chances import Contest
+from nsc.graph.first_list_rounds import first_odds
 from nsc.scoring.arc_table import ArcTable
-from nsc.scoring.learned.network import Inputs, ensemble
+from nsc.scoring.learned.network import CLUES, Inputs, Weights, ensemble
 
-# Dropping chances below this keeps the products sparse on a long list.
+CANDIDATES = 8
+"""Only this many parents of a child are weighed again, so the cost grows as the list does."""
+
+LONGEST_LESSON = 130
+"""The rounds were fitted to lists up to this long, and take a longer one for one of this length."""
+
+# The most that an arc outside the candidates is left with.
+_OUTSIDER_ODDS = -8.0
+# Dropping values below this keeps the products sparse on a long list.
 _NEGLIGIBLE = 0.02
+_DENSE_UP_TO = 200
+_DEPTH = 5
+_HABITS = [3 + CLUES.index(name) for name in ("label_cosine", "ends_in_name", "named_early")]
 
 
 def revised_odds(table: ArcTable, contest: Contest) -> np.ndarray:
-    """[m]: the table's log-odds after its rounds, if it has any.
-
-    The first two readings are then the logits of ancestor and sibling, and the rest are clues.
-    """
+    """[m]: the table's log-odds after its rounds, if it has any."""
     assert table.log_odds is not None
-    if not table.list_weights.rounds:
+    rounds, readings = table.list_weights.rounds, table.readings
+    if not rounds or not len(table.log_odds):
         return table.log_odds.astype(float)
-    columns = np.column_stack([table.log_odds, *table.readings.values()])
-    logits, clues = columns[:, :3], columns[:, 3:]
-    for networks in table.list_weights.rounds:
-        logits = ensemble(networks, context_inputs(logits, clues, contest))
-    return logits[:, 0].astype(float)
+    if not weighs_families(table):
+        return first_odds(table, contest)
+    logits = np.column_stack([table.log_odds, readings["ancestor"], readings["sibling"]])
+    clues = np.column_stack([readings[name] for name in CLUES])
+    return revised(rounds, logits, clues, contest)[:, 0].astype(float)
 
 
-def context_inputs(logits: np.ndarray, clues: np.ndarray, contest: Contest) -> Inputs:
-    """From the last round's logits [m, 3] on a symmetric list of pairs, and its fixed clues."""
+def weighs_families(table: ArcTable) -> bool:
+    """Whether its rounds have learnt the price of a large family. Those of format 1 have not."""
+    return bool(table.list_weights.rounds) and table.readings.keys() >= set(CLUES)
+
+
+def revised(
+    rounds: Iterable[Sequence[Weights]], logits: np.ndarray, clues: np.ndarray, contest: Contest
+) -> np.ndarray:
+    rows = candidates(logits, contest)
+    for networks in rounds:
+        inputs = list_inputs(logits, clues, contest, rows)
+        logits = with_revised(logits, rows, ensemble(networks, inputs), contest)
+    return logits
+
+
+def candidates(logits: np.ndarray, contest: Contest) -> np.ndarray:
+    """The rows of each child's likeliest parents, and of a pinned root."""
+    # Rounded, so that the order of the terms cannot settle a tie between twins.
+    merit = contest.bounded(np.logaddexp(logits[:, 0], logits[:, 1] - 3)).round(3)
+    order = np.lexsort((-merit, contest.children))
+    starts = np.searchsorted(contest.children[order], np.arange(contest.size + 1))
+    last = np.minimum(starts[:-1] + CANDIDATES, starts[1:]) - 1
+    kept = merit >= merit[order[last]][contest.children]
+    kept |= False if contest.to_root is None else contest.to_root
+    return np.flatnonzero(kept)
+
+
+def with_revised(
+    logits: np.ndarray, rows: np.ndarray, found: np.ndarray, contest: Contest
+) -> np.ndarray:
+    """All the logits, with `found` in these rows. No other row outranks one of them."""
+    floor = np.full(contest.size, _OUTSIDER_ODDS)
+    np.minimum.at(floor, contest.children[rows], found[:, 0])
+    best_left = _most(
+        np.delete(logits[:, 0], rows), np.delete(contest.children, rows), contest.size
+    )
+    logits = logits.copy()
+    logits[:, 0] -= (best_left - floor).clip(min=0)[contest.children]
+    logits[rows] = found
+    return logits
+
+
+def list_inputs(
+    logits: np.ndarray, clues: np.ndarray, contest: Contest, rows: np.ndarray
+) -> Inputs:
+    """For some rows of a symmetric list of pairs, from its logits [m, 3] and its fixed clues."""
     parents, children, size = contest.parents, contest.children, contest.size
     chance, reverse = contest.chances(logits[:, 0]), contest.reverse
     above, beside = expit(logits[:, 1]), expit((logits[:, 2] + logits[reverse, 2]) / 2)
+    alike = clues[:, 0].clip(min=0) ** 4
+    own = np.column_stack([logits.clip(-10, 10), clues])
 
-    def matrix(values: np.ndarray) -> sparse.csr_array:
+    def matrix(values: np.ndarray) -> Any:
         kept = values > _NEGLIGIBLE
-        return sparse.csr_array((values[kept], (parents[kept], children[kept])), (size, size))
+        if size > _DENSE_UP_TO:
+            return sparse.csr_array((values[kept], (parents[kept], children[kept])), (size, size))
+        dense = np.zeros((size, size), np.float32)
+        dense[parents[kept], children[kept]] = values[kept]
+        return dense
 
     def total(values: np.ndarray, ends: np.ndarray) -> np.ndarray:
         return np.bincount(ends, values, size)
 
-    def most(values: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        highest = np.full(size, values.min(), values.dtype)
-        np.maximum.at(highest, ends, values)
-        return highest
-
-    arc, ancestor, sibling = matrix(chance), matrix(above), matrix(beside)
-    paths = [arc @ arc, arc @ sibling, ancestor @ arc, arc @ ancestor, arc.T @ arc, sibling @ arc]
-    through = np.stack([path.tocsr()[parents, children] for path in paths], axis=1)
-    siblings, degree = total(beside, children), np.bincount(parents, minlength=size).clip(min=1)
-    own = np.column_stack([logits, clues])
-    means = [np.stack([total(c, e) / degree for c in own.T], 1) for e in (parents, children)]
+    arc, ancestor, sibling, near = map(matrix, (chance, above, beside, alike))
+    below, depth = np.zeros(size), np.zeros(size)
+    for _ in range(_DEPTH):
+        below, depth = arc @ (1 + below), arc.T @ (1 + depth)
+    family, placed = total(chance, parents), total(chance, children)
+    siblings, neighbours = total(beside, children), total(alike, children)
+    degree = np.bincount(parents, minlength=size).clip(min=1)
+    best = [np.stack([_most(c, ends, size) for c in own.T], 1) for ends in (parents, children)]
+    constrained = [
+        np.zeros(size) if mask is None else total(mask, ends) > 0
+        for mask, ends in ((contest.to_root, parents), (contest.given, children))
+    ]
+    length = min(size, LONGEST_LESSON)
     terms = np.column_stack(
         [
-            *means,
-            *(most(column, ends) for column in logits.T for ends in (parents, children)),
-            np.log1p([total(chance, parents), total(above, parents), total(above, children)]).T,
-            total(above, parents) / degree,
-            np.log1p(siblings),
-            np.log(1.001 - total(chance, children)),
-            most(chance, children),
-            np.log(degree.clip(max=60)),
+            *(total(c, ends) / degree for c in own.T[:4] for ends in (parents, children)),
+            best[0][:, :4],
+            best[1][:, :3],
+            # What the arcs that it is likely to have are like.
+            *(total(chance * c, parents) / (family + 0.3) for c in own.T[[0, *_HABITS]]),
+            *(total(chance * c, children) for c in own.T[_HABITS]),
+            np.log1p([family, below, depth, total(above, parents), total(above, children)]).T,
+            np.log1p([siblings, neighbours]).T,
+            np.minimum([below / length, family / length, total(above, parents) / degree], 1).T,
+            np.log(1.001 - placed.clip(max=1)),
+            _most(chance, children, size),
+            *constrained,
         ]
     )
-    terms = np.hstack([terms, terms - terms.mean(axis=0), np.tanh(terms - terms.max(axis=0))])
+    terms = np.column_stack(
+        [
+            terms,
+            terms - terms.mean(axis=0),
+            np.tanh(terms - terms.max(axis=0)),
+            np.full(size, np.log(length)),
+        ]
+    )
+    up, down, back = parents[rows], children[rows], reverse[rows]
+    two = arc @ arc
+    paths = [arc @ sibling, arc @ near, two, arc @ two, ancestor @ arc, arc @ ancestor]
+    paths += [arc.T @ arc, sibling @ arc]
+    through, against = (
+        np.stack([path[a, b] for path in paths], axis=1) for a, b in ((up, down), (down, up))
+    )
+    others = (family[up] - chance[rows]).clip(min=0)
     pairs = np.column_stack(
         [
-            own,
-            chance,
-            np.log(chance + 1e-4),
-            above,
-            np.sqrt(through),
-            through[:, 1] / (siblings[children] + 0.5),
-            *(c - most(c, ends)[ends] for c in own.T[:6] for ends in (parents, children)),
+            own[rows],
+            own[back],
+            *(
+                np.column_stack([chance[r], np.log(chance[r] + 1e-4), above[r]])
+                for r in (rows, back)
+            ),
+            np.log1p(2 * np.sqrt(np.hstack([through, against]))),
+            through[:, 0] / (siblings[down] + 0.5),
+            through[:, 1] / (neighbours[down] + 0.1),
+            np.sqrt(through[:, :2] / (others[:, None] + 0.3)),
+            np.log1p(others),
+            (own[rows] - best[0][up])[:, :4],
+            own[rows] - best[1][down],
         ]
     )
-    pairs = np.hstack([pairs, pairs[reverse]], dtype=np.float32)
-    return Inputs(terms.astype(np.float32), pairs, parents, children)
+    return Inputs(terms.astype(np.float32), pairs.astype(np.float32), up, down, logits[rows])
+
+
+def _most(values: np.ndarray, ends: np.ndarray, size: int) -> np.ndarray:
+    highest = np.full(size, values.min(initial=0), values.dtype)
+    np.maximum.at(highest, ends, values)
+    return highest

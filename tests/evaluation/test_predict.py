@@ -36,6 +36,7 @@ def test_each_tree_gets_the_graph_and_metrics_of_discover(clouds, solver):
         result = nsc.discover(tree.terms, gold=tree.gold, solver=solver, resamples=0)
         assert drawing.arcs.keys() == set(result.graph.edges)
         metrics = outcome.metrics(weights)
+        del metrics["calibration_error"], metrics["surest_precision"]
         assert metrics == pytest.approx({name: result.metrics[name] for name in metrics})
 
 
@@ -61,4 +62,4 @@ def test_a_dropped_term_loses_its_arcs_and_ranks_last(clouds):
     scores = predict(PAIRS, fewer, Options()).forward
     assert list(np.isneginf(scores)) == [pair.child == "apple" for pair in PAIRS.pairs]
     rows = predict(TREES, fewer, Options(solver="tree")).rows()
-    assert {verdict for _, _, child, _, verdict in rows if child == "apple"} == {"miss"}
+    assert {verdict for _, _, child, _, verdict, _ in rows if child == "apple"} == {"miss"}

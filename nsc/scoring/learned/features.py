@@ -1,32 +1,41 @@
 """The features of a term and of a pair: from the clouds, the output head and the spellings."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from nsc.clouds.frame_clouds import FrameClouds
+from nsc.clouds.frame_clouds import FrameClouds, Head
 from nsc.models.states import Pieces
+from nsc.scoring.head_evidence import word_rows
 from nsc.scoring.learned.network import Inputs
 from nsc.scoring.learned.spelling import Spellings
 from nsc.scoring.learned.views import Basis
 from nsc.scoring.pairwise import by_first, unit
+from nsc.text.labels import plain
 
 PROFILE = 64
 """How many leading directions of the own, up and down views describe a term to the network."""
 
 
 class Features:
-    """The features of some terms. None of them depends on the other terms."""
+    """The features of some terms. None of them depends on the other terms.
 
-    def __init__(self, frames: FrameClouds, basis: Basis) -> None:
-        self._spellings = Spellings(frames.terms)
+    Args:
+        released: read terms as weights of format 1 were fitted to: labels as they are spelt, and
+            a term that is its own plural twice over.
+    """
+
+    def __init__(self, frames: FrameClouds, basis: Basis, *, released: bool = False) -> None:
+        self._spellings = Spellings(frames.terms if released else list(map(plain, frames.terms)))
         projected = basis.apply(frames).swapaxes(0, 1)  # [n, layers, views, k]
         self._views = unit(projected)
-        self._head = _HeadFeatures(frames) if frames.head else None
+        self.head = HeadFeatures(frames, released) if frames.head else None
         count = len(frames.terms)
         columns = [
             self._spellings.of_terms(),
             np.log(np.linalg.norm(projected, axis=-1) + 1e-6).reshape(count, -1),
             (self._views[:, :, :3] @ self._views.mT).reshape(count, -1),
-            *([self._head.of_terms()] if self._head else []),
+            *([self.head.of_terms()] if self.head else []),
         ]
         columns.append(projected[:, :, :3, :PROFILE].reshape(count, -1))
         self.terms = np.hstack(columns, dtype=np.float32)
@@ -35,7 +44,7 @@ class Features:
         return Inputs(self.terms, self.of_pairs(parents, children), parents, children)
 
     def clues(self, inputs: Inputs) -> np.ndarray:
-        """[m, 5]: the features that later rounds see again: three cosines and two of spelling."""
+        """[m, 5]: the features that the next round sees again: three cosines, two of spelling."""
         _, layers, views, _ = self._views.shape
         last, spelling = (layers - 1) * views**2, layers * views**2
         own_own, up_down, up_up = 0, last + views + 2, last + views + 1
@@ -49,25 +58,32 @@ class Features:
             products = self._views[children[where]] @ self._views[parent].mT
             cosines[where] = products.reshape(len(where), -1)
         columns = [cosines, self._spellings.of_pairs(parents, children)]
-        if self._head:
-            columns += [self._head.fit(parents, children), self._head.fit(children, parents)]
-            columns.append(self._head.alike(parents, children))
+        if self.head:
+            columns += [self.head.fit(parents, children), self.head.fit(children, parents)]
+            columns.append(self.head.alike(parents, children))
         return np.hstack(columns, dtype=np.float32)
 
 
-class _HeadFeatures:
-    """How readily the output head puts one term in the slots of another's frames."""
+class HeadFeatures:
+    """How readily the output head puts one term in the slots of another's frames.
 
-    def __init__(self, frames: FrameClouds) -> None:
+    Attributes:
+        words: [n, 3 readings × 2 forms, h + 1], with the bias in the last place.
+        priors: [n, slots, 3], each reading's log-probability in the reference nouns' slots.
+    """
+
+    def __init__(self, frames: FrameClouds, twice: bool) -> None:
         assert frames.head and frames.reference and frames.reference.head
         self._frames, self._head = frames, frames.head
-        forms = list(zip(self._head.pieces, self._head.plurals, strict=True))
-        # [n, 3 readings × 2 forms, h + 1], with the bias in the last place.
-        rows = np.array([np.stack([_readings(form) for form in pair], 1) for pair in forms])
-        rows = rows.reshape(len(forms), 6, -1)
-        self._rows, self._biases = rows[..., :-1], rows[..., -1]
+        # A term of several words is read as all of them, its last and its first.
+        heads = self._head, _one_word(self._head, -1), _one_word(self._head, 0)
+        rows = np.stack([word_rows(head) for head in heads], axis=1)
+        if twice:
+            rows[(rows[:, :, 0] == rows[:, :, 1]).all(axis=-1), :, -1] += np.log(2)
+        self.words = rows.reshape(len(rows), 6, -1)
+        self._rows, self._biases = self.words[..., :-1], self.words[..., -1]
         usual = frames.reference.head
-        self._priors = self._either_form(
+        self.priors = either_form(
             usual.states.mean(axis=0) @ self._rows.mT
             + self._biases[:, None]
             - usual.log_normaliser.mean(axis=0)[:, None]
@@ -81,7 +97,7 @@ class _HeadFeatures:
         return np.hstack(
             [
                 np.log(pieces),
-                self._priors.mean(axis=1),
+                self.priors.mean(axis=1),
                 self._head.log_normaliser,
                 self.fit(everyone, everyone),
             ]
@@ -90,13 +106,13 @@ class _HeadFeatures:
     def fit(self, fillers: np.ndarray, hosts: np.ndarray) -> np.ndarray:
         """[m, slots × 3]: log-probabilities, less those in the reference nouns' slots."""
         head = self._head
-        gains = np.empty((len(hosts), *self._priors.shape[1:]), np.float32)
+        gains = np.empty((len(hosts), *self.priors.shape[1:]), np.float32)
         for host, where in by_first(hosts):
             chosen = fillers[where]
             logits = self._rows[chosen].reshape(6 * len(chosen), -1) @ head.states[host].T
             logits = logits.reshape(len(chosen), 6, -1) + self._biases[chosen][..., None]
-            gains[where] = self._either_form((logits - head.log_normaliser[host]).mT)
-        gains -= self._priors[fillers]
+            gains[where] = either_form((logits - head.log_normaliser[host]).mT)
+        gains -= self.priors[fillers]
         weights = self._frames.weights[self._frames.slot_frames][:, None]
         for slots in map(self._frames.slots_of, ("up", "down", "neutral")):
             if (weights[slots] != 1).any():
@@ -112,13 +128,15 @@ class _HeadFeatures:
             cosines[where] = products.reshape(len(where), -1)
         return cosines
 
-    @staticmethod
-    def _either_form(logs: np.ndarray) -> np.ndarray:
-        return np.logaddexp(logs[..., ::2], logs[..., 1::2])
+
+def either_form(logs: np.ndarray) -> np.ndarray:
+    """The last axis alternates singular and plural."""
+    return np.logaddexp(logs[..., ::2], logs[..., 1::2])
 
 
-def _readings(pieces: Pieces) -> np.ndarray:
-    """[3, h + 1]: a term of several subwords read as all of them, its last word and its first."""
-    rows = np.column_stack([pieces.rows, pieces.biases])
-    last, first = (rows[pieces.words == pieces.words[end]] for end in (-1, 0))
-    return np.stack([rows.mean(axis=0), last.mean(axis=0), first.mean(axis=0)])
+def _one_word(head: Head, end: int) -> Head:
+    def cut(pieces: Pieces) -> Pieces:
+        kept = pieces.words == pieces.words[end]
+        return Pieces(pieces.ids[kept], pieces.words[kept], pieces.rows[kept], pieces.biases[kept])
+
+    return replace(head, pieces=tuple(map(cut, head.pieces)), plurals=tuple(map(cut, head.plurals)))

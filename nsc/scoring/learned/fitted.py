@@ -1,6 +1,7 @@
 """A fitted scorer, what it was fitted for, and its file."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,17 +16,21 @@ from nsc.scoring.learned.network import Weights
 from nsc.scoring.learned.views import Basis
 from nsc.scoring.pairwise import unit
 
-VERSION = 1
+VERSION = 2
 SHIPPED = Path(__file__).with_name("bert-base-uncased.safetensors")
 _REFIT = "fit one with `python -m nsc.fit` and give it as heuristic.weights"
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """`rounds[0]` scores a pair alone, and each later round revises that in the light of the list.
+    """Each round is an ensemble of networks, and revises the one before.
 
-    A round is an ensemble. `witness` holds a few reference nouns' states: whatever changes the
-    states (a model's weights, its pooling, the frames) shows in them.
+    Attributes:
+        witness: a few reference nouns' states. Whatever changes the states (a model's weights, its
+            pooling, the frames) shows in them.
+        rounds: the first reads a pair's frames, the second its other evidence, and the rest the
+            list. Format 1 lacks the second, and `calibration`.
+        extras: the sources that it was fitted to read beside the frames.
     """
 
     model: str
@@ -33,6 +38,9 @@ class Fitted:
     witness: np.ndarray
     basis: Basis
     rounds: list[list[Weights]]
+    calibration: Mapping[str, float] = field(default_factory=dict)
+    extras: tuple[str, ...] = ()
+    version: int = VERSION
 
     def check_model(self, info: ModelInfo) -> None:
         """Refuse another model before it has encoded anything. A folder may be a copy of ours."""
@@ -55,8 +63,9 @@ class Fitted:
         for number, networks in enumerate(self.rounds):
             for name in networks[0]:
                 arrays[f"{number}.{name}"] = np.stack([weights[name] for weights in networks])
-        meta = {"format_version": VERSION, "model": self.model, "revision": self.revision}
+        meta = {"format_version": self.version, "model": self.model, "revision": self.revision}
         meta |= {"layers": self.basis.layers, "rounds": len(self.rounds)}
+        meta |= {"calibration": dict(self.calibration), "extras": self.extras}
         write_entry(path, Entry({name: a.astype(np.float16) for name, a in arrays.items()}, meta))
 
 
@@ -89,4 +98,5 @@ def _read(file: Path, _modified: int) -> Fitted:
         members = range(len(stacks["out"]))
         rounds.append([{name: stack[i] for name, stack in stacks.items()} for i in members])
     basis = Basis(tuple(meta["layers"]), arrays["basis"])
-    return Fitted(meta["model"], meta["revision"], arrays["witness"], basis, rounds)
+    later = meta.get("calibration", {}), tuple(meta.get("extras", ())), meta["format_version"]
+    return Fitted(meta["model"], meta["revision"], arrays["witness"], basis, rounds, *later)

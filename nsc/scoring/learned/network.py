@@ -8,15 +8,36 @@ import numpy as np
 
 Weights = Mapping[str, Any]
 
+CLUES = (
+    "label_cosine",
+    "ends_in_name",
+    "same_head",
+    "parent_words_shared",
+    "child_words_shared",
+    "named_early",
+    "stems_named",
+    "genus_is_parent",
+    "definition_cosine",
+    "defined",
+)
+"""The readings that the list rounds see beside the logits of parent, ancestor and sibling."""
+
+FIRST_READINGS = ("ancestor", "sibling", "up_down", "own_own", "up_up", "ends_in_word", "ends_in")
+"""All the readings of weights in format 1."""
+
 
 @dataclass(frozen=True)
 class Inputs:
-    """The features of n terms and of m pairs of them, as NumPy arrays or torch tensors."""
+    """The features of n terms and of m pairs of them, as NumPy arrays or torch tensors.
+
+    `start` holds the logits so far, to which the network adds.
+    """
 
     terms: Any  # [n, j]
     pairs: Any  # [m, k]
     parents: Any  # [m]
     children: Any  # [m]
+    start: Any = 0.0  # [m, 3]
 
 
 def forward(w: Weights, inputs: Inputs, dropout: Callable[[Any], Any] = lambda x: x) -> Any:
@@ -30,7 +51,7 @@ def forward(w: Weights, inputs: Inputs, dropout: Callable[[Any], Any] = lambda x
         + (terms @ w["child"])[children]
     ).clip(min=0)
     hidden = hidden + (hidden @ w["hidden"] + w["hidden_bias"]).clip(min=0)
-    return hidden @ w["out"] + w["out_bias"]
+    return inputs.start + hidden @ w["out"] + w["out_bias"]
 
 
 def ensemble(networks: Sequence[Weights], inputs: Inputs) -> np.ndarray:

@@ -1,0 +1,46 @@
+"""What a small sentence encoder makes of each concept's label, synonyms and definition."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nsc.clouds.cache import Cache
+from nsc.clouds.embeddings import embed
+from nsc.clouds.sources import ByLayer, any_layer
+from nsc.concept import Concept
+from nsc.models.sentences import sentence_model
+from nsc.options.run import Options
+from nsc.text.genus import genus
+from nsc.text.labels import head_word, plain
+
+NAME = "meanings"
+TEXTS = ("label", "head", "synonyms", "definition", "genus")
+TOKENS = 32
+
+
+def add(by_layer: ByLayer, options: Options) -> ByLayer:
+    found = list(meanings(any_layer(by_layer).described, options))
+    return {k: replace(one, extras={**one.extras, NAME: found}) for k, one in by_layer.items()}
+
+
+def meanings(concepts: Sequence[Concept], options: Options) -> np.ndarray:
+    """[n, len(TEXTS), d]: unit vectors, and zeros for a text that a concept lacks."""
+    texts = [text for concept in concepts for text in _texts(concept)]
+    present = np.flatnonzero([bool(text) for text in texts])
+    vectors = np.zeros((len(texts), sentence_model().width), np.float32)
+    cache = Cache(options.cache_dir)
+    vectors[present] = embed([texts[at] for at in present], cache, max_tokens=TOKENS)
+    return vectors.reshape(len(concepts), len(TEXTS), -1)
+
+
+def parent_factors(found: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Two [n, d] arrays whose product is high where a term's words point to another's label."""
+    label, head, _, _, kind = np.stack(found, axis=1)
+    return label + head + kind, label
+
+
+def _texts(concept: Concept) -> tuple[str, ...]:
+    label = plain(concept.label)
+    others = ", ".join(name for name in map(plain, concept.synonyms) if name != label)
+    return label, head_word(concept.label), others, concept.definition or "", genus(concept)
