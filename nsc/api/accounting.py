@@ -8,9 +8,11 @@ import numpy as np
 
 from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.kernel import lift_sampled, pair_scales
+from nsc.clouds.sources import meanings
 from nsc.clouds.vocabulary import slot_words
 from nsc.graph.ranking import RankedParent, new_terms, rank_parents
 from nsc.graph.solve import Solution
+from nsc.models.sentences import sentence_model
 from nsc.options.run import Options
 from nsc.options.search import Constraints
 from nsc.result import Coverage, Result
@@ -138,6 +140,9 @@ def provenance_of(clouds: CloudSet, options: Options) -> dict[str, str]:
     if clouds.model:
         facts |= {"model": clouds.model.name, "model_revision": clouds.model.revision}
         facts["layer"] = str(clouds.layer)
+    if meanings.NAME in clouds.extras:
+        encoder = sentence_model()
+        facts |= {"sentence_model": encoder.name, "sentence_model_revision": encoder.revision}
     if options.corpus and options.modality == "text":
         facts["corpus_fingerprint"] = fingerprint(options.corpus)
     return facts

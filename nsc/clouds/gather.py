@@ -13,7 +13,9 @@ from nsc.clouds.sources import (
     activations,
     corpus,
     frames,
+    in_context,
     masked_corpus,
+    meanings,
     media,
     usage,
 )
@@ -36,7 +38,7 @@ SOURCES: dict[str, Source] = {
 }
 """By `Options.source`. Frames come after any of them, for the terms that need them."""
 
-EXTRAS: dict[str, Source] = {"usage": usage}
+EXTRAS: dict[str, Source] = {"usage": usage, meanings.NAME: meanings, in_context.NAME: in_context}
 """The sources that are read only for a heuristic that needs them. Each fills `CloudSet.extras`."""
 
 Terms = Mapping[str, Concept] | Sequence[str]

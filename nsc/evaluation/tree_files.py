@@ -11,13 +11,10 @@ from nsc.errors import NSCError
 from nsc.evaluation.spelling import respell
 from nsc.graph.metrics import Arc
 from nsc.taxonomy.contents import Contents
-from nsc.taxonomy.gold import relations
 from nsc.taxonomy.reading import open_source, read_contents
 from nsc.taxonomy.taxonomy import Taxonomy
 from nsc.text.tables import Row, Table
 from nsc.text.terms import term_key
-
-LEAST_TRAINING_ARCS = 10
 
 logger = logging.getLogger(__name__)
 
@@ -105,21 +102,6 @@ def _published_rows(table: Table) -> list[Row] | None:
             )
         rows.append(Row(row.line, row.cells[1:]))
     return rows
-
-
-def read_training_trees(path: str) -> list[list[Arc]]:
-    """A table's trees where it has a `tree` column, and else one graph in the gold format."""
-    table = Table(path, "train")
-    if table.columns("tree", "child", "parent") is not None:
-        trees = list(read_trees(table).values())
-    else:
-        trees = [list(relations(Path(path), "train"))]
-        if not nx.is_directed_acyclic_graph(graph := nx.DiGraph(trees[0])):
-            cycle = ", ".join(f"{parent}>{child}" for parent, child in nx.find_cycle(graph))
-            raise NSCError(f"{table.name} has a cycle: {cycle}; reverse or drop one of these.")
-    if (count := sum(map(len, trees))) < LEAST_TRAINING_ARCS:
-        raise NSCError(f"{table.name} has {count} relations; give {LEAST_TRAINING_ARCS} or more.")
-    return trees
 
 
 def _warn_of_parts(table: Table, graph: nx.DiGraph, lines: dict[Arc, int]) -> None:

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from nsc.graph.chances import Contest, Kinship, kinship
 from nsc.graph.constraints import Pair, Pins
 from nsc.graph.family import family_parts
-from nsc.graph.list_rounds import revised_odds
+from nsc.graph.list_rounds import revised_odds, weighs_families
 from nsc.scoring.arc_table import LEAST_RELATEDNESS, ArcTable
 
 # The constants of this file were chosen by hand.
@@ -68,7 +68,7 @@ def choose(table: ArcTable, pins: Pins) -> Choice:
         odds = sum(found.values(), odds)
     # Odds that were calibrated with no list in mind, as a placement's are, would lose that.
     final = weights.calibration and not (weights.family or weights.rounds)
-    parts["crowding"] = 0 * odds if final else -_crowding(odds, contest)
+    parts["crowding"] = 0 * odds if final or weighs_families(table) else -_crowding(odds, contest)
     kin = kinship(table, odds + parts["crowding"]) if pins.corrected else None
     return _rated(table, pins, allowed, contest, parts, kin)
 

@@ -70,7 +70,10 @@ def scorer_of(options: Options) -> Scorer:
     own = options.heuristic
     if isinstance(own, Heuristic):
         require_choice("heuristic", own.name, ("auto", *HEURISTICS))
-        return HEURISTICS[options.heuristic_name]
+        scorer = HEURISTICS[options.heuristic_name]
+        if options.heuristic_name == "learned":
+            return replace(scorer, needs=(*scorer.needs, *load_fitted(own.weights).extras))
+        return scorer
     if hasattr(own, "score"):
         return Scorer(own.score, getattr(own, "needs", ()), getattr(own, "reads", TUNING_KEYS))
     return Scorer(spectral.by_function(own), reads=_OF_CONCEPTORS, costly=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from nsc.clouds.cloud_set import CloudSet
+from nsc.clouds.sources import meanings
 from nsc.scoring.head_evidence import mean_slots, word_rows
 from nsc.scoring.overlap import overlap_signatures
 from nsc.scoring.relatedness import affinity_factors
@@ -39,6 +40,8 @@ def _rankings(clouds: CloudSet) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     # In a large family the nearest terms are all siblings, and would crowd the parent out.
     if frames.head and len(frames.slots_of("up")):
         yield mean_slots(frames, "up"), word_rows(frames.head).mean(axis=1)
+    if meanings.NAME in clouds.extras:
+        yield meanings.parent_factors(clouds.extras[meanings.NAME])
 
 
 def _best(
