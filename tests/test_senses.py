@@ -72,7 +72,8 @@ def test_each_sense_leans_to_its_own_parent(book):
 def test_plant_gets_two_parents_in_wikipedia(shared_data):
     terms = ["plant", "organism", "building"]
     graph = nsc.discover(terms, corpus=shared_data / "wikipedia", senses="auto", resamples=0).graph
-    assert set(graph.in_edges(["plant#1", "plant#2"])) == {
+    arcs = graph.in_edges(["plant#1", "plant#2"])
+    assert {(graph.nodes[parent]["term"], child) for parent, child in arcs} == {
         ("organism", "plant#1"),
         ("building", "plant#2"),
     }

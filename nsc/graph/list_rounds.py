@@ -35,9 +35,12 @@ def revised_odds(table: ArcTable, contest: Contest) -> np.ndarray:
         return table.log_odds.astype(float)
     if not weighs_families(table):
         return first_odds(table, contest)
-    logits = np.column_stack([table.log_odds, readings["ancestor"], readings["sibling"]])
+    own = readings.get("without_corpus", table.log_odds)
+    logits = np.column_stack([own, readings["ancestor"], readings["sibling"]])
     clues = np.column_stack([readings[name] for name in CLUES])
-    return revised(rounds, logits, clues, contest)[:, 0].astype(float)
+    change = revised(rounds, logits, clues, contest)[:, 0].astype(float) - own
+    # They read a term's name, and so count only as far as the model knows it.
+    return table.log_odds + readings.get("known", 1) * change
 
 
 def weighs_families(table: ArcTable) -> bool:

@@ -52,7 +52,7 @@ HEURISTICS = {
     "containment": Scorer(
         containment.score, ("frames", "usage"), ("layer", "aperture", "heuristic.evidence")
     ),
-    "learned": Scorer(learned.score, ("frames", "plain"), ("heuristic.weights",)),
+    "learned": Scorer(learned.score, ("frames", "plain", "usage"), ("heuristic.weights",)),
     "frequency": Scorer(baselines.frequency, ("counts",), baseline=True),
     "cosine": Scorer(baselines.cosine, reads=("layer",), baseline=True),
     "random": Scorer(baselines.random, baseline=True),

@@ -113,6 +113,17 @@ def stated(clouds: CloudSet, parents: np.ndarray, children: np.ndarray) -> dict[
     return {"stated": np.log1p([counts.get((words[p], words[c]), 0) for p, c in pairs])}
 
 
+def with_statements(table: ArcTable, clouds: CloudSet) -> ArcTable:
+    found = stated(clouds, table.parents, table.children)
+    part = weighted(found, WEIGHTS["statements"])
+    return replace(
+        table,
+        log_odds=table.log_odds + part,
+        odds_parts=table.odds_parts | {"statements": part},
+        readings=table.readings | found,
+    )
+
+
 def with_usage(table: ArcTable, clouds: CloudSet) -> ArcTable:
     """The less the model knows a child's name, the more its sentences take the frames' place."""
     if not any(clouds.extras.get("usage", ())):

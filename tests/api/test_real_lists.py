@@ -75,6 +75,14 @@ def test_made_up_names_are_placed_by_their_sentences(corpus):
     assert sum(result.choice.parts.values()) == pytest.approx(result.choice.odds, abs=1e-4)
 
 
+def test_learned_reads_the_sentences_and_what_they_state(corpus):
+    options = {"corpus": corpus, "contexts": nsc.Contexts(min=4), "resamples": 0}
+    result = nsc.discover(["bird", "fruit", "tool", *SENTENCES], heuristic="learned", **options)
+    assert list(result.graph.in_edges(SENTENCES)) == [("bird", "blorvik"), ("fruit", "snudeg")]
+    assert result.choice.parts["statements"].nonzero()[0].tolist() == [result.pairs.find(0, 3)]
+    assert sum(result.choice.parts.values()) == pytest.approx(result.choice.odds, abs=1e-3)
+
+
 def test_masked_clouds_do_not_depend_on_the_name(corpus, tmp_path):
     (tmp_path / "other.txt").write_text(corpus.read_text().replace("snudeg", "pear"))
     encoder = nsc.Encoder(contexts=nsc.Contexts("masked", min=4))

@@ -13,6 +13,7 @@ from nsc.scoring.learned.evidence import Evidence, known_of
 from nsc.scoring.learned.features import Features
 from nsc.scoring.learned.fitted import Fitted, load_fitted
 from nsc.scoring.learned.network import CLUES, FIRST_READINGS, Weights, ensemble
+from nsc.scoring.usage_evidence import with_statements, with_usage
 
 _PAIRS_AT_ONCE = 50_000
 
@@ -47,7 +48,13 @@ def score(clouds: CloudSet, pairs: ArcTable, options: Options) -> ArcTable:
     found = _in_blocks(weighed, pairs)
     parts = dict(zip(groups, np.diff(found[: len(groups)], axis=0, prepend=0), strict=True))
     readings = dict(zip(("ancestor", "sibling", *CLUES), found[len(groups) :], strict=True))
-    return _table(pairs, parts, readings, fitted, fitted.rounds[2:])
+    table = _table(pairs, parts, readings, fitted, fitted.rounds[2:])
+    if not clouds.statements and not any(clouds.extras.get("usage", ())):
+        return table
+    # The later rounds never saw a corpus, so they are given the odds without it.
+    assert table.log_odds is not None
+    table = replace(table, readings=readings | {"without_corpus": table.log_odds})
+    return with_statements(with_usage(table, clouds), clouds)
 
 
 def _in_blocks(read: Callable[[np.ndarray, np.ndarray], np.ndarray], pairs: ArcTable) -> np.ndarray:
