@@ -10,10 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nsc import Contexts, Corpus, Heuristic, Model
+from nsc import Contexts, Corpus, Heuristic, Model, read_taxonomy
 from nsc.clouds.gather import gather
-from nsc.evaluation.benchmark import Benchmark
+from nsc.evaluation.benchmark import Benchmark, concepts_in
 from nsc.evaluation.benchmark_files import read_benchmark
+from nsc.evaluation.branches import branch_benchmark
 from nsc.evaluation.intervals import estimate
 from nsc.evaluation.predict import predict
 from nsc.options.run import Options
@@ -41,7 +42,7 @@ def table(rows: Rows, columns: Columns, options: Options, scale: int = 100) -> N
     cells: dict[str, list[str]] = {name: [] for name in rows}
     digits = 1 if scale == 100 else 3
     for benchmark, metrics in columns:
-        clouds = gather(benchmark.terms, options)
+        clouds = gather(concepts_in(benchmark), options)
         for name, changes in rows.items():
             figures = estimate(predict(benchmark, clouds, replace(options, **changes)), 0)
             for value, low, high in ([scale * x for x in figures[metric]] for metric in metrics):
@@ -81,11 +82,15 @@ def pairs(data: Path) -> None:
 
 
 def probabilities(data: Path) -> None:
-    metrics = ["edge_precision", "calibration_error", "surest_precision"]
+    metrics = ["edge_f1", "edge_precision", "calibration_error", "surest_precision"]
     for benchmark in (
         read_benchmark("trees", data / "bansal/dev.tsv"),
         read_benchmark("trees", LISTS / "common_test.tsv"),
         read_benchmark("taxonomy", data / "texeval/science.taxo"),
+        branch_benchmark(read_taxonomy(data / "taxonomies/UAT.rdf"), tops=["Galaxies"]),
+        branch_benchmark(
+            read_taxonomy(data / "taxonomies/google-products.txt"), tops=["Furniture"]
+        ),
     ):
         table({"containment": {}}, [(benchmark, metrics)], OPTIONS, scale=1)
 

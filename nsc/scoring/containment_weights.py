@@ -27,7 +27,7 @@ WEIGHTS: dict[str, dict[str, dict[str, float]]] = {
             "parent.itself_down": 0.54,
             "child.neutral": 0.39,
             "overlap": 4.48,
-            "present": -4.8,
+            "present": -4.81,
         },
         "parent": {
             "level": -3.91,
@@ -104,9 +104,9 @@ WEIGHTS: dict[str, dict[str, dict[str, float]]] = {
             "child.own_in_up": 0.19,
             "child.own_in_neutral": -0.36,
             "level": 0.02,
-            "toward": 7.88,
+            "toward": 7.87,
         },
-        "closeness": {"child.own_in_up": 0.64, "overlap": 4.49, "present": -4.57},
+        "closeness": {"child.own_in_up": 0.64, "overlap": 4.49, "present": -4.58},
         "parent": {
             "level": -2.33,
             "contains": 0.23,
