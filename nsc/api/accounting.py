@@ -123,7 +123,7 @@ def heuristic_notes(clouds: CloudSet, options: Options) -> list[str]:
     ):
         if not model.has_head:
             notes.append(f"{model.name} has no output head, so containment reads conceptors alone.")
-        elif clouds.frames.head and clouds.layer != model.depth:
+        elif clouds.frames.head and options.layer != "auto" and clouds.layer != model.depth:
             notes.append(
                 f"The output head reads the last layer whatever `layer` is; to see layer "
                 f"{clouds.layer} alone, use heuristic.evidence=conceptor."

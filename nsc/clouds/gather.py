@@ -93,4 +93,7 @@ def with_extras(clouds: CloudSet, names: Iterable[str], options: Options) -> Clo
 
 
 def choose_layer(options: Options, info: ModelInfo) -> int:
-    return info.depth if options.layer == "auto" else resolve_layer(info, int(options.layer))
+    if options.layer != "auto":
+        return resolve_layer(info, int(options.layer))
+    # GPT-2's last layer holds little of a hierarchy; see experiments/default_layer.py.
+    return info.depth - (info.slot == "next" and info.depth > 1)

@@ -114,7 +114,12 @@ def clouds_figure(clouds: Mapping[str, Cloud]) -> Figure:
     parts = np.split(plane, np.cumsum([len(sample) for sample in samples])[:-1])
     marks = [
         axes.scatter(
-            *part.T, s=22, color=f"C{n % 10}", marker="os^Dv"[(n + n // 10) % 5], alpha=0.8
+            part[:, 0],
+            part[:, 1],
+            s=22,
+            color=f"C{n % 10}",
+            marker="os^Dv"[(n + n // 10) % 5],
+            alpha=0.8,
         )
         for n, part in enumerate(parts)
     ]
@@ -138,7 +143,8 @@ def _places(graph: nx.DiGraph) -> dict[str, tuple[float, float]]:
         if row >= _ROWS_A_COLUMN:
             left, row = max(x + _LETTER * len(t) for t, (x, _) in places.items()) + _GAP, 0.0
         tree = nx.bfs_tree(nx.restricted_view(graph, list(places), ()), root)
-        across, x = {}, left
+        across: dict[str, float] = {}
+        x = left
         for level in nx.bfs_layers(tree, root):
             across |= dict.fromkeys(level, x)
             x += _LETTER * max(map(len, level)) + _GAP

@@ -54,7 +54,9 @@ def add(by_layer: ByLayer, options: Options) -> ByLayer:
         getattr(options.heuristic, "evidence", None) == "combined"
         and options.kernel.name == "linear"
     )
-    whole = whole and clouds.model is not None and clouds.layer == clouds.model.depth
+    whole = whole and (
+        options.layer == "auto" or clouds.layer == getattr(clouds.model, "depth", None)
+    )
     ups = [frame for frame in frames.frames if frame.kind == "up"] if frames else []
     rows = [row for row, cloud in enumerate(clouds.sampled) if cloud and cloud.spans]
     if frames and frames.head and ups and rows and is_a and whole:
