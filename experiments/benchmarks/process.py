@@ -51,14 +51,18 @@ def beside(name: str, release: float, ours: float) -> dict[str, float]:
     return {f"{name}_release": release, name: ours, f"{name}_ratio": release / ours}
 
 
-def _watched(arguments: tuple[object, ...], release: bool) -> tuple[str, Cost]:
-    # -P keeps the current folder, which is this checkout, off the path.
-    command = [sys.executable, "-c", _WATCH, sys.executable, "-P", *map(str, arguments)]
+def environment(release: bool) -> dict[str, str]:
+    """The variables under which `python -P` imports this checkout's NSC, or the release's."""
     code = Path(_exported().name) if release else _CHECKOUT
     # An installation is compiled, whatever PYTHONDONTWRITEBYTECODE says.
     compileall.compile_dir(code / "nsc", quiet=1)
-    environment = os.environ | {"PYTHONPATH": str(code)}
-    printed, *cost = json.loads(subprocess.check_output(command, env=environment))
+    return os.environ | {"PYTHONPATH": str(code)}
+
+
+def _watched(arguments: tuple[object, ...], release: bool) -> tuple[str, Cost]:
+    # -P keeps the current folder, which is this checkout, off the path.
+    command = [sys.executable, "-c", _WATCH, sys.executable, "-P", *map(str, arguments)]
+    printed, *cost = json.loads(subprocess.check_output(command, env=environment(release)))
     return printed, Cost(*cost)
 
 
