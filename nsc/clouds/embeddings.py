@@ -7,11 +7,13 @@ byte. Two runs that add to one entry at once can lose a row, which is then encod
 import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from functools import partial
 
 import numpy as np
 
 from nsc.clouds.cache import Cache, Entry
 from nsc.files import digest
+from nsc.models.engines.local import Spread
 from nsc.models.sentences import MAX_TOKENS, encode_sentences, sentence_model
 from nsc.progress import progress
 
@@ -23,7 +25,11 @@ _SAVES = 8
 
 
 def embed(
-    texts: Sequence[str], cache: Cache | None = None, *, max_tokens: int = MAX_TOKENS
+    texts: Sequence[str],
+    cache: Cache | None = None,
+    *,
+    max_tokens: int = MAX_TOKENS,
+    spread: Spread = map,
 ) -> np.ndarray:
     """[n, d]: each text's unit-length embedding. Only texts not seen before are encoded."""
     info = sentence_model()
@@ -33,11 +39,14 @@ def embed(
     keys = np.frombuffer(b"".join(map(_digest, distinct)), _DIGEST)
     vectors = np.empty((len(distinct), info.width), np.float32)
     missing = np.flatnonzero(~shelf.fill(keys, vectors))
+    parts = _cut(missing, max(8 * _STEP, -(-len(missing) // _SAVES)))
+    steps = ([distinct[row] for row in rows] for part in parts for rows in _cut(part, _STEP))
+    encoded = spread(partial(encode_sentences, info=info, max_tokens=max_tokens), steps)
     bar = progress(f"Embedding ({len(missing):,})", len(missing))
     with bar if len(missing) > _STEP else nullcontext(lambda _: None) as advance:
-        for part in _cut(missing, max(8 * _STEP, -(-len(missing) // _SAVES))):
+        for part in parts:
             for rows in _cut(part, _STEP):
-                vectors[rows] = encode_sentences([distinct[r] for r in rows], max_tokens=max_tokens)
+                vectors[rows] = next(encoded)
                 advance(len(rows))
             shelf.add(keys[part], vectors[part])
     return vectors if len(distinct) == len(texts) else vectors[[places[text] for text in texts]]

@@ -1,6 +1,7 @@
 """One unit vector for a whole text, from a small sentence-embedding model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -22,10 +23,11 @@ def sentence_model() -> ModelInfo:
     return describe(SENTENCE_MODEL)
 
 
-def encode_sentences(texts: Sequence[str], *, max_tokens: int = MAX_TOKENS) -> np.ndarray:
+def encode_sentences(texts: Sequence[str], info: ModelInfo, max_tokens: int) -> np.ndarray:
     """[n, d]: the mean last state of each text's tokens, special ones too, at unit length.
 
-    A longer text is cut to `max_tokens`, of which two are special.
+    A longer text is cut to `max_tokens`, of which two are special. `info` is from
+    `sentence_model`, so that another machine reads with the same commit.
     """
     import torch
 
@@ -33,7 +35,6 @@ def encode_sentences(texts: Sequence[str], *, max_tokens: int = MAX_TOKENS) -> n
     from nsc.models.tokens import Row
 
     require_integer("max_tokens", max_tokens, least=3)
-    info = sentence_model()
     tokenizer, network = _load(info.revision)
     sums = torch.zeros(len(texts), info.width)
     if texts:
@@ -48,14 +49,15 @@ def encode_sentences(texts: Sequence[str], *, max_tokens: int = MAX_TOKENS) -> n
 
 
 @lru_cache(maxsize=1)
-def _load(_revision: str) -> tuple[Any, Any]:
+def _load(revision: str) -> tuple[Any, Any]:
     import transformers
 
     from nsc.models.loading import load_config, load_part, load_weights
     from nsc.models.packed import PackedNetwork
     from nsc.models.prepacked import prepack
 
-    model, folder = SENTENCE_MODEL, locate(SENTENCE_MODEL)
+    model = replace(SENTENCE_MODEL, revision=revision)
+    folder = locate(model)
     loaded = load_weights(transformers.AutoModel, model, folder, load_config(model, folder))
     network = PackedNetwork(loaded, has_head=False)
     prepack(network.blocks)

@@ -1,6 +1,7 @@
 """Learning a taxonomy's habits from its own arcs, by holding its leaves out and placing them."""
 
 from dataclasses import dataclass
+from heapq import heappop, heappush
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,10 @@ import numpy as np
 from nsc.clouds.cache import Cache, Entry
 from nsc.concept import Concept
 from nsc.files import digest
+from nsc.models.engines.local import Spread
 from nsc.models.sentences import sentence_model
 from nsc.placing.descriptions import describe, fingerprint
-from nsc.placing.evidence import Evidence, gather_evidence
+from nsc.placing.evidence import Evidence, evidence_by_block
 from nsc.placing.index import Index
 from nsc.placing.ranker import Ranker
 from nsc.progress import progress
@@ -21,6 +23,10 @@ LEAST_LEAVES = 20
 _ROUNDS = 12
 _FOLDS = 3
 _TRAINING: dict[str, Any] = {"epochs": 8, "rate": 3e-3, "decay": 1.0}
+# A round size has this many binary digits before its zeros, so two lie 3 to 6% apart.
+_SIZE_BITS = 5
+# Below this size tuning is quick, and every leaf's lesson counts.
+_ALWAYS_WHOLE = 768
 _KIND = "rankers"
 
 
@@ -33,25 +39,47 @@ class Lessons:
     leaves: np.ndarray
 
 
-def adapted(prior: Ranker, index: Index, cache: Cache) -> Ranker:
+def adapted(prior: Ranker, index: Index, cache: Cache, spread: Spread = map) -> Ranker:
     """The prior, tuned and calibrated on the taxonomy. One with few leaves teaches nothing."""
     if len(index.leaves) < LEAST_LEAVES:
         return prior
+    left_out = latest(index)
+    rows = np.setdiff1d(np.arange(index.size), left_out)
+    arcs = np.searchsorted(rows, index.arcs[~np.isin(index.arcs[:, 1], left_out)])
+    content = fingerprint([index.known.concepts[row] for row in rows]), sorted(arcs.tolist())
     numbers = [array.tolist() for _, array in sorted(prior.weights.items())]
-    content = fingerprint(index.known.concepts), index.arcs.tolist()
     key = digest(content, numbers, sentence_model().revision, MOST_LESSONS, _TRAINING)
     if entry := cache.read(_KIND, key):
         return Ranker(entry.arrays)
-    with progress("Learning the taxonomy's habits", 2) as advance:
-        lessons = lessons_of(index, cache, MOST_LESSONS)
-        advance(1)
-        ranker = tuned(prior, lessons)
-        advance(1)
+    core = index.without(left_out)[0]
+    ranker = tuned(prior, lessons_of(core, cache, MOST_LESSONS, spread=spread))
     cache.write(_KIND, key, Entry(dict(ranker.weights)))
     return ranker
 
 
-def lessons_of(index: Index, cache: Cache, most: int, seed: int = 0) -> Lessons:
+def latest(index: Index) -> np.ndarray:
+    """The last few concepts, which teach nothing, so that adding terms seldom means tuning again.
+
+    The last leaf is peeled off until the size is a round number. A taxonomy that has grown at its
+    end therefore peels back to the same core as before, until it reaches the next round number.
+    """
+    step = 2 ** (index.size.bit_length() - _SIZE_BITS)
+    if index.size < _ALWAYS_WHOLE or len(index.leaves) < 2 * step:
+        return np.empty(0, int)
+    children = index.children.sizes.copy()
+    waiting, peeled = (-np.flatnonzero(children == 0)[::-1]).tolist(), list[int]()
+    while len(peeled) < index.size % step:
+        peeled.append(-heappop(waiting))
+        for parent in index.parents[peeled[-1]].tolist():
+            children[parent] -= 1
+            if not children[parent]:
+                heappush(waiting, -parent)
+    return np.array(peeled, int)
+
+
+def lessons_of(
+    index: Index, cache: Cache, most: int, seed: int = 0, spread: Spread = map
+) -> Lessons:
     """Each round takes a few leaves out of the taxonomy and gathers their evidence from the rest.
 
     A new term may come as a bare label, so a leaf with a definition or synonyms is asked both ways.
@@ -59,16 +87,21 @@ def lessons_of(index: Index, cache: Cache, most: int, seed: int = 0) -> Lessons:
     leaves, known = np.random.default_rng(seed).permutation(index.leaves), index.known.concepts
     is_rich = np.array([bool(known[leaf].definition or known[leaf].synonyms) for leaf in leaves])
     taken = np.flatnonzero(np.cumsum(1 + is_rich) <= most)
+    rounds = np.array_split(taken, min(-(-len(taken) * _ROUNDS // len(leaves)), len(taken)))
     pieces, right, asked = [], [], []
-    for places in np.array_split(taken, min(-(-len(taken) * _ROUNDS // len(leaves)), len(taken))):
-        rest, parents = index.without(leaves[places])
-        rich = np.flatnonzero(is_rich[places])
-        concepts = [known[leaf] for leaf in leaves[places]]
-        concepts += [Concept(concepts[at].label) for at in rich]
-        pieces.append(gather_evidence(rest, describe(concepts, cache)))
-        right.append(pieces[-1].marks(parents + [parents[at] for at in rich]))
-        asked += [leaves[places], leaves[places][rich]]
-    return Lessons(Evidence.joined(pieces), np.concatenate(right), np.concatenate(asked))
+    with progress("Learning the taxonomy's habits", (1 + is_rich[taken]).sum()) as advance:
+        for places in rounds:
+            rest, parents = index.without(leaves[places])
+            rich = np.flatnonzero(is_rich[places])
+            concepts = [known[leaf] for leaf in leaves[places]]
+            concepts += [Concept(concepts[at].label) for at in rich]
+            for evidence in evidence_by_block(rest, describe(concepts, cache), spread):
+                pieces.append(evidence)
+                advance(len(evidence.candidates))
+            right += parents + [parents[at] for at in rich]
+            asked += [leaves[places], leaves[places][rich]]
+    evidence = Evidence.joined(pieces)
+    return Lessons(evidence, evidence.marks(right), np.concatenate(asked))
 
 
 def tuned(prior: Ranker, lessons: Lessons) -> Ranker:

@@ -11,6 +11,7 @@ from nsc.clouds.cache import Cache, Entry
 from nsc.clouds.embeddings import embed
 from nsc.concept import Concept
 from nsc.files import digest
+from nsc.models.engines.local import Spread
 from nsc.text.wording import Wording, Words
 
 VERSION = 1
@@ -19,8 +20,9 @@ VERSION = 1
 _HASHES = 2**31 - 1
 _STEM = 6
 _OPENING = 8
-# Fewer concepts are split into tokens faster than an entry is worth keeping.
-_WORTH_CACHING = 1000
+# Tokens are cached by whole blocks of concepts, which outlast additions at a taxonomy's end.
+_BLOCK = 512
+_COMPARED_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -42,13 +44,19 @@ class Descriptions:
         concepts = [self.concepts[row] for row in rows]
         return Descriptions(concepts, self.labels[rows], self.meanings[rows], tokens)
 
+    def blocks(self) -> list["Descriptions"]:
+        """As many terms as are compared with a taxonomy at a time, which bounds memory."""
+        rows = np.arange(len(self.concepts))
+        return [*map(self.take, np.split(rows, rows[_COMPARED_AT_ONCE::_COMPARED_AT_ONCE]))]
 
-def describe(concepts: Sequence[Concept], cache: Cache) -> Descriptions:
+
+def describe(concepts: Sequence[Concept], cache: Cache, spread: Spread = map) -> Descriptions:
     texts = [concept.label.replace("_", " ") for concept in concepts]
-    labels = embed(texts, cache)
+    labels = embed(texts, cache, spread=spread)
     meanings = labels.copy()
     if rows := [row for row, concept in enumerate(concepts) if concept.definition]:
-        meanings[rows] += embed([f"{texts[r]}: {concepts[r].definition}" for r in rows], cache)
+        defined = [f"{texts[row]}: {concepts[row].definition}" for row in rows]
+        meanings[rows] += embed(defined, cache, spread=spread)
     return Descriptions(concepts, labels, unit(meanings), _tokens(concepts, cache))
 
 
@@ -91,7 +99,13 @@ _CSR = ("data", "indices", "indptr")
 
 
 def _tokens(concepts: Sequence[Concept], cache: Cache) -> dict[str, sparse.csr_array]:
-    key = fingerprint(concepts) if len(concepts) >= _WORTH_CACHING else None
+    starts = range(0, len(concepts), _BLOCK)
+    blocks = [_block_tokens(concepts[start : start + _BLOCK], cache) for start in starts]
+    return {kind: sparse.vstack([block[kind] for block in blocks], "csr") for kind in _KINDS}
+
+
+def _block_tokens(concepts: Sequence[Concept], cache: Cache) -> dict[str, sparse.csr_array]:
+    key = fingerprint(concepts) if len(concepts) == _BLOCK else None
     shape = len(concepts), _HASHES
     if key and (entry := cache.read("tokens", key)):
         parts = {kind: tuple(entry.arrays[f"{kind}.{name}"] for name in _CSR) for kind in _KINDS}

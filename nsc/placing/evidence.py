@@ -4,12 +4,14 @@ Past one cosine with every concept, the work is on the term's nearest concepts a
 The numbers in this file were chosen by hand, on held-out leaves of the prior's taxonomies.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 
 import numpy as np
 from scipy.special import softmax
 
+from nsc.models.engines.local import Spread
 from nsc.placing.descriptions import Descriptions, unit
 from nsc.placing.index import SPELLINGS, VIEWS, Index, Lists, Query
 from nsc.text import wording
@@ -94,13 +96,22 @@ def gather_evidence(index: Index, new: Descriptions, shortlist: int = SHORTLIST)
     features = np.zeros((count, shortlist, len(FEATURES)), np.float32)
     kinship = []
     for row, query in enumerate(index.queries(new)):
-        near = _Neighbours(index, query)
+        near = Neighbours(index, query)
         chosen, votes = near.shortlist(width)
         candidates[row, :width] = chosen
-        features[row, :width] = _features(index, query, near, chosen, votes).T
+        features[row, :width] = features_of(index, query, near, chosen, votes).T
         kinship.append(_kinship(index, query, features[row, :width]))
-    partial = np.full(count, width < index.size)
-    return Evidence(candidates, features, partial, np.array(kinship, np.float32))
+    is_partial = np.full(count, width < index.size)
+    return Evidence(candidates, features, is_partial, np.array(kinship, np.float32))
+
+
+def evidence_by_block(
+    index: Index, new: Descriptions, spread: Spread, shortlist: int = SHORTLIST
+) -> Iterator[Evidence]:
+    """A lone block stays in this process, as sending the index would take longer than the work."""
+    blocks = new.blocks()
+    gather = partial(gather_evidence, index, shortlist=shortlist)
+    return (spread if len(blocks) > 1 else map)(gather, blocks)
 
 
 def family_fits(
@@ -115,7 +126,7 @@ def family_fits(
     return np.bincount(families, _ridge(gram, cosines, APERTURE**-2) * cosines, size)
 
 
-class _Neighbours:
+class Neighbours:
     """A term's nearest concepts, and the say that each has in where it goes.
 
     In a view, the say falls with distance. Under a kernel, it is the concept's coefficient when
@@ -176,8 +187,8 @@ class _Neighbours:
         return chosen, totals[chosen]
 
 
-def _features(
-    index: Index, query: Query, near: _Neighbours, chosen: np.ndarray, votes: np.ndarray
+def features_of(
+    index: Index, query: Query, near: Neighbours, chosen: np.ndarray, votes: np.ndarray
 ) -> np.ndarray:
     """[len(FEATURES), k]"""
     own, ones = index.contrasts[chosen], np.ones(len(chosen))

@@ -22,7 +22,7 @@ _MEAN_SHRINKAGE, _COVARIANCE_SHRINKAGE = 20, 200
 _VARIANCE_FLOOR = 0.005
 _GENERATIONS = 20
 _NAMESAKES = 5
-_BLOCK = 64
+_CHILDREN_READ = 64
 
 
 class Lists:
@@ -82,6 +82,10 @@ class Index:
         )
         self.habits = cache(self._habits)
 
+    def __reduce__(self) -> tuple[type["Index"], tuple[Descriptions, np.ndarray]]:
+        """A Ray worker is sent these two, and works out the rest."""
+        return Index, (self.known, self.arcs)
+
     def without(self, leaves: np.ndarray) -> tuple["Index", list[np.ndarray]]:
         """The taxonomy as if it had never held these leaves, and their parents' places in it."""
         kept = np.ones(self.size, bool)
@@ -92,9 +96,7 @@ class Index:
         return rest, [places[self.parents[leaf]] for leaf in leaves]
 
     def queries(self, new: Descriptions) -> Iterator[Query]:
-        """Only a block of terms is compared at a time, which bounds memory."""
-        for start in range(0, len(new.concepts), _BLOCK):
-            block = new.take(np.arange(start, min(start + _BLOCK, len(new.concepts))))
+        for block in new.blocks():
             contrasts = self._contrasted(block.meanings)
             views = [block.labels @ self.known.labels.T, block.meanings @ self.known.meanings.T]
             views.append(contrasts @ self.contrasts.T)
@@ -161,7 +163,7 @@ class Index:
     def _habits(self, row: int) -> tuple[float, float, float]:
         """How far a concept's children share its head and its words, and are leaves."""
         parent, children = self.wording(row), self.children[row]
-        below = [self.wording(child) for child in children[:_BLOCK].tolist()]
+        below = [self.wording(child) for child in children[:_CHILDREN_READ].tolist()]
         heads = sum(child.core[-1] == parent.core[-1] for child in below)
         words = sum(len(child.content & parent.content) for child in below) / len(parent.content)
         leaves = np.count_nonzero(self.children.sizes[children] == 0) / max(len(children), 1)

@@ -12,6 +12,7 @@ import numpy as np
 from nsc.clouds.cache import Cache
 from nsc.concept import Concept
 from nsc.errors import NSCError, require_integer
+from nsc.models.engines.choose import choose_engine
 from nsc.models.hub import describe as describe_model
 from nsc.models.sentences import sentence_model
 from nsc.options.run import Options
@@ -103,11 +104,12 @@ def place_new(
     fresh = {key: concept for key, concept in concepts.items() if key not in existing}
     ids = dict(zip(fresh, taxonomy.ids_for(fresh.values(), options.id_prefix), strict=True))
     cache, encoder = Cache(options.cache_dir), sentence_model()
-    index = index_of(taxonomy, cache)
+    spread = choose_engine(options.engine, options.model, options.trainer).map
+    index = index_of(taxonomy, cache, spread)
     # The corpus is read first, so that a bad one is refused before the longer work.
     usages = read_usage(concepts, index, options) if options.corpus else []
-    ranker = adapted(prior or Ranker.load(), index, cache)
-    ranking = rank(index, ranker, describe(list(concepts.values()), cache))
+    ranker = adapted(prior or Ranker.load(), index, cache, spread)
+    ranking = rank(index, ranker, describe(list(concepts.values()), cache, spread), spread=spread)
     provenance = {"release": __version__, "heuristic": "placing"}
     provenance |= {"sentence_model": encoder.name, "sentence_revision": encoder.revision}
     placed = Placements(

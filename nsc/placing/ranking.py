@@ -6,8 +6,9 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from nsc.clouds.cache import Cache
+from nsc.models.engines.local import Spread
 from nsc.placing.descriptions import Descriptions, describe
-from nsc.placing.evidence import SHORTLIST, gather_evidence
+from nsc.placing.evidence import SHORTLIST, evidence_by_block
 from nsc.placing.index import Index
 from nsc.placing.ranker import Ranker
 from nsc.progress import progress
@@ -17,7 +18,7 @@ EXPLAINED = 10
 LEAST_PROBABILITY = 0.1
 """No term is attached below this, as no arc of a graph is drawn below it."""
 
-_BLOCK = 256
+_QUIET = 256
 
 
 @dataclass(frozen=True)
@@ -43,20 +44,25 @@ class Ranking:
         return self.probabilities[:, 0] >= none.clip(min=LEAST_PROBABILITY)
 
 
-def index_of(taxonomy: Taxonomy, cache: Cache) -> Index:
+def index_of(taxonomy: Taxonomy, cache: Cache, spread: Spread = map) -> Index:
     """Concepts are numbered in the order of `taxonomy.graph`."""
     places = {id_: place for place, id_ in enumerate(taxonomy.graph)}
     arcs = np.array([(places[a], places[b]) for a, b in taxonomy.graph.edges], int).reshape(-1, 2)
-    return Index(describe(list(taxonomy.concepts.values()), cache), arcs)
+    return Index(describe(list(taxonomy.concepts.values()), cache, spread), arcs)
 
 
-def rank(index: Index, ranker: Ranker, new: Descriptions, shortlist: int = SHORTLIST) -> Ranking:
+def rank(
+    index: Index,
+    ranker: Ranker,
+    new: Descriptions,
+    shortlist: int = SHORTLIST,
+    spread: Spread = map,
+) -> Ranking:
     """Each term is ranked as if it were the only one."""
     count, blocks = len(new.concepts), []
-    bar = progress(f"Placing ({count:,})", count) if count > _BLOCK else nullcontext(lambda _: None)
+    bar = progress(f"Placing ({count:,})", count) if count > _QUIET else nullcontext(lambda _: None)
     with bar as advance:
-        for rows in np.array_split(np.arange(count), -(-count // _BLOCK)):
-            evidence = gather_evidence(index, new.take(rows), min(shortlist, index.size))
+        for evidence in evidence_by_block(index, new, spread, min(shortlist, index.size)):
             found = ranker.probabilities(evidence)
             order = np.argsort(-found, axis=1, kind="stable")
             parents, shares = (
@@ -64,5 +70,5 @@ def rank(index: Index, ranker: Ranker, new: Descriptions, shortlist: int = SHORT
             )
             parts = ranker.parts(evidence, order[:, :EXPLAINED])
             blocks.append(Ranking(parents, shares, ranker.belonging(evidence), parts))
-            advance(len(rows))
+            advance(len(found))
     return Ranking(*(np.concatenate([getattr(b, f.name) for b in blocks]) for f in fields(Ranking)))

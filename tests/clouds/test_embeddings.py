@@ -24,7 +24,7 @@ def test_an_embedding_is_the_unit_mean_of_a_plain_pass(tmp_path):
 def test_each_text_is_encoded_once_and_texts_share_files(tmp_path, monkeypatch):
     encoded = []
 
-    def numbers(texts, max_tokens):
+    def numbers(texts, info, max_tokens):
         encoded.extend(texts)
         return np.array([[float(text)] * 384 for text in texts], np.float32)
 

@@ -5,7 +5,7 @@ from nsc.clouds.cache import Cache
 from nsc.concept import Concept
 from nsc.conceptor import Conceptor
 from nsc.errors import NSCError
-from nsc.placing import adapting, extension, ranker
+from nsc.placing import adapting, descriptions, extension, ranker
 from nsc.placing.descriptions import describe
 from nsc.placing.evidence import APERTURE, family_fits, gather_evidence
 from nsc.placing.index import Index
@@ -13,7 +13,7 @@ from nsc.placing.marks import answers_in, calibration_error, held_out, mark
 from nsc.placing.placements import place
 from nsc.placing.ranker import Ranker
 from nsc.placing.ranking import index_of
-from nsc.taxonomy.taxonomy import Taxonomy
+from nsc.taxonomy.taxonomy import Taxonomy, read_taxonomy
 
 NEW = {
     "cello": "musical instrument",
@@ -127,6 +127,35 @@ def test_adapting_grows_sure_of_an_odd_habit():
     tuned = adapting.tuned(prior, adapting.lessons_of(rest, Cache(), 100))
     before, after = (r.probabilities(evidence)[evidence.marks(parents)] for r in (prior, tuned))
     assert 1 - after.mean() < (1 - before.mean()) / 10
+
+
+@pytest.mark.parametrize("suffix", [".tsv", ".xlsx", ".obo", ".rdf", ".graphml", ".txt"])
+def test_a_taxonomy_that_has_grown_a_little_is_not_tuned_on_again(
+    goods, tmp_path, monkeypatch, suffix
+):
+    monkeypatch.setattr(adapting, "_ALWAYS_WHOLE", 0)
+    monkeypatch.setattr(adapting, "_SIZE_BITS", 3)
+    sizes, file = [], tmp_path / f"goods{suffix}"
+    monkeypatch.setattr(adapting, "lessons_of", lambda core, *_, **__: sizes.append(core.size))
+    monkeypatch.setattr(adapting, "tuned", lambda prior, _: prior)
+    goods.write(file)
+    for parent, terms in [("tool", []), ("saw", ["adze", "axe"]), ("axe", ["maul", "awl", "pick"])]:
+        old = read_taxonomy(file)
+        new = dict(zip(old.ids_for(terms), terms, strict=True))
+        old.changed(add=new, link=[(old.find(parent), id_) for id_ in new]).write(file)
+        adapting.adapted(Ranker.load(), index_of(read_taxonomy(file), Cache()), Cache(tmp_path))
+    assert sizes == [32, 40]
+
+
+def test_tokens_are_the_same_from_cached_blocks(goods, tmp_path, monkeypatch):
+    concepts = list(goods.concepts.values())
+    whole = describe(concepts, Cache()).tokens
+    monkeypatch.setattr(descriptions, "_BLOCK", 8)
+    descriptions._tokens(concepts[:-5], Cache(tmp_path))
+    for kind, counts in descriptions._tokens(concepts, Cache(tmp_path)).items():
+        assert counts.indices.tolist() == whole[kind].indices.tolist()
+        assert counts.sum(axis=1).tolist() == whole[kind].sum(axis=1).tolist()
+    assert len(list(tmp_path.rglob("*.safetensors"))) == len(concepts) // 8
 
 
 def test_parts_sum_to_the_gaps_between_logits(goods):

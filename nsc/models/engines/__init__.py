@@ -1,1 +1,1 @@
-"""Where the corpus scan and the extraction run."""
+"""Where the corpus scan, the extraction and other divisible work run."""

@@ -3,7 +3,7 @@
 Workers only compute. This process merges what they return, and alone writes the cache.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -74,6 +74,10 @@ class RayEngine(LocalEngine):
     ) -> None:
         sizes = [_CHARACTERS_A_TOKEN * question.tokens for question in questions]
         self._share(_continue, questions, sizes, sink, "Terms of several tokens")
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        with Pool(self.address, function) as pool:
+            yield from pool.map(items)
 
     def _share(
         self,

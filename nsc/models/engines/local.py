@@ -1,8 +1,8 @@
 """The engine that works in this process."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from nsc.text.passage import Passage
 if TYPE_CHECKING:
     from nsc.models.text_encoder import TextEncoder
     from nsc.text.sampling import Concepts, Sample
+
+Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+"""The built-in `map`, or an engine's."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,10 @@ class LocalEngine:
         self, questions: Sequence[Question], sink: Callable[[int, np.ndarray], None]
     ) -> None:
         self._encoder().continuations(questions, sink)
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        """For work that needs no `model`. Nothing is done until the first value is asked for."""
+        return map(function, items)
 
     def pieces(self, terms: Sequence[str]) -> list[Pieces]:
         return (self._working[-1] if self._working else self._encoder()).pieces(terms)

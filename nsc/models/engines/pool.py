@@ -38,7 +38,8 @@ class Pool(Generic[Item, Value]):
         # By default Ray ends a GPU worker after each task, which would reload the model.
         options = {"num_gpus": int(self.on_gpu), "max_calls": 0, "max_retries": _RETRIES}
         self._task = self._ray.remote(num_cpus=1, **options)(_call)
-        self._shared = __version__, uuid.uuid4().hex, self._ray.put(function)
+        # Ray would unpack a bare reference anew for every call, but leaves one in a list alone.
+        self._shared = __version__, uuid.uuid4().hex, [self._ray.put(function)]
         self._warned: set[str] = set()
 
     def __enter__(self) -> "Pool[Item, Value]":
@@ -88,8 +89,8 @@ class Pool(Generic[Item, Value]):
 
 
 def _call(
-    version: str, key: str, function: Callable[[Item], Value], item: Item
-) -> tuple[Value, list[tuple[str, str]]]:
+    version: str, key: str, function: list[Any], item: Any
+) -> tuple[Any, list[tuple[str, str]]]:
     """On a worker: the value, and the warnings that the user would have seen in a local run."""
     if version != __version__:
         raise NSCError(
@@ -97,8 +98,10 @@ def _call(
             "install the same release on every node."
         )
     if key not in _kept:
+        import ray
+
         _kept.clear()
-        _kept[key] = function
+        (_kept[key],) = ray.get(function)
     handler = BufferingHandler(capacity=10_000)
     handler.setLevel(logging.WARNING)
     logger = logging.getLogger("nsc")

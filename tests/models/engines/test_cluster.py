@@ -19,6 +19,9 @@ from nsc.models.engines.pool import Pool
 from nsc.models.states import Question
 from nsc.options.contexts import Contexts, Corpus
 from nsc.options.model import Model, Trainer
+from nsc.options.run import Options
+from nsc.pages.explorer.build import build_index
+from nsc.pages.explorer.indexing import Indexing
 from nsc.text.passage import Passage
 from tests.models import tiny
 
@@ -136,6 +139,36 @@ def test_the_chain_rule_gives_the_local_answers(cluster, tmp_path, passage):
     LocalEngine(model, Trainer()).continuations(questions, local.__setitem__)
     assert list(spread) == list(range(len(TERMS)))
     np.testing.assert_allclose(list(spread.values()), list(local.values()), atol=1e-4)
+
+
+def test_placing_gives_the_local_parents(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr("nsc.placing.descriptions._COMPARED_AT_ONCE", 3)
+    monkeypatch.setattr("nsc.placing.adapting._ROUNDS", 2)
+    kinds, makes = ["lamp", "bowl", "door", "ring"], ["oak", "steel", "glass", "clay", "gold"]
+    arcs = [(kind, f"{make} {kind}") for kind in kinds for make in makes]
+    known = nsc.Taxonomy([*kinds, *(child for _, child in arcs)], arcs)
+    terms, engine = (
+        ["lantern", "dish", "gate", "iron ring"],
+        nsc.Engine("ray", address=cluster.address),
+    )
+    with mock.patch.object(Pool, "submit", autospec=True, side_effect=Pool.submit) as submit:
+        spread = nsc.place(terms, known, engine=engine, cache_dir=tmp_path / "ray").ranking
+    # The embeddings of the taxonomy and of the terms, two rounds of lessons, and the placing.
+    assert submit.call_count == 2 + 2 * 4 + 2
+    local = nsc.place(terms, known, cache_dir=tmp_path / "local").ranking
+    assert spread.parents[:, :5].tolist() == local.parents[:, :5].tolist()
+    np.testing.assert_allclose(spread.probabilities, local.probabilities, atol=1e-3)
+
+
+def test_the_explorer_gets_the_local_clusters(cluster, corpus, tiny_model, tmp_path):
+    def layer(engine):
+        how = {"model": Model(tiny_model), "engine": engine, "cache_dir": tmp_path / engine.name}
+        options = Options(corpus=Corpus(corpus), contexts=Contexts("corpus"), **how)
+        return build_index(options, Indexing(layer=2, k=4))[0].layers[2]
+
+    with mock.patch.object(Pool, "submit", autospec=True, side_effect=Pool.submit) as submit:
+        spread = layer(nsc.Engine("ray", address=cluster.address))
+    assert submit.called and spread.labels.tolist() == layer(nsc.Engine()).labels.tolist()
 
 
 def test_a_sweep_gives_the_local_trials(cluster, tiny_model, tmp_path, monkeypatch):
