@@ -9,6 +9,7 @@ import numpy as np
 from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.kernel import lift_sampled, pair_scales
 from nsc.clouds.sources import meanings
+from nsc.clouds.term_clouds import term_places
 from nsc.clouds.vocabulary import slot_words
 from nsc.graph.ranking import RankedParent, new_terms, rank_parents
 from nsc.graph.solve import Solution
@@ -17,7 +18,7 @@ from nsc.options.run import Options
 from nsc.options.search import Constraints
 from nsc.result import Coverage, Result
 from nsc.scoring.arc_table import ArcTable
-from nsc.scoring.heuristics import ignored_keys
+from nsc.scoring.heuristics import ignored_keys, scorer_of
 from nsc.text.corpus import fingerprint
 from nsc.version import __version__
 
@@ -95,7 +96,7 @@ def ranked_parents(
 
 
 def coverage_of(clouds: CloudSet, options: Options) -> list[Coverage]:
-    in_frames = len(clouds.framed.states(0)) if clouds.frames else 0
+    in_frames = len(term_places(clouds.frames)[1]) if clouds.frames else 0
     rows: dict[str, list[Coverage]] = {}
     for row, (word, cloud) in enumerate(zip(clouds.words, clouds.sampled, strict=True)):
         found = 0 if clouds.occurrences is None else int(clouds.occurrences[row])
@@ -112,23 +113,10 @@ def coverage_of(clouds: CloudSet, options: Options) -> list[Coverage]:
 
 def heuristic_notes(clouds: CloudSet, options: Options) -> list[str]:
     """What a user should know before quoting this heuristic's scores."""
-    name, model, notes = options.heuristic_name, clouds.model, []
+    name, notes = options.heuristic_name, []
     if ignored := ignored_keys(options):
         notes.append(f"heuristic={name} ignores {', '.join(ignored)}, so no score changes with it.")
-    if (
-        model
-        and clouds.frames
-        and name == "containment"
-        and options.heuristic.evidence != "conceptor"
-    ):
-        if not model.has_head:
-            notes.append(f"{model.name} has no output head, so containment reads conceptors alone.")
-        elif clouds.frames.head and options.layer != "auto" and clouds.layer != model.depth:
-            notes.append(
-                f"The output head reads the last layer whatever `layer` is; to see layer "
-                f"{clouds.layer} alone, use heuristic.evidence=conceptor."
-            )
-    return notes
+    return [*notes, *scorer_of(options).notes(clouds, options)]
 
 
 def provenance_of(clouds: CloudSet, options: Options) -> dict[str, str]:

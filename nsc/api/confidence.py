@@ -28,8 +28,8 @@ def arc_confidence(clouds: CloudSet, solution: Solution, options: Options) -> np
         pool = _contested(table, arcs, _LONG_LIST_RIVALS)
     candidate = None if table.candidate is None else table.candidate[pool]
     rng, kept = np.random.default_rng(options.seed), np.zeros(len(arcs))
-    for draw in range(options.resamples):
-        sample = clouds.resample(rng)
+    ends = solution.ends
+    for draw, sample in enumerate(clouds.resamples(rng, options.resamples)):
         if contested is None:
             again = score_rows(sample, table.parents[pool], table.children[pool], options)
         else:
@@ -39,7 +39,7 @@ def arc_confidence(clouds: CloudSet, solution: Solution, options: Options) -> np
                 replace(again, candidate=candidate), clouds.terms, replace(options, seed=draw)
             ).ends
         )
-        kept += [arc in drawn for arc in solution.ends]
+        kept += [arc in drawn for arc in ends]
     return kept / options.resamples
 
 

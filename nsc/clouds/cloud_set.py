@@ -104,8 +104,8 @@ class CloudSet(Mapping[str, Cloud]):
             extras={name: [items[row] for row in rows] for name, items in self.extras.items()},
         )
 
-    def resample(self, rng: np.random.Generator) -> "CloudSet":
-        """The clouds as another draw of contexts and frames might have given them.
+    def resamples(self, rng: np.random.Generator, count: int) -> Iterator["CloudSet"]:
+        """The clouds as other draws of contexts and frames might have given them.
 
         Half of a sample, drawn without replacement, varies as much as a bootstrap does, and has
         no repeated states to lower its rank.
@@ -115,10 +115,12 @@ class CloudSet(Mapping[str, Cloud]):
             size = len(cloud.states)
             return cloud.take(rng.permutation(size)[: max(2, size // 2)])
 
-        sampled = tuple(cloud and half(cloud) for cloud in self.sampled)
-        frames = self.frames and self.frames.resample(rng)
-        extras = {
-            name: [item.resample(rng) if hasattr(item, "resample") else item for item in items]
-            for name, items in self.extras.items()
-        }
-        return replace(self, sampled=sampled, frames=frames, extras=extras)
+        sharing = self.frames and replace(self.frames, shared={})
+        for _ in range(count):
+            sampled = tuple(cloud and half(cloud) for cloud in self.sampled)
+            frames = sharing and sharing.resample(rng)
+            extras = {
+                name: [item.resample(rng) if hasattr(item, "resample") else item for item in items]
+                for name, items in self.extras.items()
+            }
+            yield replace(self, sampled=sampled, frames=frames, extras=extras)

@@ -4,6 +4,7 @@ import re
 import uuid
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -42,8 +43,12 @@ class Extraction:
         *,
         pack: Callable[[int, Part, States], Entry],
         description: str,
+        spare: Sequence[Part] = (),
     ) -> None:
-        """Hand `receive` every part of every group, encoding and `pack`ing those not cached."""
+        """Hand `receive` every part of every group, encoding and `pack`ing those not cached.
+
+        A group that has to be encoded leaves its `spare` parts in the cache too, for later runs.
+        """
         info = self._now()
         keys = self._keys(info, groups)
         missing: dict[int, list[Part]] = {}
@@ -57,6 +62,10 @@ class Extraction:
         if not missing:
             return
         todo = list(missing)
+        for index in todo if info.cacheable else ():
+            others = (part for part in spare if part not in parts)
+            path = partial(self.cache.path, self.kind)
+            missing[index] += [p for p in others if not path(f"{keys[index]}-{p}").exists()]
         wanted = {part for lacking in missing.values() for part in lacking}
 
         def store(position: int, states: States) -> None:
@@ -65,7 +74,8 @@ class Extraction:
                 entry = pack(index, part, states)
                 if info.cacheable:
                     self.cache.write(self.kind, f"{keys[index]}-{part}", entry)
-                receive(index, part, entry)
+                if part in parts:
+                    receive(index, part, entry)
 
         self.engine.encode(
             [groups[index] for index in todo],

@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
+from nsc.files import digest
 from nsc.models.states import Pieces, Question, capped
 from nsc.text.frames import Frame
 from nsc.text.passage import Passage
 
 Word = tuple[int, ...]
 """Token ids."""
+
+Measure = dict[str, np.ndarray]
+"""A few small arrays that sum the reference nouns up."""
 
 Value = TypeVar("Value")
 
@@ -72,6 +77,27 @@ class Head:
         )
 
 
+@dataclass(eq=False)
+class Reference:
+    """The fixed nouns that centre the frames' states and scale their readings.
+
+    Attributes:
+        read: gives their states. It is called only for a measure that is not yet known.
+        measures: by a digest of what was measured.
+    """
+
+    read: Callable[[], "FrameClouds"]
+    measures: dict[str, Measure] = field(default_factory=dict)
+
+    @cached_property
+    def clouds(self) -> "FrameClouds":
+        return self.read()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process gets the states, so that it needs no model."""
+        return {"clouds": self.clouds, "measures": self.measures}
+
+
 @dataclass(frozen=True)
 class FrameClouds:
     """Raw states of n terms in F frames, which hold S slots between them.
@@ -81,8 +107,8 @@ class FrameClouds:
         own, slots: by layer. The asked layers, the middle one and the last are present.
         weights: each frame's weight, with mean 1 within a kind. They are all 1 except in a
             resample, so every average over frames must use them.
-        reference: the same for the fixed reference vocabulary (None in the reference itself).
-        memo: what `remembered` holds, which every copy of the same reference states shares.
+        nouns: the reference, whose own clouds have it too.
+        shared: what `unweighted` holds for a set of resamples; None outside one.
     """
 
     terms: tuple[str, ...]
@@ -91,24 +117,70 @@ class FrameClouds:
     slots: dict[int, np.ndarray]  # [n, S, d]
     head: Head | None
     weights: np.ndarray  # [F]
-    reference: "FrameClouds | None" = None
-    memo: dict[Hashable, Any] = field(default_factory=dict)
+    nouns: Reference | None = None
+    shared: dict[Hashable, Any] | None = None
 
-    def remembered(self, key: Hashable, measure: Callable[[], Value]) -> Value:
-        """A small measure of the reference nouns, taken once for each weighting of the frames."""
-        key = key, self.weights.tobytes()
-        if key not in self.memo:
-            self.memo[key] = measure()
-        return self.memo[key]
+    @property
+    def reference(self) -> "FrameClouds":
+        """The reference nouns' states. They may have to be encoded, which `usual` often spares."""
+        assert self.nouns
+        shared = None if self.shared is None else self.shared.setdefault("reference", {})
+        return replace(self.nouns.clouds, weights=self.weights, nouns=self.nouns, shared=shared)
+
+    def usual(
+        self, key: object, measure: Callable[["FrameClouds"], Measure], *, weighted: bool = True
+    ) -> Measure:
+        """A measure of the reference nouns, taken once, or once for each weighting of the frames.
+
+        Args:
+            key: JSON that names the measure and all else that it depends on.
+        """
+        assert self.nouns
+        name = digest(key, weighted and self.weights.tobytes().hex())
+        if name not in self.nouns.measures:
+            self.nouns.measures[name] = measure(self.reference)
+        return self.nouns.measures[name]
+
+    def usual_states(self, layer: int) -> tuple[np.ndarray, np.ndarray]:
+        """The reference nouns' mean own states [F, d], and their mean slots [S, d]."""
+
+        def means(nouns: FrameClouds) -> Measure:
+            return {"own": nouns.own[layer].mean(axis=0), "slots": nouns.slots[layer].mean(axis=0)}
+
+        found = self.usual(("states", layer), means, weighted=False)
+        return found["own"], found["slots"]
+
+    def usual_head(self) -> tuple[np.ndarray, np.ndarray]:
+        """The reference nouns' mean head states [S, h], and their mean log-normalisers [S]."""
+
+        def means(nouns: FrameClouds) -> Measure:
+            head = nouns.head
+            assert head
+            return {"states": head.states.mean(axis=0), "logs": head.log_normaliser.mean(axis=0)}
+
+        found = self.usual("head", means, weighted=False)
+        return found["states"], found["logs"]
+
+    def unweighted(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """What no weight changes. Resamples make it once between them, so never edit it."""
+        if self.shared is None:
+            return make()
+        if key not in self.shared:
+            self.shared[key] = make()
+        return self.shared[key]
 
     @property
     def slot_frames(self) -> np.ndarray:
         """[S]: the frame that each slot is in."""
-        return np.repeat(np.arange(len(self.frames)), [f.slot_count for f in self.frames])
+        counts = (frame.slot_count for frame in self.frames)
+        return self.unweighted("frames", lambda: np.arange(len(self.frames)).repeat([*counts]))
 
     def slots_of(self, kind: str) -> np.ndarray:
         """The indices of the slots in frames of one kind."""
-        return np.flatnonzero([self.frames[frame].kind == kind for frame in self.slot_frames])
+        return self.unweighted(
+            ("slots", kind),
+            lambda: np.flatnonzero([self.frames[frame].kind == kind for frame in self.slot_frames]),
+        )
 
     def slot_shares(self, kind: str) -> tuple[np.ndarray, np.ndarray]:
         """The slots of one kind, and each one's share in an average over them."""
@@ -124,6 +196,7 @@ class FrameClouds:
             own={layer: states[rows] for layer, states in self.own.items()},
             slots={layer: states[rows] for layer, states in self.slots.items()},
             head=self.head and self.head.take(rows),
+            shared=None,
         )
 
     def resample(self, rng: np.random.Generator) -> "FrameClouds":
@@ -132,5 +205,4 @@ class FrameClouds:
         kinds = np.array([frame.kind for frame in self.frames])
         for kind in np.unique(kinds):
             weights[kinds == kind] /= weights[kinds == kind].mean()
-        reference = self.reference and replace(self.reference, weights=weights)
-        return replace(self, weights=weights, reference=reference)
+        return replace(self, weights=weights)

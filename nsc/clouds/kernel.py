@@ -7,6 +7,7 @@ import numpy as np
 
 from nsc.clouds.cloud import Cloud
 from nsc.clouds.cloud_set import CloudSet
+from nsc.clouds.frame_clouds import Reference
 from nsc.options.heuristic import Kernel
 
 Lift = Callable[[np.ndarray], np.ndarray]
@@ -48,8 +49,9 @@ def lift_frames(clouds: CloudSet, kernel: Kernel, seed: int) -> CloudSet:
     if kernel.name == "linear" or frames is None:
         return clouds
     reference = frames.reference
-    assert reference is not None
-    lifted, lifted_reference = (replace(f, own={}, slots={}, memo={}) for f in (frames, reference))
+    lifted, lifted_reference = (
+        replace(f, own={}, slots={}, nouns=None) for f in (frames, reference)
+    )
     for layer in frames.own:
         own, slots = reference.own[layer], reference.slots[layer]
         own_mean, slot_mean = own.mean(axis=0), slots.mean(axis=0)
@@ -59,7 +61,7 @@ def lift_frames(clouds: CloudSet, kernel: Kernel, seed: int) -> CloudSet:
         for source, target in ((frames, lifted), (reference, lifted_reference)):
             target.own[layer] = lift(source.own[layer] - own_mean)
             target.slots[layer] = lift(source.slots[layer] - slot_mean)
-    return replace(clouds, frames=replace(lifted, reference=lifted_reference))
+    return replace(clouds, frames=replace(lifted, nouns=Reference(lambda: lifted_reference)))
 
 
 def _fourier(centre: np.ndarray, distance: float, kernel: Kernel, seed: int) -> Lift:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nsc.clouds.cloud import Cloud
+from nsc.clouds.vectors import unit
 
 NEIGHBOURS = 5
 MOST_SENSES = 6
@@ -27,13 +28,13 @@ def split_senses(
 
     `forms` says how the word is written in each context, so that "plants" is no sense of "plant".
     """
-    points = _unit(_level_forms(np.asarray(states, np.float64), forms))
+    points = unit(_level_forms(np.asarray(states, np.float64), forms))
     core = points[: max(GRAPH_SIZE, k or 0)]
     if k == 1 or len(core) < (2 if k else 3 * NEIGHBOURS):
         return np.zeros(len(points), int)
     values, vectors = _laplacian_spectrum(core)
     k = k or min(int(np.sum(values * len(core) < _WIDEST_CUT)), MOST_SENSES)
-    labels = _k_means(_unit(vectors[:, :k]), min(k, len(core)), np.random.default_rng(seed))
+    labels = _k_means(unit(vectors[:, :k]), min(k, len(core)), np.random.default_rng(seed))
     nearest = np.argsort(-points[len(core) :] @ core.T, axis=1)[:, :NEIGHBOURS]
     labels = np.append(labels, np.eye(k)[labels[nearest]].sum(axis=1).argmax(axis=1))
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
@@ -72,7 +73,7 @@ def _level_forms(states: np.ndarray, forms: Sequence[str]) -> np.ndarray:
     for form in range(len(names)):
         if form != counts.argmax():
             own, main = states[which == form], states[which == counts.argmax()]
-            nearest = np.argsort(-_unit(own) @ _unit(main).T, axis=1)[:, :NEIGHBOURS]
+            nearest = np.argsort(-unit(own) @ unit(main).T, axis=1)[:, :NEIGHBOURS]
             levelled[which == form] += main[nearest].mean(axis=(0, 1)) - own.mean(axis=0)
     return levelled
 
@@ -103,7 +104,3 @@ def _k_means(points: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray
             centres = members.T @ points / np.maximum(members.sum(axis=0), 1)[:, None]
         trials.append((costs.min(axis=1).sum(), costs.argmin(axis=1)))
     return min(trials, key=lambda trial: trial[0])[1]
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)

@@ -12,6 +12,7 @@ from nsc.graph.constraints import Pair, Pins
 from nsc.graph.family import family_parts
 from nsc.graph.list_rounds import revised_odds, weighs_families
 from nsc.scoring.arc_table import LEAST_RELATEDNESS, ArcTable
+from nsc.scoring.readings import weighted
 
 # The constants of this file were chosen by hand.
 LEAST_CHANCE = 0.1
@@ -66,9 +67,9 @@ def choose(table: ArcTable, pins: Pins) -> Choice:
         found = family_parts(odds, table, contest, weights.family)
         parts |= found | {"list": parts["list"] + found["list"]}
         odds = sum(found.values(), odds)
-    # Odds that were calibrated with no list in mind, as a placement's are, would lose that.
     final = weights.calibration and not (weights.family or weights.rounds)
-    parts["crowding"] = 0 * odds if final or weighs_families(table) else -_crowding(odds, contest)
+    priced = weights.crowding and not final and not weighs_families(table)
+    parts["crowding"] = -_crowding(odds, contest) if priced else 0 * odds
     kin = kinship(table, odds + parts["crowding"]) if pins.corrected else None
     return _rated(table, pins, allowed, contest, parts, kin)
 
@@ -91,7 +92,7 @@ def _allowed(table: ArcTable, pins: Pins) -> np.ndarray:
 
 def _contest(table: ArcTable, pins: Pins, allowed: np.ndarray, given: np.ndarray) -> Contest:
     to_root = None if pins.root is None else table.parents == pins.root
-    open_ = allowed & ~_closes_cycle(table, pins)
+    open_ = allowed & ~_closes_cycle(table, pins) if pins.required else allowed
     return Contest(table.parents, table.children, table.size, table.reverse, open_, given, to_root)
 
 
@@ -117,14 +118,7 @@ def _rated(
     probabilities = None
     if weights.calibration:
         inputs = calibration_inputs(table, odds, chances)
-        sure = sum(
-            (
-                weight * inputs[name]
-                for name, weight in weights.calibration.items()
-                if name in inputs
-            ),
-            0 * odds,
-        )
+        sure = weighted(inputs, weights.calibration) + 0 * odds
         probabilities = np.where(given, 1.0, allowed * expit(sure))
     gains /= FURTHER_CHANCE - LEAST_CHANCE
     return Choice(allowed, given, gains, decided, parts, chances, probabilities)

@@ -108,7 +108,7 @@ def _checked_pins(
             "add objective=published, or use solver=tree."
         )
     pins = pin(constraints, terms)
-    if hierarchy or isinstance(solver, Tree):
+    if pins.required and (hierarchy or isinstance(solver, Tree)):
         require_acyclic(pins, terms)
         require_one_top(pins, terms)
     if isinstance(solver, Tree):

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from nsc.errors import require_choice, require_integer, require_number
 
+CORRELATIONS = ("pearson", "centered", "uncentered")
+
 
 @dataclass(frozen=True)
 class Heuristic:

@@ -8,7 +8,7 @@ from typing import Any
 
 from nsc.errors import NSCError, require_choice, require_flag, require_integer, require_number
 from nsc.options.contexts import Contexts, Corpus
-from nsc.options.heuristic import Heuristic, Kernel
+from nsc.options.heuristic import CORRELATIONS, Heuristic, Kernel
 from nsc.options.model import Engine, Model, Trainer, model_for
 from nsc.options.search import Anneal, Constraints, Exact, Objective, Solver, Tree
 
@@ -77,9 +77,7 @@ class Options:
             object.__setattr__(self, "corpus", replace(self.corpus, **given))
         require_choice("relation", self.relation, ("is_a", "part_of"))
         require_choice("senses", self.senses, (None, "auto"))
-        require_choice(
-            "correlation", self.correlation, ("auto", "pearson", "centered", "uncentered")
-        )
+        require_choice("correlation", self.correlation, ("auto", *CORRELATIONS))
         require_number("aperture", self.aperture, positive=True)
         require_flag("propose", self.propose)
         require_flag("breadth", self.breadth)

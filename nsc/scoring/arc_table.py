@@ -28,11 +28,14 @@ class ListWeights:
         family: the weight of each kind of family evidence.
         calibration: the weights that turn an arc's chance into a probability; empty for a
             heuristic that has none.
+        crowding: whether a parent pays for a very large family. Odds that were calibrated with no
+            list in mind, as a placement's are, would lose that.
     """
 
     rounds: Sequence[Sequence[Mapping[str, np.ndarray]]] = ()
     family: Mapping[str, float] = field(default_factory=dict)
     calibration: Mapping[str, float] = field(default_factory=dict)
+    crowding: bool = True
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,9 @@ def cosine(clouds: CloudSet, pairs: ArcTable, options: Options) -> np.ndarray:
     ends = np.sort([pairs.parents, pairs.children], axis=0)
     framed, values = by_frames(clouds, ends[0], ends[1], options), np.empty(ends.shape[1])
     if frames := clouds.frames:
-        assert frames.reference and clouds.layer is not None
-        own, usual = (f.own[clouds.layer] for f in (frames, frames.reference))
-        means = unit(frames.weights @ own - frames.weights @ usual.mean(axis=0))
+        assert clouds.layer is not None
+        own, usual = frames.own[clouds.layer], frames.usual_states(clouds.layer)[0]
+        means = unit(frames.weights @ own - frames.weights @ usual)
         values[framed] = dots(means, means, *ends[:, framed])
     if not framed.all():
         means = unit(np.array([cloud.moments.mean for cloud in clouds.sampled if cloud]))

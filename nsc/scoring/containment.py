@@ -1,6 +1,6 @@
 """Containment: whether the child's broader terms lie where the parent does, and not the reverse."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from nsc.clouds.cloud_set import CloudSet
 from nsc.options.run import Options
 from nsc.scoring.arc_table import ArcTable, ListWeights
-from nsc.scoring.conceptor_evidence import ConceptorEvidence
+from nsc.scoring.conceptor_evidence import CONCEPTOR_READINGS, ConceptorEvidence
 from nsc.scoring.containment_weights import WEIGHTS
 from nsc.scoring.corpus_evidence import CorpusEvidence
 from nsc.scoring.fitted_setup import as_fitted
@@ -46,7 +46,7 @@ def score(clouds: CloudSet, pairs: ArcTable, options: Options) -> ArcTable:
     )
     # What a flat list looks like, and how often an arc is right, are known of one set-up only.
     usual = clouds.model and clouds.layer == clouds.model.depth and options.aperture == 1
-    known = usual and options.relatedness and as_fitted(options)
+    known = usual and options.relatedness and as_fitted(options, clouds.model)
     family = weights["family"] | (weights.get("flatness", {}) if known else {})
     table = replace(
         pairs,
@@ -60,6 +60,19 @@ def score(clouds: CloudSet, pairs: ArcTable, options: Options) -> ArcTable:
         ),
     )
     return with_usage(table, clouds)
+
+
+def notes(clouds: CloudSet, options: Options) -> Iterator[str]:
+    model = clouds.model
+    if not (model and clouds.frames) or options.heuristic.evidence == "conceptor":
+        return
+    if not model.has_head:
+        yield f"{model.name} has no output head, so containment reads conceptors alone."
+    elif clouds.frames.head and options.layer != "auto" and clouds.layer != model.depth:
+        yield (
+            "The output head reads the last layer whatever `layer` is; to see layer "
+            f"{clouds.layer} alone, use heuristic.evidence=conceptor."
+        )
 
 
 def parent_odds(
@@ -92,9 +105,9 @@ def sources(
     assert clouds.frames and clouds.layer is not None
     found: dict[str, Evidence] = {}
     if evidence != "head":
-        wanted = frozenset(name.partition(".")[2] for name in names)
+        wanted = sorted(CONCEPTOR_READINGS & {name.partition(".")[2] for name in names})
         found["conceptor"] = Readings(
-            clouds.frames, ConceptorEvidence, clouds.layer, options.aperture, wanted
+            clouds.frames, ConceptorEvidence, clouds.layer, float(options.aperture), wanted
         )
     # A kernel puts frame clouds and corpus clouds in different spaces.
     if evidence != "head" and any(clouds.sampled) and options.kernel.name == "linear":

@@ -21,9 +21,9 @@ class CorpusEvidence:
     """
 
     def __init__(self, clouds: CloudSet, aperture: float) -> None:
-        assert clouds.frames and clouds.frames.reference and clouds.layer is not None
-        self._clouds, self._aperture = clouds.sampled, aperture
-        self._origin = clouds.frames.reference.own[clouds.layer].mean(axis=(0, 1))
+        assert clouds.frames and clouds.layer is not None
+        self._clouds, self._frames, self._aperture = clouds.sampled, clouds.frames, aperture
+        self._origin = clouds.frames.usual_states(clouds.layer)[0].mean(axis=0)
         self._present = np.array([cloud is not None for cloud in clouds.sampled])
         self._centres = np.zeros((len(clouds.terms), len(self._origin)), np.float32)
         for index in np.flatnonzero(self._present).tolist():
@@ -32,7 +32,7 @@ class CorpusEvidence:
         self._up = up.centres if up else np.zeros_like(self._centres)
 
     def __call__(self, parents: np.ndarray, children: np.ndarray) -> dict[str, np.ndarray]:
-        found = both_ways(self._read, parents, children, len(self._clouds))
+        found = both_ways(self._read, parents, children, self._frames)
         present = self._present[parents] & self._present[children]
         return {
             "toward": present * (found["child.up"] - found["parent.up"]),

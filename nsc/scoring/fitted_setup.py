@@ -1,6 +1,7 @@
 """Whether a run reads the states that the shipped weights were fitted on."""
 
 from nsc.models.hub import describe
+from nsc.models.states import ModelInfo
 from nsc.options.model import Model
 from nsc.options.run import Options
 
@@ -8,8 +9,11 @@ REVISION = "86b5e0934494bd15c9632b12f734a8a67f723594"
 """Of `bert-base-uncased`, on the hub."""
 
 
-def as_fitted(options: Options) -> bool:
-    """The same model, read the same way, in the built-in English frames."""
+def as_fitted(options: Options, info: ModelInfo | None = None) -> bool:
+    """The same model, read the same way, in the built-in English frames.
+
+    `info` describes the model, where that is already known.
+    """
     shape = ("pooling", "module", "weights")
     usual = all(getattr(options.model, key) == getattr(Model(), key) for key in shape)
     own_frames = options.contexts.frames or options.contexts.reference or options.examples
@@ -20,5 +24,5 @@ def as_fitted(options: Options) -> bool:
         and english
         and plain
         and not own_frames
-        and describe(options.model).revision == REVISION
+        and (info or describe(options.model)).revision == REVISION
     )

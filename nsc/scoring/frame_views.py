@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nsc.clouds.frame_clouds import FrameClouds
-from nsc.scoring.pairwise import unit
+from nsc.clouds.vectors import unit
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,19 @@ class View:
 
 def view(frames: FrameClouds, kind: str, layer: int) -> View | None:
     """None where the frames have no slot of that kind."""
-    reference = frames.reference or frames
     if kind == "own":
-        states = frames.own[layer] - reference.own[layer].mean(axis=0)
+        places = np.arange(len(frames.frames))
         shares = (frames.weights / frames.weights.sum()).astype(np.float32)
-        return View(unit(states, out=states), shares)
-    slots, shares = frames.slot_shares(kind)
-    if not len(slots):
+    else:
+        places, shares = frames.slot_shares(kind)
+
+    def directions() -> np.ndarray:
+        own, slots = frames.usual_states(layer)
+        raw, usual = (frames.own, own) if kind == "own" else (frames.slots, slots)
+        states = raw[layer].take(places, axis=1)
+        states -= usual[places]
+        return unit(states, out=states)
+
+    if not len(places):
         return None
-    states = frames.slots[layer].take(slots, axis=1)
-    states -= reference.slots[layer].mean(axis=0)[slots]
-    return View(unit(states, out=states), shares)
+    return View(frames.unweighted(("view", kind, layer), directions), shares)

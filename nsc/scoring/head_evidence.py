@@ -9,7 +9,7 @@ each frame wants one of the two.
 import numpy as np
 
 from nsc.clouds.frame_clouds import FrameClouds, Head, Word
-from nsc.scoring.pairwise import by_first
+from nsc.scoring.pairwise import by_first, pairs_key
 
 # The first subword all but settles the rest, so a few reference nouns give the rest's usual chance.
 _USUAL_HOSTS = 4
@@ -19,27 +19,48 @@ class HeadEvidence:
     """Named readings of (host, guest) pairs. One that lacks its kind of slot is left out."""
 
     def __init__(self, frames: FrameClouds) -> None:
-        reference = frames.reference or frames
-        assert frames.head and reference.head
-        head = self._head = frames.head
-        self._words = _first_rows(head) if head.chain else word_rows(head)
-        self._forms = _forms(head) if head.chain else []
+        assert frames.head
+        self._frames, self._head = frames, frames.head
         kinds = {kind: frames.slot_shares(kind) for kind in ("up", "down", "neutral")}
         self._kinds = {kind: found for kind, found in kinds.items() if len(found[0])}
+        self._words, self._forms, self._subwords = frames.unweighted("words", self._spell)
+        self._usual, self._itself = map(self._by_kind, frames.unweighted("alone", self._alone))
+
+    def __call__(self, hosts: np.ndarray, guests: np.ndarray) -> dict[str, np.ndarray]:
+        key = "chances", pairs_key(hosts, guests)
+        chances = self._frames.unweighted(key, lambda: self._in_slots(hosts, guests))
+        return {
+            **self._by_kind(chances),
+            **{f"usually_{kind}": values[guests] for kind, values in self._usual.items()},
+            **{f"itself_{kind}": values[hosts] for kind, values in self._itself.items()},
+            "subwords": self._subwords[guests],
+        }
+
+    def _spell(self) -> tuple[np.ndarray, list[tuple[Word, Word]], np.ndarray]:
+        head = self._head
+        subwords = np.log([len(pieces.ids) for pieces in head.pieces])
+        if head.chain:
+            return _first_rows(head), _forms(head), subwords
+        return word_rows(head), [], subwords
+
+    def _alone(self) -> tuple[np.ndarray, np.ndarray]:
+        """[n, S] each: a term's probability in the reference nouns' slots, and in its own."""
+        head, usual = self._head, self._frames.usual_head()
         rows, biases = self._words[..., :-1], self._words[..., -1:]
-        usual = reference.head.states.mean(axis=0), reference.head.log_normaliser.mean(axis=0)
         usually = head.capped(rows @ usual[0].T + biases) - usual[1]
         itself = head.capped(rows @ head.states.mT + biases) - head.log_normaliser[:, None]
         if head.chain:
+            reference = self._frames.reference
+            assert reference.head
             terms, nouns = np.arange(len(rows)), len(reference.terms)
             hosts = np.arange(_USUAL_HOSTS).repeat(len(terms)) * nouns // _USUAL_HOSTS
             rest = self._rest(reference.head, hosts, np.tile(terms, _USUAL_HOSTS))
             usually += rest.reshape(_USUAL_HOSTS, *usually.shape).mean(axis=0)
             itself += self._rest(head, terms, terms)
-        self._usual, self._itself = self._by_kind(usually), self._by_kind(itself)
-        self._subwords = np.log([len(pieces.ids) for pieces in head.pieces])
+        return _either_form(usually), _either_form(itself)
 
-    def __call__(self, hosts: np.ndarray, guests: np.ndarray) -> dict[str, np.ndarray]:
+    def _in_slots(self, hosts: np.ndarray, guests: np.ndarray) -> np.ndarray:
+        """[m, S]: each guest's probability in its host's slots."""
         head, words = self._head, self._words
         logs = np.empty((len(hosts), 2, head.states.shape[1]), np.float32)
         for host, where in by_first(hosts):
@@ -48,12 +69,7 @@ class HeadEvidence:
             logs[where] = (logits - head.log_normaliser[host]).reshape(len(where), 2, -1)
         if head.chain:
             logs += self._rest(head, hosts, guests)
-        return {
-            **self._by_kind(logs),
-            **{f"usually_{kind}": values[guests] for kind, values in self._usual.items()},
-            **{f"itself_{kind}": values[hosts] for kind, values in self._itself.items()},
-            "subwords": self._subwords[guests],
-        }
+        return _either_form(logs)
 
     def _rest(self, head: Head, hosts: np.ndarray, guests: np.ndarray) -> np.ndarray:
         """[m, 2 forms, S]: what the chain rule adds to the first subword's log-probability."""
@@ -63,13 +79,17 @@ class HeadEvidence:
         logs[[not form for form in forms]] = -np.inf
         return logs.reshape(len(hosts), 2, logs.shape[1])
 
-    def _by_kind(self, logs: np.ndarray) -> dict[str, np.ndarray]:
-        """From [m, 2 forms, S] to the log of the mean probability over each kind's slots."""
-        chances = np.exp(logs.clip(-80, 0)).sum(axis=1)
+    def _by_kind(self, chances: np.ndarray) -> dict[str, np.ndarray]:
+        """From [m, S] to the log of the mean probability over each kind's slots."""
         return {
             kind: np.log(chances[:, slots] @ shares)
             for kind, (slots, shares) in self._kinds.items()
         }
+
+
+def _either_form(logs: np.ndarray) -> np.ndarray:
+    """From log-probabilities [m, 2 forms, S] to probabilities [m, S]."""
+    return np.exp(logs.clip(-80, 0)).sum(axis=1)
 
 
 def word_rows(head: Head) -> np.ndarray:

@@ -31,6 +31,7 @@ class Scorer:
         reads: those of `TUNING_KEYS` that change its scores.
         costly: whether each pair takes an eigenvalue problem.
         baseline: whether it stands beside every run that has gold.
+        notes: what a user should know before quoting its scores of these clouds.
     """
 
     score: Callable[[CloudSet, ArcTable, Options], ArcTable | np.ndarray]
@@ -38,6 +39,7 @@ class Scorer:
     reads: Collection[str] = ()
     costly: bool = False
     baseline: bool = False
+    notes: Callable[[CloudSet, Options], Iterable[str]] = lambda *_: ()
 
 
 _OF_CONCEPTORS = ("layer", "aperture", "correlation", "breadth", "contexts.balance")
@@ -50,7 +52,10 @@ HEURISTICS = {
     },
     "breadth": Scorer(spectral.breadth, ("frames",), ("layer",)),
     "containment": Scorer(
-        containment.score, ("frames", "usage"), ("layer", "aperture", "heuristic.evidence")
+        containment.score,
+        ("frames", "usage"),
+        ("layer", "aperture", "heuristic.evidence"),
+        notes=containment.notes,
     ),
     "learned": Scorer(learned.score, ("frames", "plain", "usage"), ("heuristic.weights",)),
     "frequency": Scorer(baselines.frequency, ("counts",), baseline=True),

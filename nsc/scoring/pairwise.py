@@ -1,8 +1,14 @@
 """Applying a measure to a list of pairs, in little memory."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
+from xxhash import xxh3_128_digest
+
+from nsc.clouds.vectors import unit
+
+__all__ = ["by_first", "dots", "pairs_key", "unit"]
 
 # A matrix product makes about this many dot products in the time that gathering makes one.
 _DENSE_SPEEDUP = 30
@@ -12,20 +18,22 @@ def by_first(indices: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """Each distinct index, with the positions where it stands."""
     order = np.argsort(indices, kind="stable")
     values, starts = np.unique(indices[order], return_index=True)
-    return zip(values.tolist(), np.split(order, starts[1:]), strict=False)
+    bounds = pairwise([*starts.tolist(), len(order)])
+    return zip(values.tolist(), (order[start:stop] for start, stop in bounds), strict=True)
+
+
+def pairs_key(firsts: np.ndarray, seconds: np.ndarray) -> bytes:
+    """A short name for a list of pairs."""
+    return xxh3_128_digest(np.array([firsts, seconds], np.int64).tobytes())
 
 
 def dots(left: np.ndarray, right: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """[m]: `left[rows[k]] @ right[columns[k]]`."""
-    if len(left) * len(right) <= _DENSE_SPEEDUP * len(rows):
-        return (left @ right.T)[rows, columns].astype(float)
-    values = np.empty(len(rows))
+    """`left[rows[i]] @ right[columns[i]]`: [m] for `left` [n, d], and [m, k] for [n, k, d]."""
+    flat = left.reshape(-1, left.shape[-1])
+    if len(flat) * len(right) <= _DENSE_SPEEDUP * len(rows):
+        products = (right @ flat.T).reshape(len(right), *left.shape[:-1])
+        return products[columns, rows].astype(float)
+    values = np.empty((len(rows), *left.shape[1:-1]))
     for row, where in by_first(rows):
-        values[where] = right[columns[where]] @ left[row]
+        values[where] = right.take(columns[where], axis=0) @ left[row].T
     return values
-
-
-def unit(vectors: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-    """`out=vectors` spares a copy, which on a long list takes hundreds of megabytes."""
-    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
-    return np.divide(vectors, lengths.clip(min=1e-30), out=out)

@@ -1,11 +1,12 @@
 """Evidence about (parent, child) pairs, on a scale that every model shares."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from nsc.clouds.frame_clouds import FrameClouds
+from nsc.clouds.frame_clouds import FrameClouds, Measure
+from nsc.scoring.pairwise import pairs_key
 
 Evidence = Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
 """(hosts [m], guests [m]) to named readings [m]."""
@@ -21,29 +22,26 @@ class Readings:
     """Each reading in standard deviations from its mean over pairs of reference nouns.
 
     `parent.up` is the reading `up` with the parent as the host, and `child.up` with the child.
+    The `arguments` of `make`, after the frames, must be JSON.
     """
 
-    def __init__(
-        self, frames: FrameClouds, make: Callable[..., Evidence], *arguments: Hashable
-    ) -> None:
-        reference = frames.reference
-        assert reference
-
-        def scales() -> dict[str, tuple[float, float]]:
-            count = len(reference.terms)
+    def __init__(self, frames: FrameClouds, make: Callable[..., Evidence], *arguments: Any) -> None:
+        def scales(nouns: FrameClouds) -> Measure:
+            count = len(nouns.terms)
             hosts, steps = np.divmod(np.arange(count * _PARTNERS), _PARTNERS)
             guests = (hosts + 1 + steps * (count - 1) // _PARTNERS) % count
             return {
-                name: (float(values.mean()), float(values.std()))
-                for name, values in make(reference, *arguments)(hosts, guests).items()
+                name: np.array([values.mean(), values.std()], float)
+                for name, values in make(nouns, *arguments)(hosts, guests).items()
                 if values.std() > _LEAST_SPREAD
             }
 
-        self._evidence, self._size = make(frames, *arguments), len(frames.terms)
-        self._usual = reference.remembered((make, arguments), scales)
+        self._frames, self._evidence = frames, make(frames, *arguments)
+        usual = frames.usual((make.__name__, arguments), scales)
+        self._usual = {name: scale.tolist() for name, scale in usual.items()}
 
     def __call__(self, parents: np.ndarray, children: np.ndarray) -> dict[str, np.ndarray]:
-        found = both_ways(self._evidence, parents, children, self._size)
+        found = both_ways(self._evidence, parents, children, self._frames)
         return {
             name: (values - usual[0]) / usual[1]
             for name, values in found.items()
@@ -56,13 +54,18 @@ def weighted(values: Mapping[str, Any], weights: Mapping[str, Any]) -> Any:
 
 
 def both_ways(
-    evidence: Evidence, parents: np.ndarray, children: np.ndarray, size: int
+    evidence: Evidence, parents: np.ndarray, children: np.ndarray, frames: FrameClouds
 ) -> dict[str, np.ndarray]:
     """A list mostly holds each pair's reverse too, so each (host, guest) is read once."""
-    ends = np.array([parents, children], dtype=np.int64)
-    keys, where = np.unique((ends * size + ends[::-1]).ravel(), return_inverse=True)
+    ends, size = np.array([parents, children], dtype=np.int64), len(frames.terms)
+
+    def distinct() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        keys, where = np.unique((ends * size + ends[::-1]).ravel(), return_inverse=True)
+        return *np.divmod(keys, size), where
+
+    hosts, guests, where = frames.unweighted(("both ways", pairs_key(*ends)), distinct)
     return {
         f"{host}.{name}": values[places]
-        for name, values in evidence(*np.divmod(keys, size)).items()
+        for name, values in evidence(hosts, guests).items()
         for host, places in zip(("parent", "child"), where.reshape(2, -1), strict=True)
     }

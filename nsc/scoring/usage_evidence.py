@@ -34,24 +34,20 @@ class UsageEvidence:
 
     def __init__(self, clouds: CloudSet) -> None:
         frames = clouds.frames
-        assert frames and frames.head and frames.reference and frames.reference.head
+        assert frames and frames.head
         self._usage, self._words, last = (
             clouds.extras["usage"],
             word_rows(frames.head),
             max(frames.own),
         )
         self._head = frames.head
-        self._origin = frames.reference.slots[last].mean(axis=(0, 1))
+        self._origin = frames.usual_states(last)[1].mean(axis=0)
         down = view(frames, "down", last) or view(frames, "own", last)
         assert down
         self._down, self._pieces = down.centres, frames.head.pieces
-        usual, slots = frames.reference.head, frames.slots_of("down")
+        usual, slots = frames.usual_head(), frames.slots_of("down")
         places = slots if len(slots) else slice(None)
-        mean = Slots(
-            self._origin,
-            usual.states.mean(axis=0)[places],
-            usual.log_normaliser.mean(axis=0)[places],
-        )
+        mean = Slots(self._origin, *(array[places] for array in usual))
         self._usual = np.log(self._chances(self._words, mean).mean(axis=1))
         self._subwords = np.log([len(pieces.ids) for pieces in self._pieces])
         self.present = np.array([one is not None for one in self._usage])
@@ -64,10 +60,10 @@ class UsageEvidence:
         for child, where in by_first(children):
             if one := self._usage[child]:
                 words, down = self._words[parents[where]], self._down[parents[where]]
-                directions = unit(one.masked.states - self._origin)
+                directions = self._directions(one.masked)
                 conceptor = Conceptors(directions[None] / len(directions) ** 0.5, 2 * APERTURE)
                 found["like_down"][where] = down @ unit(directions.mean(axis=0))
-                found["asked_down"][where] = down @ unit(unit(one.up.states - self._origin).mean(0))
+                found["asked_down"][where] = down @ unit(self._directions(one.up).mean(0))
                 found["passed"][where] = conceptor.passed(0, down)
                 found["masked"][where] = np.log(self._chances(words, one.masked)).mean(axis=1)
                 found["asked"][where] = np.log(self._chances(words, one.up).mean(axis=1))
@@ -81,15 +77,17 @@ class UsageEvidence:
         It would put the name in its own sentences, its frames agree with them, and it is not cut
         into many subwords.
         """
-        everyone = np.arange(len(self.present))
-        itself = self(everyone, everyone)
+        masked, like_down = np.zeros((2, len(self.present)))
+        for term, one in enumerate(self._usage):
+            if one:
+                masked[term] = np.log(self._chances(self._words[[term]], one.masked)).mean()
+                like_down[term] = self._down[term] @ unit(self._directions(one.masked).mean(axis=0))
         splits = np.log([len(pieces.ids) / len(set(pieces.words)) for pieces in self._pieces])
-        return {
-            "level": itself["level"],
-            "masked": itself["masked"],
-            "like_down": itself["like_down"],
-            "splits": splits,
-        }
+        level = self.present * 1.0
+        return {"level": level, "masked": masked, "like_down": like_down, "splits": splits}
+
+    def _directions(self, slots: Slots) -> np.ndarray:
+        return unit(slots.states - self._origin)
 
     def _chances(self, words: np.ndarray, slots: Slots) -> np.ndarray:
         """[m, N]: the probability of each word, in either form, at each slot."""

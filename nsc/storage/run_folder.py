@@ -68,9 +68,10 @@ def write(result: Result, folder: Path) -> None:
             "heuristic": result.pairs.heuristic,
             "family": result.pairs.list_weights.family,
             "calibration": result.pairs.list_weights.calibration,
+            "crowding": result.pairs.list_weights.crowding,
             "constraints": plain(result.constraints),
             "quotes": result.quotes,
-            "slot_words": result.slot_words,
+            "slot_words": dict(result.slot_words),
             "nodes": list(result.graph.nodes(data=True)),
             "arcs": list(result.graph.edges(data=True)),
             "coverage": [asdict(row) for row in result.coverage],
@@ -162,7 +163,8 @@ def _read_scores(path: Path, index: dict[str, Any]) -> ArcTable:
         ]
         columns: dict[str, Any] = {name: file[name] for name in COLUMNS if name in file}
         columns |= {group: named(prefix) for group, prefix in _PREFIXES.items()}
-        weights = ListWeights(rounds, index.get("family", {}), index.get("calibration", {}))
+        stated = {key: index[key] for key in ("family", "calibration", "crowding") if key in index}
+        weights = ListWeights(rounds, **stated)
         return ArcTable(
             len(file["terms"]), heuristic=index["heuristic"], list_weights=weights, **columns
         )

@@ -44,16 +44,19 @@ def test_a_head_reading_is_the_models_own_probability(forms):
     assert_allclose(reading, np.log(np.mean(chances)), atol=1e-3)
 
 
-@pytest.mark.parametrize("aperture", [0.5, 3])
-def test_a_conceptor_reading_equals_its_dense_definition(clouds, aperture):
+@pytest.mark.parametrize("aperture", [0.5, 3, 1000])
+def test_the_conceptor_readings_of_a_resample_equal_their_dense_definitions(clouds, aperture):
+    (sample,) = clouds.resamples(np.random.default_rng(0), 1)
     host, guest = ends(clouds, "vegetable", "carrot")
-    down, up = (view(clouds.frames, kind, 12) for kind in ("down", "up"))
-    matrix = nsc.Conceptor.fit(down.directions[host[0]], aperture=2 * aperture).matrix
-    direction = up.centres[guest[0]]
-    reading = ConceptorEvidence(clouds.frames, 12, aperture, ["up_in_down"])(host, guest)[
-        "up_in_down"
-    ]
-    assert_allclose(reading, np.sqrt(direction @ matrix @ direction), rtol=1e-4)
+    found = ConceptorEvidence(sample.frames, 12, aperture, ["up_in_down", "up_in_up"])(host, guest)
+    direction = view(sample.frames, "up", 12).centres[guest[0]]
+    for kind in ("down", "up"):
+        cloud = view(sample.frames, kind, 12)
+        states = cloud.directions[host[0]] * np.sqrt(cloud.shares * len(cloud.shares))[:, None]
+        matrix = nsc.Conceptor.fit(states, aperture=2 * aperture).matrix
+        assert_allclose(found[f"up_in_{kind}"], np.sqrt(direction @ matrix @ direction), rtol=1e-4)
+    trace = sample["vegetable"].conceptor(aperture=aperture).values.sum()
+    assert_allclose(found["quota"], np.log(trace), atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +108,7 @@ def test_resampling_only_the_rivals_gives_about_the_same_confidence(monkeypatch)
 
 
 def test_a_remembered_scale_is_never_that_of_other_options(clouds):
-    fresh = replace(clouds.frames, reference=replace(clouds.frames.reference, memo={}))
+    fresh = replace(clouds.frames, nouns=replace(clouds.frames.nouns, measures={}))
     score(clouds, Options())
     remembered, anew = (
         score(one, Options(aperture=7)) for one in (clouds, replace(clouds, frames=fresh))

@@ -1,9 +1,8 @@
 """The clouds that frames give: the terms' own states, the slots' and the output head's."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields, replace
-from functools import lru_cache
-from typing import Any
+from functools import partial
 
 import numpy as np
 
@@ -11,8 +10,8 @@ from nsc.clouds.cache import Entry
 from nsc.clouds.cloud_set import middle_layer
 from nsc.clouds.extraction import HEAD, Extraction, Part
 from nsc.clouds.frame_clouds import Chain, FrameClouds, Head
+from nsc.clouds.reference import reference_for
 from nsc.clouds.sources import ByLayer, any_layer, extraction_for, layers_of
-from nsc.files import digest
 from nsc.models.states import ModelInfo, Pieces, States
 from nsc.options.run import Options
 from nsc.taxonomy.gold import relations
@@ -35,22 +34,17 @@ def add(by_layer: ByLayer, options: Options) -> ByLayer:
     # Relatedness and the learned heuristic read these two layers, whatever `layer` is.
     kept = sorted({*layers_of(by_layer), middle_layer(depth), depth})
 
-    def read(words: Sequence[str], description: str) -> FrameClouds:
+    def read(words: Sequence[str], description: str, spare: Sequence[int] = ()) -> FrameClouds:
         groups = [[frame.fill(word) for frame in frames] for word in words]
-        return read_frames(words, groups, frames, kept, extraction, description)
+        return read_frames(words, groups, frames, kept, extraction, description, spare)
 
     own = read([concept.label for concept in clouds.described], "Terms in frames")
-    usual = read(reference, "Reference nouns, once")
-    if extraction.info.cacheable:
-        usual = replace(usual, memo=_memo(digest(extraction.identity), frames, reference))
-    own = replace(own, reference=usual)
+    # Every list needs these nouns, so one pass serves all layers. A module has just one.
+    layers = () if options.model.module else range(depth + 1)
+    read_nouns = partial(read, reference, "Reference nouns, once", layers)
+    own = replace(own, nouns=reference_for(extraction, frames, reference, read_nouns))
     notes = (*clouds.notes, *(_notes(own, len(reference)) if options.has_frames else ()))
     return {layer: replace(one, frames=own, notes=notes) for layer, one in by_layer.items()}
-
-
-@lru_cache(maxsize=8)
-def _memo(_model: str, _frames: tuple[Frame, ...], _nouns: tuple[str, ...]) -> dict[Hashable, Any]:
-    return {}
 
 
 def frames_of(options: Options, info: ModelInfo) -> tuple[Frame, ...]:
@@ -86,8 +80,12 @@ def read_frames(
     layers: Sequence[int],
     extraction: Extraction,
     description: str,
+    spare: Sequence[int] = (),
 ) -> FrameClouds:
-    """The raw clouds of filled frames: `groups[i][f]` is frame f around term i."""
+    """The raw clouds of filled frames: `groups[i][f]` is frame f around term i.
+
+    `spare` layers are cached too, for a term that has to be encoded.
+    """
     has_head = extraction.info.has_head and any(frame.slot_count for frame in frames)
     forms = [head_forms(term, frames[0].language) for term in terms]
     stacks: dict[tuple[Part, str], np.ndarray] = {}
@@ -116,7 +114,7 @@ def read_frames(
             )
 
     parts: list[Part] = [*layers, HEAD] if has_head else [*layers]
-    extraction.fetch(groups, parts, receive, pack=pack, description=description)
+    extraction.fetch(groups, parts, receive, pack=pack, description=description, spare=spare)
     head = None
     if has_head:
         chain = None
