@@ -82,7 +82,7 @@ def as_result(placed: Placements, config: dict[str, Any]) -> Result:
         odds.ravel(),
         log_odds=odds.ravel(),
         odds_parts=parts,
-        list_weights=ListWeights(calibration={"chance": 1.0}),
+        list_weights=ListWeights(calibration={"chance": 1.0}, crowding=False),
     )
     ends = len(new) + np.searchsorted(kept, old.T - len(new))
     table = table.including(np.r_[table.parents, ends[0]], np.r_[table.children, ends[1]])
