@@ -24,6 +24,7 @@ from nsc.placing.adapting import adapted
 from nsc.placing.descriptions import describe
 from nsc.placing.evidence import gather_evidence
 from nsc.placing.marks import Answers, answers_in, calibration_error, held_out, mark
+from nsc.placing.nonsense import nonsense
 from nsc.placing.placements import Placements, new_concepts, place_new
 from nsc.placing.ranker import Ranker
 from nsc.placing.ranking import index_of, rank
@@ -114,9 +115,10 @@ def small(data: Path, work: Path) -> None:
             whole = branch(index, top, bare=False)
             held = rng.permutation(whole.leaves)[: len(whole.leaves) // 5]
             rest, parents = whole.without(held)
-            evidence = gather_evidence(rest, whole.known.take(held))
+            new = whole.known.take(held)
+            evidence, doubts = gather_evidence(rest, new), nonsense(rest, new)
             for case, ranker in {"adapted": adapted(prior, rest, CACHE), "prior": prior}.items():
-                chances = ranker.probabilities(evidence)
+                chances = ranker.probabilities(evidence) * (1 - doubts[:, None])
                 hits = evidence.marks(parents)[np.arange(len(held)), chances.argmax(axis=1)]
                 found[case] += zip(chances.max(axis=1), hits, strict=True)
     for case, rows in found.items():

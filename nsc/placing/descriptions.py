@@ -9,6 +9,7 @@ from xxhash import xxh32_intdigest
 
 from nsc.clouds.cache import Cache, Entry
 from nsc.clouds.embeddings import embed
+from nsc.clouds.vectors import unit
 from nsc.concept import Concept
 from nsc.files import digest
 from nsc.models.engines.local import Spread
@@ -57,7 +58,7 @@ def describe(concepts: Sequence[Concept], cache: Cache, spread: Spread = map) ->
     if rows := [row for row, concept in enumerate(concepts) if concept.definition]:
         defined = [f"{texts[row]}: {concepts[row].definition}" for row in rows]
         meanings[rows] += embed(defined, cache, spread=spread)
-    return Descriptions(concepts, labels, unit(meanings), _tokens(concepts, cache))
+    return Descriptions(concepts, labels, unit(meanings, meanings), _tokens(concepts, cache))
 
 
 def fingerprint(concepts: Sequence[Concept]) -> str:
@@ -67,10 +68,6 @@ def fingerprint(concepts: Sequence[Concept]) -> str:
 def hashed(tokens: Iterable[str | Words]) -> list[int]:
     texts = (token if isinstance(token, str) else " ".join(token) for token in tokens)
     return [xxh32_intdigest(text.encode()) % _HASHES for text in texts]
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.sqrt(np.einsum("...d,...d", vectors, vectors))[..., None].clip(min=1e-6)
 
 
 def _letters(wording: Wording) -> list[str]:

@@ -11,8 +11,9 @@ from functools import partial
 import numpy as np
 from scipy.special import softmax
 
+from nsc.clouds.vectors import unit
 from nsc.models.engines.local import Spread
-from nsc.placing.descriptions import Descriptions, unit
+from nsc.placing.descriptions import Descriptions
 from nsc.placing.index import SPELLINGS, VIEWS, Index, Lists, Query
 from nsc.text import wording
 

@@ -7,7 +7,8 @@ from functools import cache, cached_property, lru_cache
 import numpy as np
 from scipy import sparse
 
-from nsc.placing.descriptions import Descriptions, hashed, unit
+from nsc.clouds.vectors import unit
+from nsc.placing.descriptions import Descriptions, hashed
 from nsc.text.wording import Wording, Words
 
 SPELLINGS = {"letters": 0.4, "endings": 0.25, "words": 0.35}
@@ -112,6 +113,12 @@ class Index:
         owners, concepts = names.holders.of(columns[found])
         few = np.arange(len(owners)) - np.searchsorted(owners, owners) < _NAMESAKES
         return concepts[few], np.flatnonzero(found)[owners[few]]
+
+    def shares_a_word(self, new: Descriptions) -> np.ndarray:
+        """[q]: whether some concept has one of the term's words, or at least its stem."""
+        counts = new.tokens["words"]
+        is_seen = self._tokens["words"].columns(counts.indices)[1]
+        return np.logical_or.reduceat(is_seen, counts.indptr[:-1])
 
     def spelling_kernel(self, rows: np.ndarray) -> np.ndarray:
         """[k, k]: how alike these concepts are spelt."""

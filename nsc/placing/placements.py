@@ -20,6 +20,7 @@ from nsc.placing.adapting import LEAST_LEAVES, adapted
 from nsc.placing.descriptions import describe
 from nsc.placing.evidence import SHORTLIST
 from nsc.placing.index import Index
+from nsc.placing.nonsense import nonsense
 from nsc.placing.ranker import Ranker
 from nsc.placing.ranking import Ranking, index_of, rank
 from nsc.placing.substitutes import Usage, informed, read_usage
@@ -109,7 +110,9 @@ def place_new(
     # The corpus is read first, so that a bad one is refused before the longer work.
     usages = read_usage(concepts, index, options) if options.corpus else []
     ranker = adapted(prior or Ranker.load(), index, cache, spread)
-    ranking = rank(index, ranker, describe(list(concepts.values()), cache, spread), spread=spread)
+    new = describe(list(concepts.values()), cache, spread)
+    doubts = nonsense(index, new)
+    ranking = rank(index, ranker, new, spread=spread).doubted(doubts)
     provenance = {"release": __version__, "heuristic": "placing"}
     provenance |= {"sentence_model": encoder.name, "sentence_revision": encoder.revision}
     placed = Placements(
@@ -123,6 +126,10 @@ def place_new(
         provenance |= {"corpus": fingerprint(options.corpus)}
         if absent := [key for key, usage in placed.usages.items() if not usage.sentences]:
             placed.notes.append(f"Not in the corpus, and placed without it: {name_some(absent)}.")
+    elif unknown := [key for key, doubt in zip(concepts, doubts, strict=True) if doubt > 0.5]:
+        placed.notes.append(
+            f"The encoder hardly knows these names; give definitions or a corpus: {name_some(unknown)}."
+        )
     if len(index.leaves) < LEAST_LEAVES:
         placed.notes.append(
             f"The taxonomy has under {LEAST_LEAVES} leaves to learn from, so the probabilities are "

@@ -1,7 +1,7 @@
 """New terms' parents in order, from descriptions to probabilities."""
 
 from contextlib import nullcontext
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -42,6 +42,11 @@ class Ranking:
         """[q]: whether the first parent is likely enough, and likelier than no good parent."""
         none = 1 - self.probabilities.sum(axis=1)
         return self.probabilities[:, 0] >= none.clip(min=LEAST_PROBABILITY)
+
+    def doubted(self, doubts: np.ndarray) -> "Ranking":
+        """With [q] chances that a term's evidence means nothing. The order stays."""
+        probabilities = self.probabilities * (1 - doubts[:, None])
+        return replace(self, probabilities=probabilities, belonging=self.belonging * (1 - doubts))
 
 
 def index_of(taxonomy: Taxonomy, cache: Cache, spread: Spread = map) -> Index:

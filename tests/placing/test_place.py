@@ -79,6 +79,16 @@ def test_tiny_and_flat_taxonomies(concepts, arcs):
     assert parents[0].parent == "animal" and len(parents) == len(concepts)
 
 
+def test_a_name_that_says_nothing_is_not_attached():
+    arcs = [("animal", "dog"), ("animal", "cat"), ("fruit", "apple"), ("fruit", "pear")]
+    made_up, told = ["zorble", "blenk", "florp", "asdfgh"], ["horse", "mango", "blenk apple"]
+    terms = [*made_up, *told, Concept("glorbix", definition="a sour fruit")]
+    placed = place(terms, Taxonomy(sorted({end for arc in arcs for end in arc}), arcs))
+    assert placed.attached.tolist() == [False] * 4 + [True] * 4
+    assert max(placed[name][0].probability for name in made_up) < 0.2
+    assert "zorble" in placed.notes[0] and "mango" not in placed.notes[0]
+
+
 @pytest.mark.parametrize(("terms", "k"), [([], 5), ("cello", 5), (["cello"], 0), (["cello"], 999)])
 def test_bad_input_is_refused(goods, terms, k):
     with pytest.raises(NSCError):
