@@ -1,11 +1,12 @@
-"""Extraction from bert-base, beside minicons and a length-sorted transformers loop.
+"""Extraction from bert-base, beside the release, minicons and a length-sorted transformers loop.
 
-All read the same book contexts, run without gradients, and take turns, so that a slow spell of the
-machine falls on each alike. Each keeps its best round, in CPU seconds. The matrix-multiply
-limit is measured just before and after each of NSC's passes. Loading the model is not timed.
-Needs the benchmark extra.
+All read the same book contexts and run without gradients. All but the release take turns, so that a
+slow spell of the machine falls on each alike. Each keeps its best round, in CPU seconds. The
+matrix-multiply limit is measured just before and after each of NSC's passes. Loading the model is
+not timed. Needs the benchmark extra.
 """
 
+import json
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -15,6 +16,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from experiments.benchmarks.process import snippet
 from nsc.errors import NSCError
 from nsc.models.download import locate
 from nsc.models.prepacked import PrepackedLinear
@@ -30,9 +32,20 @@ BOOKS = Path("../shared/data/gutenberg")
 LAYERS = (8, 12)
 CONTEXTS = 192
 BATCH = 32
-ROUNDS = 3
+ROUNDS = 2
 _CPU = Trainer(accelerator="cpu")
-
+_RELEASE = """
+import json, sys, time, timeit
+from experiments.benchmarks.extraction import LAYERS, Encoder, Model, Passage, Trainer, _with_nsc
+encoder = Encoder(Model(), Trainer(accelerator="cpu"))
+passages = [Passage(text, (tuple(span),)) for text, span in json.loads(sys.argv[1])]
+_with_nsc(encoder, passages[:2], 1)
+best = {}
+for layer in LAYERS:
+    job = lambda: _with_nsc(encoder, passages, layer)
+    best[layer] = min(timeit.repeat(job, "", time.process_time, int(sys.argv[2]), 1))
+print(json.dumps(best))
+"""
 
 Way = Callable[[Sequence[Passage], int], np.ndarray]
 
@@ -55,6 +68,9 @@ def measure(folder: Path = BOOKS, contexts: int = CONTEXTS) -> dict[str, float]:
                 if name == "fp32":
                     limit = taken * max(before, _product_rate())
                     limits[layer] = min(limit, limits.get(layer, limit))
+    asked = json.dumps([(passage.text, passage.spans[0]) for passage in passages])
+    for layer, taken in snippet(_RELEASE, asked, ROUNDS, release=True)[0].items():
+        seconds["release", int(layer)] = taken
 
     encoded = baseline.tokenizer([passage.text for passage in passages])
     lengths = np.array([len(ids) for ids in encoded["input_ids"]])
@@ -62,8 +78,10 @@ def measure(folder: Path = BOOKS, contexts: int = CONTEXTS) -> dict[str, float]:
     found = {"tokens": float(lengths.sum())}
     for layer in LAYERS:
         ours, rounded = states["fp32", layer], states["int8", layer]
-        figures = {f"{name}_tokens_per_s": lengths.sum() / seconds[name, layer] for name in ways}
+        names = *ways, "release"
+        figures = {f"{name}_tokens_per_s": lengths.sum() / seconds[name, layer] for name in names}
         figures |= {
+            "fp32_over_release": seconds["release", layer] / seconds["fp32", layer],
             "fp32_over_minicons": seconds["minicons", layer] / seconds["fp32", layer],
             "fp32_over_sorted": seconds["sorted", layer] / seconds["fp32", layer],
             "int8_over_minicons": seconds["minicons", layer] / seconds["int8", layer],

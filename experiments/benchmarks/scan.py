@@ -1,56 +1,76 @@
-"""The corpus scan for 1,000 terms, beside reading and decompressing the same files.
+"""The corpus scan for 1,000 terms, beside the release's, and beside decompressing the same files.
 
 There are two lists. `nouns` is a seeded sample of BLESS's words, as a user's concepts might be.
 `common` is a worst case: the corpus's commonest words of four letters or more, after the first
-200. Times are processor time on one core, except `all_cores_wall_seconds`.
+200. Those times are the best processor time on one core. `many_files` is the wall time of a first
+scan for the nouns on all cores, in the books four times over.
 """
 
 import csv
-import gzip
+import json
 import random
 import re
-import time
 import tracemalloc
 from collections import Counter
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from experiments.benchmarks.process import beside, snippet
 from nsc.options.contexts import Contexts, Corpus
 from nsc.text.corpus import corpus_files, read_blocks
-from nsc.text.sampling import sample_contexts, sample_files
+from nsc.text.sampling import sample_files
 
 DATA = Path("../shared/data")
 TERMS = 1_000
-REPEATS = 2
+COPIES = 4
+
+_ONE_CORE = """
+import gzip, json, sys, time, timeit
+from nsc import Contexts, Corpus
+from nsc.text.corpus import corpus_files
+from nsc.text.sampling import sample_files
+corpus, lists = Corpus(sys.argv[1]), json.loads(sys.argv[2])
+files = corpus_files(corpus)
+sample_files(files[:1], corpus, lists["nouns"], Contexts(), 0)  # loads the compiled code
+jobs = {name: "sample_files(files, corpus, lists[name], Contexts(), 0)" for name in lists}
+jobs["read"] = "for file in files: gzip.decompress(file.read_bytes())"
+best = {}
+for name, job in jobs.items():
+    times = timeit.repeat(job, "import gc; gc.enable()", time.process_time, 2, 1, globals())
+    best[name] = min(times)
+print(json.dumps(best))
+"""
+_ALL_CORES = """
+import json, sys, time
+from nsc import Contexts, Corpus
+from nsc.text.sampling import sample_contexts
+start = time.perf_counter()
+sample_contexts(Corpus(sys.argv[1]), json.loads(sys.argv[2]), Contexts(), 0)
+print(time.perf_counter() - start)
+"""
 
 
 def measure(data: Path = DATA) -> dict[str, float]:
     corpus = Corpus(data / "gutenberg")
     files = corpus_files(corpus)
     lists = {"nouns": _nouns(data / "hypernymy"), "common": _common_words(corpus)}
-
-    def read() -> int:
-        return sum(len(gzip.decompress(file.read_bytes())) for file in files)
-
-    def scan(terms: list[str], part: list[Path] = files) -> int:
-        samples = sample_files(part, corpus, terms, Contexts(), seed=0)
-        return sum(sample.occurrences for sample in samples.values())
-
-    scan(lists["nouns"], files[:1])  # loads the compiled code
-    figures = {"read_seconds": _timed(read)[0]}
-    for name, terms in lists.items():
-        seconds, matches = _timed(partial(scan, terms))
-        figures[f"{name}_seconds"], figures[f"{name}_matches"] = seconds, matches
-        figures[f"{name}_over_read"] = seconds / figures["read_seconds"]
-    start = time.perf_counter()
-    sample_contexts(corpus, lists["nouns"], Contexts(), seed=0)
-    figures["all_cores_wall_seconds"] = time.perf_counter() - start
+    asked = corpus.path, json.dumps(lists)
+    before, now = (snippet(_ONE_CORE, *asked, release=release)[0] for release in (True, False))
+    figures = {"read_seconds": (read := min(before["read"], now["read"]))}
+    for name in lists:
+        figures |= beside(f"{name}_seconds", before[name], now[name])
+        figures |= beside(f"{name}_over_read", before[name] / read, now[name] / read)
+    with TemporaryDirectory() as folder:
+        for number, file in enumerate(files * COPIES):
+            Path(folder, f"{number}-{file.name}").symlink_to(file.resolve())
+        asked = folder, json.dumps(lists["nouns"])
+        walls = (snippet(_ALL_CORES, *asked, release=release)[0] for release in (True, False))
+        figures |= beside("many_files_seconds", *walls)
+    sample_files(files[:1], corpus, lists["nouns"], Contexts(), seed=0)
     for name, part in (("tenth", files[::10]), ("whole", files)):
-        figures[f"seconds_{name}_corpus"] = _timed(partial(scan, lists["common"], part))[0]
         figures[f"gzipped_mb_{name}_corpus"] = sum(file.stat().st_size for file in part) / 2**20
         tracemalloc.start()
-        scan(lists["common"], part)
+        sample_files(part, corpus, lists["common"], Contexts(), seed=0)
         figures[f"peak_mb_{name}_corpus"] = tracemalloc.get_traced_memory()[1] / 2**20
         tracemalloc.stop()
     return figures
@@ -70,13 +90,3 @@ def _common_words(corpus: Corpus) -> list[str]:
     for file in corpus_files(corpus)[::4]:
         counts.update(re.findall(r"\b[a-z]{4,}\b", next(read_blocks(file, corpus))))
     return [word for word, _ in counts.most_common(200 + TERMS)[200:]]
-
-
-def _timed(job: Callable[[], int]) -> tuple[float, int]:
-    """The quickest of a few runs, and its result."""
-    runs = []
-    for _ in range(REPEATS):
-        start = time.process_time()
-        result = job()
-        runs.append((time.process_time() - start, result))
-    return min(runs)

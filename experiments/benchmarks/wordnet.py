@@ -1,0 +1,51 @@
+"""`nsc.extend` on WordNet's 82,115 nouns as a user's taxonomy, less 200 random leaves.
+
+`first` indexes it on an empty cache and places 100 of the leaves. `next` adds the other 100 to the
+file that this wrote. Needs Debian's wordnet-base.
+"""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from experiments.benchmarks.process import run
+from nsc.clouds.cache import Cache
+from nsc.clouds.upkeep import usage
+from nsc.concept import Concept
+from nsc.placing.marks import held_out
+from nsc.taxonomy.contents import Contents
+from nsc.taxonomy.taxonomy import Taxonomy
+
+NOUNS = Path("/usr/share/wordnet/data.noun")
+TERMS = 100
+
+
+def measure(whole: Taxonomy | None = None) -> dict[str, float]:
+    leaves, rest, _ = held_out(whole or nouns(), 2 * TERMS, seed=0)
+    figures: dict[str, float] = {"concepts": len(rest.graph)}
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        rest.write(given := folder / "taxonomy.tsv")
+        for start, case in enumerate(("first", "next")):
+            Taxonomy(list(leaves.values())[start::2]).write(new := folder / "new.tsv")
+            keys = f"taxonomy='{given}'", f"terms.file='{new}'", f"cache_dir='{folder}'"
+            cost = run(folder / case, *keys, verb="extend")
+            figures |= {f"{case}_{key}": value for key, value in cost._asdict().items()}
+            given = folder / case / given.name
+        figures["cache_gigabytes"] = (
+            sum(part.size for part in usage(Cache(folder)).values()) / 2**30
+        )
+    return figures
+
+
+def nouns() -> Taxonomy:
+    """Every synset, with its gloss less the examples, under its hypernyms."""
+    concepts, arcs = {}, []
+    for line in NOUNS.read_text(encoding="utf-8").splitlines():
+        if not line.startswith(" "):  # The licence is indented.
+            head, _, gloss = line.partition(" | ")
+            id_, _, _, count, *rest = head.split()
+            label, *others = (word.replace("_", " ") for word in rest[: 2 * int(count, 16) : 2])
+            definition = gloss.partition('; "')[0]
+            concepts[id_] = Concept(label, id=id_, definition=definition, synonyms=others)
+            arcs += [(rest[at + 1], id_) for at, mark in enumerate(rest) if mark in ("@", "@i")]
+    return Taxonomy.of(Contents(concepts, arcs))
