@@ -142,11 +142,11 @@ def test_bad_input_gets_one_line_and_no_files(command, capsys, arguments, cause)
     assert not Path("out").exists()
 
 
-def test_a_cached_run_is_quiet_and_never_loads_torch(command):
+def test_a_cached_run_is_quiet_and_loads_neither_torch_nor_mlflow(command):
     command("resamples=0")
     script = (
         "import runpy, sys; runpy.run_module('nsc.run', run_name='__main__');"
-        "assert not {'torch', 'transformers'} & set(sys.modules)"
+        "assert not {'torch', 'transformers', 'mlflow'} & set(sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")

@@ -16,9 +16,19 @@ from nsc.cli.overrides import key_of
 from nsc.files import write_config
 from nsc.output_folder import OutputFolder, claim
 from nsc.tracking.entries import flatten
-from nsc.tracking.runs import Run, start_run
+from nsc.tracking.recorder import record
+from nsc.tracking.runs import Log, Run, start_run
 
-__all__ = ["CONF_DIR", "claimed", "launch", "output_dir", "recorded", "save_config", "tracked"]
+__all__ = [
+    "CONF_DIR",
+    "claimed",
+    "launch",
+    "logged",
+    "output_dir",
+    "recorded",
+    "save_config",
+    "tracked",
+]
 
 
 def launch(config_name: str, main: Main, argv: Sequence[str] | None = None) -> None:
@@ -79,6 +89,18 @@ def tracked(
     Args:
         without: keys whose values the command will log itself, once it knows them.
     """
+    return start_run(*_described(cfg, verb, name, without), command=verb)
+
+
+def logged(cfg: DictConfig, verb: str) -> AbstractContextManager[Log]:
+    """As `tracked`, for a command that only writes to its run, and so need not wait for it."""
+    return record(*_described(cfg, verb), command=verb)
+
+
+def _described(
+    cfg: DictConfig, verb: str, name: str | None = None, without: Container[str] = ()
+) -> tuple[str | None, str, str, dict[str, Any]]:
+    """The run's store, experiment, name and parameters."""
     if "output_dir" in cfg:
         output_dir(cfg)
     config: Any = OmegaConf.to_container(cfg, resolve=True)
@@ -86,7 +108,7 @@ def tracked(
     name = name or (job.name if (job := current_job.get()) else "defaults")
     experiment = str(cfg.tracking.get("experiment", "nsc"))
     name = name if verb == "run" else f"{verb} {name}"
-    return start_run(cfg.tracking.uri, experiment, name, params, command=verb)
+    return cfg.tracking.uri, experiment, name, params
 
 
 def overridden_keys() -> list[str]:

@@ -1,6 +1,8 @@
 """The words that a model's output head puts in the slots of a term's frames."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,7 +20,8 @@ MOST_TERMS = 2_000
 _SHOWN = 8
 _TERMS_AT_ONCE = 256
 
-SlotWords = dict[str, dict[str, list[tuple[str, float]]]]
+_ByKind = dict[str, list[tuple[str, float]]]
+SlotWords = Mapping[str, _ByKind]
 """By term and kind of slot, the likeliest words with their mean probabilities."""
 
 
@@ -60,29 +63,61 @@ class Vocabulary:
         return best, chances
 
 
+_latest: dict[str, Vocabulary] = {}
+"""By its key in the cache. Reading one takes longer than scoring a short list."""
+
+
 def vocabulary_of(options: Options) -> Vocabulary:
     extraction = extraction_for(options)
     info, key = extraction.info, f"{digest(extraction.identity)}-vocabulary"
+    path = extraction.cache.path(extraction.kind, key)
+    if (known := _latest.get(key)) and path.exists():
+        return known
     entry = extraction.cache.read(extraction.kind, key) if info.cacheable else None
     if entry is None:
         words, rows, biases = extraction.engine.vocabulary()
         entry = Entry({"rows": rows, "biases": biases}, {"words": words})
         if info.cacheable:
             extraction.cache.write(extraction.kind, key, entry)
-    return Vocabulary(entry.meta["words"], entry.arrays["rows"], entry.arrays["biases"], info)
+    found = Vocabulary(entry.meta["words"], entry.arrays["rows"], entry.arrays["biases"], info)
+    _latest.clear()
+    _latest[key] = found
+    return found
 
 
 def slot_words(clouds: CloudSet, options: Options) -> SlotWords:
     if not (clouds.frames and clouds.frames.head) or len(clouds) > MOST_TERMS:
         return {}
-    vocabulary = vocabulary_of(options)
-    found: SlotWords = {term: {} for term in clouds}
-    for kind in ("up", "down"):
-        best, chances = vocabulary.likeliest(clouds.frames, kind, 2 * _SHOWN)
-        for term, words, shares in zip(
-            clouds, best[:, :_SHOWN], chances.round(4).tolist(), strict=True
-        ):
-            found[term][kind] = [
-                (vocabulary.words[w], p) for w, p in zip(words, shares, strict=False)
-            ]
-    return found
+    return _SlotWords(clouds.terms, clouds.frames, vocabulary_of(options))
+
+
+class _SlotWords(SlotWords):
+    """Looked up in the vocabulary when first asked for, which most scores never are."""
+
+    def __init__(self, terms: tuple[str, ...], frames: FrameClouds, vocabulary: Vocabulary) -> None:
+        self._terms, self._frames, self._vocabulary = terms, frames, vocabulary
+
+    @cached_property
+    def _found(self) -> dict[str, _ByKind]:
+        found: dict[str, _ByKind] = {term: {} for term in self}
+        for kind in ("up", "down"):
+            best, chances = self._vocabulary.likeliest(self._frames, kind, 2 * _SHOWN)
+            for term, words, shares in zip(
+                self, best[:, :_SHOWN], chances.round(4).tolist(), strict=True
+            ):
+                found[term][kind] = [
+                    (self._vocabulary.words[w], p) for w, p in zip(words, shares, strict=False)
+                ]
+        return found
+
+    def __getitem__(self, term: str) -> _ByKind:
+        return self._found[term]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._terms)
+
+    def __len__(self) -> int:
+        return len(self._terms)
+
+    def __repr__(self) -> str:
+        return repr(self._found)

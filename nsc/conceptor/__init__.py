@@ -1,6 +1,7 @@
 """Conceptors, their algebra, and their place in a model."""
 
 from nsc.conceptor.algebra import Conceptor, Conceptors, from_moments
-from nsc.conceptor.moments import CORRELATIONS, Moments
+from nsc.conceptor.moments import Moments
+from nsc.options.heuristic import CORRELATIONS
 
 __all__ = ["CORRELATIONS", "Conceptor", "Conceptors", "Moments", "from_moments"]

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nsc.errors import require_choice
-
-CORRELATIONS = ("pearson", "centered", "uncentered")
+from nsc.options.heuristic import CORRELATIONS
 
 
 @dataclass(frozen=True)

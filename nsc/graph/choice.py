@@ -67,8 +67,7 @@ def choose(table: ArcTable, pins: Pins) -> Choice:
         found = family_parts(odds, table, contest, weights.family)
         parts |= found | {"list": parts["list"] + found["list"]}
         odds = sum(found.values(), odds)
-    final = weights.calibration and not (weights.family or weights.rounds)
-    priced = weights.crowding and not final and not weighs_families(table)
+    priced = weights.crowding and not weighs_families(table)
     parts["crowding"] = -_crowding(odds, contest) if priced else 0 * odds
     kin = kinship(table, odds + parts["crowding"]) if pins.corrected else None
     return _rated(table, pins, allowed, contest, parts, kin)

@@ -1,9 +1,11 @@
 """An MLflow run: what it records, and how it ends."""
 
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,12 +32,20 @@ _KIND = {"mlflow.experimentKind": "custom_model_development"}
 _HEADLINES = ("top1", "edge_f1", "average_precision", "spearman")
 
 
-@dataclass(frozen=True)
-class Run:
-    store: Store
-    client: "MlflowClient"
-    experiment_id: str
-    id: str
+_Texts = Sequence[tuple[str, str]]
+_Points = Sequence[tuple[str, float, int, int]]
+"""Each one's name, value, time in milliseconds and step."""
+
+
+class Log(ABC):
+    """What a command records, as plain values that MLflow accepts."""
+
+    @abstractmethod
+    def log_batch(self, metrics: _Points = (), params: _Texts = (), tags: _Texts = ()) -> None: ...
+
+    @abstractmethod
+    def log_files(self, files: Sequence[Path]) -> None:
+        """Log the files of one folder, and tag the run with that folder."""
 
     def log_metrics(self, metrics: Mapping[str, float], step: int = 0) -> None:
         self._log_points((name, value, step) for name, value in metrics.items())
@@ -47,15 +57,10 @@ class Run:
         self.log_metrics({f"1. {leading}": metrics[leading], **metrics} if leading else metrics)
 
     def log_tags(self, tags: Mapping[str, object]) -> None:
-        from mlflow.entities import RunTag
-
-        self._log(tags=[RunTag(entry_name(key), entry_text(text)) for key, text in tags.items()])
+        self.log_batch(tags=_texts(tags))
 
     def log_params(self, config: Mapping[str, Any]) -> None:
-        from mlflow.entities import Param
-
-        flat = flatten(config)
-        self._log(params=[Param(entry_name(key), entry_text(text)) for key, text in flat.items()])
+        self.log_batch(params=_texts(flatten(config)))
 
     def log_curve(self, columns: Mapping[str, "np.ndarray"], prefix: str = "curve") -> None:
         """Log each column against the `step` column, as `curve/<column>`."""
@@ -69,19 +74,6 @@ class Run:
             for row in rows
         )
 
-    def log_files(self, files: Sequence[Path]) -> None:
-        """Log the files of one folder, and tag the run with that folder."""
-        if not files:
-            return
-        folder = files[0].absolute().parent
-        try:
-            self.log_tags({"nsc.folder": folder})
-            with explained(self.store):
-                for file in files:
-                    self.client.log_artifact(self.id, str(file))
-        except NSCError as error:
-            raise NSCError(f"{error} The results are kept in {folder}") from error
-
     def log_result(self, result: "Result") -> None:
         baselines = {
             f"baseline_{name}_{metric}": value
@@ -93,6 +85,45 @@ class Run:
         if result.notes:
             self.log_tags({"mlflow.note.content": "\n\n".join(result.notes)})
         self.log_curve(result.curve)
+
+    def _log_points(self, points: Iterable[tuple[str, Any, Any]]) -> None:
+        now = milliseconds()
+        self.log_batch(
+            [
+                (entry_name(name), float(value), now, int(step))
+                for name, value, step in points
+                if value is not None
+            ]
+        )
+
+
+@dataclass(frozen=True)
+class Run(Log):
+    store: Store
+    client: "MlflowClient"
+    experiment_id: str
+    id: str
+
+    def log_batch(self, metrics: _Points = (), params: _Texts = (), tags: _Texts = ()) -> None:
+        from mlflow.entities import Metric, Param, RunTag
+
+        with explained(self.store):
+            self.client.log_batch(
+                self.id,
+                [*starmap(Metric, metrics)],
+                [*starmap(Param, params)],
+                [*starmap(RunTag, tags)],
+                synchronous=True,
+            )
+
+    def log_files(self, files: Sequence[Path]) -> None:
+        if not files:
+            return
+        folder = files[0].absolute().parent
+        with kept_in(folder), explained(self.store):
+            self.log_tags({"nsc.folder": folder})
+            for file in files:
+                self.client.log_artifact(self.id, str(file))
 
     def log_trial(
         self, name: str, params: Mapping[str, Any], metrics: Mapping[str, Any], error: str | None
@@ -107,22 +138,6 @@ class Run:
             with explained(self.store):
                 self.client.set_terminated(child.id, "FAILED")
 
-    def _log_points(self, points: Iterable[tuple[str, Any, Any]]) -> None:
-        from mlflow.entities import Metric
-
-        now = int(time.time() * 1000)
-        self._log(
-            metrics=[
-                Metric(entry_name(name), float(value), now, int(step))
-                for name, value, step in points
-                if value is not None
-            ]
-        )
-
-    def _log(self, **entries: Any) -> None:
-        with explained(self.store):
-            self.client.log_batch(self.id, **entries, synchronous=True)
-
 
 @contextmanager
 def start_run(
@@ -132,15 +147,40 @@ def start_run(
     config: Mapping[str, Any],
     *,
     command: str = "experiment",
+    started: int | None = None,
 ) -> Iterator[Run]:
-    """Open a run that ends as finished, failed or, on Ctrl-C, killed."""
+    """Open a run that ends as finished, failed or, on Ctrl-C, killed.
+
+    Args:
+        started: when its work began, in `milliseconds`, if that was earlier.
+    """
     store = find_store(uri)
     client = connect(store)
     with explained(store), store.lock():
         experiment_id = _experiment_id(store, client, experiment)
         close_abandoned(store, client)
-    with _open(store, client, experiment_id, name, config, {"nsc.command": command}) as run:
+    tags = {"nsc.command": command}
+    with _open(store, client, experiment_id, name, config, tags, started) as run:
         yield run
+
+
+@contextmanager
+def kept_in(folder: Path | None) -> Iterator[None]:
+    """Should the store fail, say where the results are."""
+    try:
+        yield
+    except NSCError as error:
+        if folder is None or str(error).endswith(str(folder)):
+            raise
+        raise NSCError(f"{error} The results are kept in {folder}") from error
+
+
+def milliseconds() -> int:
+    return int(time.time() * 1000)
+
+
+def cause_of(error: BaseException) -> str:
+    return str(error) or type(error).__name__
 
 
 def is_interrupt(error: BaseException | None) -> bool:
@@ -158,10 +198,11 @@ def _open(
     name: str,
     config: Mapping[str, Any],
     tags: dict[str, str],
+    started: int | None = None,
 ) -> Iterator[Run]:
     tags = {**tags, "nsc.format": str(FORMAT_VERSION), "nsc.version": __version__}
     with explained(store):
-        created = client.create_run(experiment_id, run_name=entry_text(name)[:250], tags=tags)
+        created = client.create_run(experiment_id, started, tags, entry_text(name)[:250])
     run = Run(store, client, experiment_id, created.info.run_id)
     with alive(store, run.id):
         try:
@@ -171,10 +212,14 @@ def _open(
             # The first error is the one to show, even if the store has failed too.
             with suppress(Exception):
                 client.set_terminated(run.id, "KILLED" if is_interrupt(error) else "FAILED")
-                run.log_tags({"nsc.error": str(error) or type(error).__name__})
+                run.log_tags({"nsc.error": cause_of(error)})
             raise
         with explained(store):
             client.set_terminated(run.id, "FINISHED")
+
+
+def _texts(values: Mapping[str, object]) -> _Texts:
+    return [(entry_name(key), entry_text(value)) for key, value in values.items()]
 
 
 def _experiment_id(store: Store, client: "MlflowClient", name: str) -> str:

@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -88,25 +89,31 @@ def without_password(text: str) -> str:
 
 def connect(store: Store) -> "MlflowClient":
     """Open the store, and create it if it is embedded and new."""
-    for name, value in ENVIRONMENT.items():
-        os.environ.setdefault(name, value)
     if store.is_server:
         require_server(store)
     with explained(store):
         if store.database:
             store.database.parent.mkdir(parents=True, exist_ok=True)
-        with _without_collection():
-            from mlflow import MlflowClient
+        import_mlflow()
+        from mlflow import MlflowClient
 
-            for library in ("mlflow", "alembic", "urllib3"):
-                logging.getLogger(library).setLevel(logging.CRITICAL)
-            with store.lock():
-                if store.database and not store.database.exists():
-                    _create(store.database)
-                client = MlflowClient(store.uri)
-                if store.database and store.artifacts:
-                    relocate(store.database, store.artifacts)
-                return client
+        with _without_collection(), store.lock():
+            if store.database and not store.database.exists():
+                _create(store.database)
+            client = MlflowClient(store.uri)
+            if store.database and store.artifacts:
+                relocate(store.database, store.artifacts)
+            return client
+
+
+def import_mlflow() -> None:
+    """With NSC's settings, and with its libraries quiet."""
+    for name, value in ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    with _without_collection():
+        import_module("mlflow")
+    for library in ("mlflow", "alembic", "urllib3"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
 
 
 def _create(database: Path) -> None:

@@ -25,7 +25,7 @@ def planted(terms, arcs, *, states=12, width=16, neighbours=None, confidence=Tru
     odds = {"prior": np.full(len(order), -3.0), "containment": order * 4, "novelty": order}
     table = ArcTable(n, parents, children, "containment", order, parts=parts)
     table = replace(table, log_odds=sum(odds.values()), odds_parts=odds)
-    table = replace(table, list_weights=ListWeights(calibration={"chance": 1.0}))
+    table = replace(table, list_weights=ListWeights(calibration={"chance": 1.0}, crowding=False))
     graph = nx.DiGraph()
     graph.add_nodes_from((term, {"term": term.split("#")[0]}) for term in terms)
     for parent, child in arcs:

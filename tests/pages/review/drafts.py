@@ -32,7 +32,7 @@ def drafted(concepts, odds, siblings=(), **fields):
         log_odds=values,
         odds_parts={"prior": 0 * values - 2, "containment": values + 2},
         readings={"sibling": alike},
-        list_weights=ListWeights(calibration={"chance": 1.0}),
+        list_weights=ListWeights(calibration={"chance": 1.0}, crowding=False),
     )
     graph = nx.DiGraph()
     graph.add_nodes_from((term, {"term": term, **facts}) for term, facts in concepts.items())
