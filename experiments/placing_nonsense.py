@@ -56,9 +56,8 @@ def main(data: str) -> None:
     write_entry(WEIGHTS, Entry(arrays, {"format_version": VERSION}))
     for kind, vectors in zip(("real", "made-up"), names["dev"], strict=True):
         chances = model.predict_proba(vectors)[:, 1]
-        print(
-            f"{len(vectors)} {kind}: mean {chances.mean():.2f}, above half {np.mean(chances > 0.5):.2f}"
-        )
+        doubted = np.mean(chances > 0.5)
+        print(f"{len(vectors)} {kind}: mean {chances.mean():.2f}, above half {doubted:.2f}")
 
 
 if __name__ == "__main__":

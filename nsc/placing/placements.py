@@ -128,7 +128,8 @@ def place_new(
             placed.notes.append(f"Not in the corpus, and placed without it: {name_some(absent)}.")
     elif unknown := [key for key, doubt in zip(concepts, doubts, strict=True) if doubt > 0.5]:
         placed.notes.append(
-            f"The encoder hardly knows these names; give definitions or a corpus: {name_some(unknown)}."
+            "The encoder hardly knows these names; give definitions or a corpus: "
+            f"{name_some(unknown)}."
         )
     if len(index.leaves) < LEAST_LEAVES:
         placed.notes.append(
