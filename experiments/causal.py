@@ -11,10 +11,12 @@ import gzip
 import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.optimize import brentq
 
 import nsc
 from nsc.models.interventions import slot_logs
@@ -30,8 +32,9 @@ OPENINGS = (
     "He had never seen a",
 )
 SEEN = 7
-TEXT_TOKENS, NEW_TOKENS, SAMPLES = 64, 8, 4
-STRENGTHS = {None: (0.5, 1.0, 2.0), "mean": (0.25, 0.5, 1.0)}
+TEXT_TOKENS, NEW_TOKENS, SAMPLES = 128, 8, 24
+STEERED_PERPLEXITY = 1.3
+CONTROLS = (None, "mean", "leace", "random")
 
 Change = Callable[[str], AbstractContextManager]
 
@@ -48,7 +51,7 @@ class Study:
         text = gzip.decompress((data / "gutenberg" / f"{book}.txt.gz").read_bytes()).decode()
         words = text.split()
         self.texts = {
-            name: encoder.tokenizer(" ".join(words[5000 * place :][:80])).input_ids[:TEXT_TOKENS]
+            name: encoder.tokenizer(" ".join(words[5000 * place :][:160])).input_ids[:TEXT_TOKENS]
             for place, name in enumerate(self.members, 1)
         }
 
@@ -85,8 +88,8 @@ class Study:
         return float(any_), float(unseen)
 
     def compare(self, changes: dict[str, Change], measure: Callable[[str], tuple]) -> None:
-        """Print means over the categories, each with its standard error."""
-        usual = np.array([self.loss(name) for name in self.members])
+        """Print means over the categories with standard errors, and the conceptor's paired lead."""
+        usual, firsts = np.array([self.loss(name) for name in self.members]), {}
         for label, change in ({"nothing": lambda _: nullcontext()} | changes).items():
             rows = []
             for name, loss in zip(self.members, usual, strict=True):
@@ -97,6 +100,10 @@ class Study:
             errors[-1] *= means[-1]
             cells = (f"{mean:.3f} ± {error:.3f}" for mean, error in zip(means, errors, strict=True))
             print(label, *cells, sep="\t", flush=True)
+            firsts[label] = np.array(rows)[:, 0]
+        lead = firsts["conceptor"] - firsts["mean"]
+        error = lead.std(ddof=1) / len(lead) ** 0.5
+        print("conceptor less mean", f"{lead.mean():.3f} ± {error:.3f}", sep="\t", flush=True)
 
     def erase(self) -> None:
         contrast = self.encoder._contrast(None, self.against)
@@ -117,24 +124,33 @@ class Study:
         self.compare(changes, self.accuracies)
 
     def steer(self) -> None:
-        contrast = self.encoder._contrast(self.encoder._network.info.depth // 2, self.against)
+        """Each way of steering is given, for each category, the strength of equal perplexity."""
+        contrast = self.encoder._contrast(None, self.against)
         concepts = {name: contrast.concept(words[:SEEN]) for name, words in self.members.items()}
 
-        def steering(control: str | None, strength: float) -> Change:
-            return lambda n: self.encoder.steer(concepts[n], control=control, strength=strength)
+        def steering(control: str | None, name: str) -> AbstractContextManager:
+            allowed = self.loss(name) + np.log(STEERED_PERPLEXITY)
 
-        changes = {
-            f"{control or 'conceptor'} {strength}": steering(control, strength)
-            for control, strengths in STRENGTHS.items()
-            for strength in strengths
-        }
+            def excess(strength: float) -> float:
+                with self.encoder.steer(concepts[name], control=control, strength=strength):
+                    return self.loss(name) - allowed
+
+            # Past 1, a pull would overshoot the members' mean.
+            strength = brentq(excess, 0, 1, xtol=0.002) if excess(1) > 0 else 1
+            return self.encoder.steer(concepts[name], control=control, strength=strength)
+
+        changes: dict[str, Change] = {c or "conceptor": partial(steering, c) for c in CONTROLS}
         print("steered\tany member\tan unseen member\tperplexity")
         self.compare(changes, self.mentions)
 
     def asymmetry(self) -> None:
         arcs = [(name, word) for name, words in self.members.items() for word in words[:2]]
-        table = nsc.erasure_asymmetry(self.encoder, arcs)
-        print(table.round(2).to_string(), table.mean(numeric_only=True).round(2), sep="\n")
+        print("erased by\tchild's loss\tsibling's loss\tarcs above zero\tbelow")
+        for control in CONTROLS:
+            table = nsc.erasure_asymmetry(self.encoder, arcs, control=control)
+            losses = (f"{table[name].mean():.2f}" for name in ("child_loss", "sibling_loss"))
+            counts = (table.low > 0).sum(), list(table.child[table.high < 0])
+            print(control or "conceptor", *losses, *counts, sep="\t", flush=True)
 
 
 def main() -> None:

@@ -90,7 +90,7 @@ class Encoder:
         """What the terms' own states share, as a conceptor at each layer.
 
         Args:
-            layers: by default, the first half of the blocks.
+            layers: by default, the first three quarters of the blocks.
             against: the terms that it is told apart from; by default, the reference nouns.
         """
         if aperture != "auto":
@@ -166,7 +166,8 @@ class Encoder:
     def _contrast(self, layers: Any, against: Sequence[str]) -> Contrast:
         self._require_layers()
         info = describe(self.options.model)
-        layers = range(1, max(1, info.depth // 2) + 1) if layers is None else layers
+        # Erased at only the first half, a category comes back from what is left of its members.
+        layers = range(1, max(1, info.depth * 3 // 4) + 1) if layers is None else layers
         return Contrast(self._options_now(), layer_numbers(layers, info), against)
 
     @contextmanager
