@@ -1,17 +1,45 @@
-"""A cached run on the seed list, beside importing the frameworks."""
+"""The fixed costs of a short list, beside the release's.
+
+`discover` is the median of eight calls in one process, each on 20 cached terms that were never seen
+together. The others are whole commands on the seed list, recorded in MLflow: on an empty cache,
+then at another layer, and then cached. Each keeps its best round.
+"""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from experiments.benchmarks.process import python, run
+from experiments.benchmarks.process import beside, run, snippet
 
-IMPORTS = "import torch, lightning, mlflow; from transformers import BertModel"
-ROUNDS = 4
+ROUNDS = 2
+
+_DISCOVER = """
+import random, statistics, sys, time
+import nsc
+from nsc.text.terms import builtin_terms
+terms, rng, times = list(builtin_terms("everyday")), random.Random(0), []
+nsc.discover(terms, cache_dir=sys.argv[1])
+for _ in range(8):
+    start = time.perf_counter()
+    nsc.discover(rng.sample(terms, 20), cache_dir=sys.argv[1])
+    times.append(time.perf_counter() - start)
+print(statistics.median(times))
+"""
+_COMMANDS = {"first_run": (), "another_layer": ("layer=6",), "cached_run": ()}
 
 
 def measure() -> dict[str, float]:
-    """The best round of each, since the first fills the caches."""
+    before, now = (_seconds(release) for release in (True, False))
+    return {k: v for name in now for k, v in beside(name, before[name], now[name]).items()}
+
+
+def _seconds(release: bool) -> dict[str, float]:
+    best: dict[str, float] = {}
     with TemporaryDirectory() as folder:
-        rounds = [(run(Path(folder, "out")), python("-c", IMPORTS)) for _ in range(ROUNDS)]
-    ours, imports = (min(costs).seconds for costs in zip(*rounds, strict=True))
-    return {"cached_run_seconds": ours, "import_seconds": imports, "speedup": imports / ours}
+        # The store is made, and the solver compiled, once for each installation.
+        run(out := Path(folder, "out"), f"cache_dir='{folder}'", release=release)
+        for number in range(ROUNDS):
+            for name, keys in _COMMANDS.items():
+                cost = run(out, f"cache_dir='{folder}/{number}'", *keys, release=release)
+                best[name] = min(cost.seconds, best.get(name, cost.seconds))
+        best["discover"] = snippet(_DISCOVER, folder, release=release)[0]
+    return {f"{name}_seconds": seconds for name, seconds in best.items()}
