@@ -180,7 +180,7 @@ def _directed_gains(table: ArcTable) -> np.ndarray:
         gains *= (odds - logit(LEAST_RELATEDNESS)) / np.ptp(
             logit([LEAST_RELATEDNESS, _FULL_RELATEDNESS])
         )
-    return np.where((gaps > 0) | ~gaps.any(), gains, -1.0)
+    return np.where(gaps > 0 if gaps.any() else forward != 0, gains, -1.0)
 
 
 def _closes_cycle(table: ArcTable, pins: Pins) -> np.ndarray:

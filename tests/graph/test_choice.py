@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import nsc
 from nsc.graph.chances import Contest
 from nsc.graph.choice import choose
 from nsc.graph.constraints import Pins
@@ -111,3 +112,11 @@ def test_only_candidates_are_drawn():
     table = table_of(unlikely(3, a01=5, a12=5))
     solution = solve(replace(table, candidate=table.children == 2), names(3), Options())
     assert solution.ends == [(1, 2)]
+
+
+@pytest.mark.parametrize("heuristic", ["mean", "median", "sign_ratio", "k_ba"])
+def test_twin_clouds_get_no_arc(heuristic):
+    states = np.random.default_rng(0).normal(size=(6, 8))
+    twins = {"a": states, "b": states}
+    result = nsc.discover(twins, heuristic=heuristic, resamples=0)
+    assert not result.graph.edges

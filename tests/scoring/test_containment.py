@@ -113,4 +113,6 @@ def test_a_remembered_scale_is_never_that_of_other_options(clouds):
     remembered, anew = (
         score(one, Options(aperture=7)) for one in (clouds, replace(clouds, frames=fresh))
     )
-    assert_allclose(remembered.values, anew.values)
+    # The shipped measures were rounded by another processor.
+    assert_allclose(remembered.values, anew.values, rtol=1e-3)
+    assert not np.allclose(remembered.values, score(clouds, Options()).values, rtol=1e-2)

@@ -47,7 +47,7 @@ def test_the_link_to_an_experiment_leads_to_its_runs(served, browser):
 
 def test_runs_are_recorded_on_a_server_and_compared_from_it(served, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    np.savez("states.npz", space=np.eye(3), plane=np.eye(3)[:2])
+    np.savez("states.npz", space=np.eye(3), plane=np.eye(3)[[0, 1, 1]])
     remote = [f"tracking.uri={served[1].url}", "tracking.experiment=remote"]
     quick = ["states.path=states.npz", "gold.list=['space>plane']", "resamples=0", "solver=tree"]
     launch("config", run.main, ["-m", *quick, "aperture=1,2", *remote])
