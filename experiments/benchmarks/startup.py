@@ -2,7 +2,7 @@
 
 `discover` is the median of eight calls in one process, each on 20 cached terms that were never seen
 together. The others are whole commands on the seed list, recorded in MLflow: on an empty cache,
-then at another layer, and then cached. Each keeps its best round.
+then at a second and a third layer, and then cached. Each keeps its best round.
 """
 
 from pathlib import Path
@@ -24,7 +24,12 @@ for _ in range(8):
     times.append(time.perf_counter() - start)
 print(statistics.median(times))
 """
-_COMMANDS = {"first_run": (), "another_layer": ("layer=6",), "cached_run": ()}
+_COMMANDS = {
+    "first_run": (),
+    "second_layer": ("layer=6",),
+    "third_layer": ("layer=9",),
+    "cached_run": (),
+}
 
 
 def measure() -> dict[str, float]:

@@ -1,7 +1,8 @@
-"""`nsc.extend` on WordNet's 82,115 nouns as a user's taxonomy, less 200 random leaves.
+"""`nsc.extend` on WordNet's 82,115 nouns as a user's taxonomy, less 300 random leaves.
 
-`first` indexes it on an empty cache and places 100 of the leaves. `next` adds the other 100 to the
-file that this wrote. Needs Debian's wordnet-base.
+`first` indexes it on an empty cache and places 100 of the leaves. Each later run adds 100 more to
+the file that the last one wrote. By the third, the taxonomy has passed 81,920 concepts, one of the
+round sizes at which the network is tuned again. Needs Debian's wordnet-base.
 """
 
 from pathlib import Path
@@ -17,16 +18,17 @@ from nsc.taxonomy.taxonomy import Taxonomy
 
 NOUNS = Path("/usr/share/wordnet/data.noun")
 TERMS = 100
+CASES = ("first", "next", "tuned_again")
 
 
 def measure(whole: Taxonomy | None = None) -> dict[str, float]:
-    leaves, rest, _ = held_out(whole or nouns(), 2 * TERMS, seed=0)
+    leaves, rest, _ = held_out(whole or nouns(), len(CASES) * TERMS, seed=0)
     figures: dict[str, float] = {"concepts": len(rest.graph)}
     with TemporaryDirectory() as name:
         folder = Path(name)
         rest.write(given := folder / "taxonomy.tsv")
-        for start, case in enumerate(("first", "next")):
-            Taxonomy(list(leaves.values())[start::2]).write(new := folder / "new.tsv")
+        for start, case in enumerate(CASES):
+            Taxonomy(list(leaves.values())[start :: len(CASES)]).write(new := folder / "new.tsv")
             keys = f"taxonomy='{given}'", f"terms.file='{new}'", f"cache_dir='{folder}'"
             cost = run(folder / case, *keys, verb="extend")
             figures |= {f"{case}_{key}": value for key, value in cost._asdict().items()}

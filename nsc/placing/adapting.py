@@ -28,6 +28,7 @@ _SIZE_BITS = 5
 # Below this size tuning is quick, and every leaf's lesson counts.
 _ALWAYS_WHOLE = 768
 _KIND = "rankers"
+_NONE = np.empty(0, int)
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,7 @@ def adapted(prior: Ranker, index: Index, cache: Cache, spread: Spread = map) -> 
     key = digest(content, numbers, sentence_model().revision, MOST_LESSONS, _TRAINING)
     if entry := cache.read(_KIND, key):
         return Ranker(entry.arrays)
-    core = index.without(left_out)[0]
-    ranker = tuned(prior, lessons_of(core, cache, MOST_LESSONS, spread=spread))
+    ranker = tuned(prior, lessons_of(index, cache, MOST_LESSONS, spread=spread, left_out=left_out))
     cache.write(_KIND, key, Entry(dict(ranker.weights)))
     return ranker
 
@@ -65,7 +65,7 @@ def latest(index: Index) -> np.ndarray:
     """
     step = 2 ** (index.size.bit_length() - _SIZE_BITS)
     if index.size < _ALWAYS_WHOLE or len(index.leaves) < 2 * step:
-        return np.empty(0, int)
+        return _NONE
     children = index.children.sizes.copy()
     waiting, peeled = (-np.flatnonzero(children == 0)[::-1]).tolist(), list[int]()
     while len(peeled) < index.size % step:
@@ -78,27 +78,35 @@ def latest(index: Index) -> np.ndarray:
 
 
 def lessons_of(
-    index: Index, cache: Cache, most: int, seed: int = 0, spread: Spread = map
+    index: Index,
+    cache: Cache,
+    most: int,
+    seed: int = 0,
+    spread: Spread = map,
+    left_out: np.ndarray = _NONE,
 ) -> Lessons:
     """Each round takes a few leaves out of the taxonomy and gathers their evidence from the rest.
 
     A new term may come as a bare label, so a leaf with a definition or synonyms is asked both ways.
+    The concepts `left_out` go with each round's leaves, which spares a copy of the index.
     """
-    leaves, known = np.random.default_rng(seed).permutation(index.leaves), index.known.concepts
+    parents_left, children_left = index.arcs[~np.isin(index.arcs[:, 1], left_out)].T
+    leaves = np.random.default_rng(seed).permutation(np.setdiff1d(children_left, parents_left))
+    known = index.known.concepts
     is_rich = np.array([bool(known[leaf].definition or known[leaf].synonyms) for leaf in leaves])
     taken = np.flatnonzero(np.cumsum(1 + is_rich) <= most)
     rounds = np.array_split(taken, min(-(-len(taken) * _ROUNDS // len(leaves)), len(taken)))
     pieces, right, asked = [], [], []
     with progress("Learning the taxonomy's habits", (1 + is_rich[taken]).sum()) as advance:
         for places in rounds:
-            rest, parents = index.without(leaves[places])
+            rest, parents = index.without(np.r_[leaves[places], left_out])
             rich = np.flatnonzero(is_rich[places])
             concepts = [known[leaf] for leaf in leaves[places]]
             concepts += [Concept(concepts[at].label) for at in rich]
             for evidence in evidence_by_block(rest, describe(concepts, cache), spread):
                 pieces.append(evidence)
                 advance(len(evidence.candidates))
-            right += parents + [parents[at] for at in rich]
+            right += parents[: len(places)] + [parents[at] for at in rich]
             asked += [leaves[places], leaves[places][rich]]
     evidence = Evidence.joined(pieces)
     return Lessons(evidence, evidence.marks(right), np.concatenate(asked))

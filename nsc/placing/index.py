@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import sparse
@@ -81,7 +81,8 @@ class Index:
         self.wording: Callable[[int], Wording] = lru_cache(2**14)(
             lambda row: Wording(known.concepts[row])
         )
-        self.habits = cache(self._habits)
+        # A cached method would make a cycle, which keeps a large index until the next collection.
+        self._habits: dict[int, tuple[float, float, float]] = {}
 
     def __reduce__(self) -> tuple[type["Index"], tuple[Descriptions, np.ndarray]]:
         """A Ray worker is sent these two, and works out the rest."""
@@ -136,6 +137,18 @@ class Index:
         np.fill_diagonal(kernel, 1)
         return kernel
 
+    def habits(self, row: int) -> tuple[float, float, float]:
+        """How far a concept's children share its head and its words, and are leaves."""
+        if row in self._habits:
+            return self._habits[row]
+        parent, children = self.wording(row), self.children[row]
+        below = [self.wording(child) for child in children[:_CHILDREN_READ].tolist()]
+        heads = sum(child.core[-1] == parent.core[-1] for child in below)
+        words = sum(len(child.content & parent.content) for child in below) / len(parent.content)
+        leaves = np.count_nonzero(self.children.sizes[children] == 0) / max(len(children), 1)
+        self._habits[row] = heads / (len(below) + 0.5), words / (len(below) + 0.5), leaves
+        return self._habits[row]
+
     @cached_property
     def contrasts(self) -> np.ndarray:
         return self._contrasted(self.known.meanings)
@@ -149,7 +162,8 @@ class Index:
 
     def _contrasted(self, meanings: np.ndarray) -> np.ndarray:
         mean, whitening = self._whitening
-        return unit((meanings - mean) @ whitening)
+        whitened = (meanings - mean) @ whitening
+        return unit(whitened, whitened)
 
     @cached_property
     def _whitening(self) -> tuple[np.ndarray, np.ndarray]:
@@ -166,15 +180,6 @@ class Index:
     def _spellings(self) -> Lists:
         scaled = [self._tokens[kind].rows * share**0.5 for kind, share in SPELLINGS.items()]
         return Lists(sparse.hstack(scaled, format="csr"))
-
-    def _habits(self, row: int) -> tuple[float, float, float]:
-        """How far a concept's children share its head and its words, and are leaves."""
-        parent, children = self.wording(row), self.children[row]
-        below = [self.wording(child) for child in children[:_CHILDREN_READ].tolist()]
-        heads = sum(child.core[-1] == parent.core[-1] for child in below)
-        words = sum(len(child.content & parent.content) for child in below) / len(parent.content)
-        leaves = np.count_nonzero(self.children.sizes[children] == 0) / max(len(children), 1)
-        return heads / (len(below) + 0.5), words / (len(below) + 0.5), leaves
 
 
 class _Tokens:

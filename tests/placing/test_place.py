@@ -146,7 +146,11 @@ def test_a_taxonomy_that_has_grown_a_little_is_not_tuned_on_again(
     monkeypatch.setattr(adapting, "_ALWAYS_WHOLE", 0)
     monkeypatch.setattr(adapting, "_SIZE_BITS", 3)
     sizes, file = [], tmp_path / f"goods{suffix}"
-    monkeypatch.setattr(adapting, "lessons_of", lambda core, *_, **__: sizes.append(core.size))
+
+    def note_size(index, *_, left_out, **__):
+        sizes.append(index.size - len(left_out))
+
+    monkeypatch.setattr(adapting, "lessons_of", note_size)
     monkeypatch.setattr(adapting, "tuned", lambda prior, _: prior)
     goods.write(file)
     for parent, terms in [("tool", []), ("saw", ["adze", "axe"]), ("axe", ["maul", "awl", "pick"])]:
@@ -155,6 +159,16 @@ def test_a_taxonomy_that_has_grown_a_little_is_not_tuned_on_again(
         old.changed(add=new, link=[(old.find(parent), id_) for id_ in new]).write(file)
         adapting.adapted(Ranker.load(), index_of(read_taxonomy(file), Cache()), Cache(tmp_path))
     assert sizes == [32, 40]
+
+
+def test_concepts_left_out_of_the_lessons_might_never_have_been_there(goods):
+    index = index_of(goods, Cache())
+    family = min((index.children[row] for row in index.parents.of(index.leaves)[1]), key=len)
+    assert np.isin(family, index.leaves).all()
+    lessons = adapting.lessons_of(index, Cache(), 100, left_out=family)
+    expected = adapting.lessons_of(index.without(family)[0], Cache(), 100)
+    assert lessons.right.any() and np.array_equal(lessons.right, expected.right)
+    assert np.array_equal(lessons.evidence.features, expected.evidence.features)
 
 
 def test_tokens_are_the_same_from_cached_blocks(goods, tmp_path, monkeypatch):
