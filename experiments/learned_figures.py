@@ -17,6 +17,7 @@ from experiments.learned_weights import (
     SHIPPED,
     TAXONOMIES,
     bansal,
+    own_lists,
 )
 from nsc.clouds.gather import gather
 from nsc.evaluation import systems
@@ -107,6 +108,7 @@ def on_lists(_: Path, folder: Path) -> None:
         np.random.default_rng(0),
     )
     show("common words", beside_rules(common, options))
+    show("fields", beside_rules(own_lists("fields_test"), options))
     flat, mixed = [], []
     for number in range(20):
         trees = [common.trees[at] for at in rng.permutation(len(common.trees))]

@@ -6,10 +6,11 @@ python -m experiments.learned_weights ../shared/data fitted
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.gather import gather
-from nsc.clouds.sources import in_context, meanings
+from nsc.clouds.sources import in_context, meanings, topics
 from nsc.evaluation.benchmark import TreeBenchmark, concepts_in
 from nsc.evaluation.benchmark_files import read_benchmark
 from nsc.evaluation.branches import branches, keyed_concepts, keyed_graph
@@ -25,7 +26,7 @@ TAXONOMIES = ("UAT.rdf", "so.obo", "iab-content-3.1.tsv", "google-products.txt")
 """In the order of the folds that hold them."""
 
 # Reading a term costs the model far more than fitting to it, so most are left unread.
-READ_BRANCHES, READ_TREES, IN_CONTEXT_TREES = 3, 250, 100
+READ_BRANCHES, READ_TREES, FULLY_READ_TREES = 7, 533, 100
 ALSO_READ = "Furniture"
 SHIPPED = "bert-base-uncased.safetensors"
 
@@ -38,18 +39,23 @@ def bansal(data: Path, name: str, limit: int | None = None) -> TreeBenchmark:
     return benchmark
 
 
+def own_lists(name: str) -> TreeBenchmark:
+    benchmark = read_benchmark("trees", Path(__file__).with_name("data") / f"{name}.tsv")
+    assert isinstance(benchmark, TreeBenchmark)
+    return benchmark
+
+
 def syllabus(data: Path) -> tuple[CloudSet, list[Course], list[Known]]:
     terms, courses = Terms(), []
-    common = read_benchmark("trees", Path(__file__).with_name("data") / "common_train.tsv")
-    assert isinstance(common, TreeBenchmark)
-    courses.append(Course(terms.of(common), repeats=5, mixed=0.4))
+    courses.append(Course(terms.of(own_lists("common_train")), repeats=12, mixed=0.4))
+    courses.append(Course(terms.of(own_lists("fields_train")), repeats=4, mixed=0.3))
     real = [read_taxonomy(data / "taxonomies" / name) for name in TAXONOMIES]
     described = list(map(keyed_concepts, real))
     for fold, (taxonomy, concepts) in enumerate(zip(real, described, strict=True)):
         found = branches(taxonomy)
         tops = [top for at, top in enumerate(found) if at < READ_BRANCHES or top == ALSO_READ]
         courses.append(Course([terms.number(found[top], concepts) for top in tops], fold, 2))
-    chosen = {*terms.concepts, *concepts_in(bansal(data, "train", IN_CONTEXT_TREES)).values()}
+    chosen = {*terms.concepts, *concepts_in(bansal(data, "train", FULLY_READ_TREES)).values()}
     courses.append(Course(terms.of(bansal(data, "train", READ_TREES))))
     read = len(terms.concepts)
     courses.append(Course(terms.of(bansal(data, "more_train"))))
@@ -58,12 +64,11 @@ def syllabus(data: Path) -> tuple[CloudSet, list[Course], list[Known]]:
 
     vectors = meanings.meanings(terms.concepts, OPTIONS)
     some = [concept for concept in terms.concepts[:read] if concept in chosen]
-    slots = dict(zip(some, in_context.slots(some, OPTIONS), strict=True))
     clouds = gather({str(row): terms.concepts[row] for row in range(read)}, OPTIONS)
-    extras = {
-        meanings.NAME: list(vectors[:read]),
-        in_context.NAME: [*map(slots.get, clouds.described)],
-    }
+    extras: dict[str, list[Any]] = {meanings.NAME: list(vectors[:read])}
+    for source in (in_context, topics):
+        slots = dict(zip(some, source.slots(some, OPTIONS), strict=True))
+        extras[source.NAME] = [*map(slots.get, clouds.described)]
     unread = list(map(Known, terms.concepts[read:], vectors[read:]))
     return replace(clouds, extras=extras), courses, unread
 

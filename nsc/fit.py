@@ -12,7 +12,7 @@ from nsc.api.accounting import provenance_of
 from nsc.cli.config import to_options
 from nsc.cli.launch import launch, recorded, save_config
 from nsc.clouds.gather import gather, with_extras
-from nsc.clouds.sources import in_context, meanings
+from nsc.clouds.sources import in_context, meanings, topics
 from nsc.errors import NSCError
 from nsc.fitting.courses import read_course
 
@@ -27,7 +27,7 @@ def main(cfg: DictConfig) -> None:
         definitions = None if cfg.definitions is None else str(cfg.definitions)
         course, concepts = read_course(str(cfg.train), definitions, cfg.language, cfg.encoding)
         clouds = gather({str(row): concept for row, concept in enumerate(concepts)}, options)
-        clouds = with_extras(clouds, (meanings.NAME, in_context.NAME), options)
+        clouds = with_extras(clouds, (meanings.NAME, in_context.NAME, topics.NAME), options)
 
         # Imported here, so that --help and bad input do not wait for torch.
         from nsc.fitting.training import fit

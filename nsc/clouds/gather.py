@@ -17,6 +17,7 @@ from nsc.clouds.sources import (
     masked_corpus,
     meanings,
     media,
+    topics,
     usage,
 )
 from nsc.concept import Concept
@@ -38,7 +39,12 @@ SOURCES: dict[str, Source] = {
 }
 """By `Options.source`. Frames come after any of them, for the terms that need them."""
 
-EXTRAS: dict[str, Source] = {"usage": usage, meanings.NAME: meanings, in_context.NAME: in_context}
+EXTRAS: dict[str, Source] = {
+    "usage": usage,
+    meanings.NAME: meanings,
+    in_context.NAME: in_context,
+    topics.NAME: topics,
+}
 """The sources that are read only for a heuristic that needs them. Each fills `CloudSet.extras`."""
 
 Terms = Mapping[str, Concept] | Sequence[str]

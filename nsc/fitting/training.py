@@ -148,10 +148,10 @@ def _evidence_example(lesson: Lesson, grouped: Grouped) -> Example:
 
 
 def _hider(grouped: Grouped) -> Hider:
-    """Half the lists lose their definitions, and a few their embeddings too."""
+    """Half the lists lose their definitions, and a few the groups before those too."""
 
     def hide(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        count = len(GROUPS) - np.searchsorted([0.5, 0.96], rng.random())
+        count = len(GROUPS) - np.searchsorted([0.5, 0.93, 0.96], rng.random())
         return grouped.term_groups < count, grouped.pair_groups < count
 
     return hide

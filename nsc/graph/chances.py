@@ -1,6 +1,7 @@
 """From the odds of single arcs to each child's chances among its candidate parents."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +17,8 @@ _FAINT_LIKENESS = 0.05
 _LARGE_FAMILY = 200
 _UNHEARD_OF = 0.01
 _NEGLIGIBLE = 0.01
+# Up to here, setting a sparse matrix up takes longer than a dense product.
+_DENSE_TERMS = 150
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,23 @@ class Contest:
         weights = np.exp(self.bounded(odds))
         none = 1.0 if self.to_root is None else np.exp(NEVER / 2)
         return weights / (none + np.bincount(self.children, weights, self.size))[self.children]
+
+    def matrix(self, values: np.ndarray, least: float) -> Any:
+        """[n, n] of the values above `least`, which keeps products sparse on a long list."""
+        kept, shape = values > least, (self.size, self.size)
+        places = self.parents[kept], self.children[kept]
+        if self.size > _DENSE_TERMS:
+            return sparse.csr_array((values[kept], places), shape)
+        dense = np.zeros(shape, values.dtype)
+        dense[places] = values[kept]
+        return dense
+
+
+def entries(matrix: Any, parents: np.ndarray, children: np.ndarray) -> np.ndarray:
+    if isinstance(matrix, sparse.csr_array):
+        # Unsorted, each look-up would go through its whole row.
+        matrix.sort_indices()
+    return matrix[parents, children]
 
 
 @dataclass(frozen=True)

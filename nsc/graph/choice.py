@@ -24,6 +24,10 @@ UNRELATED_CHANCE = 0.5
 FURTHER_CHANCE = 0.4
 """From this chance on it is worth drawing beside another parent, if it is sure in itself too."""
 
+# A list is flat up to the first share of terms with a parent, and not at all from the second.
+_PLACED_SHARES = 0.2, 0.5
+# It joins several domains up to the first share of related pairs, and is of one from the second.
+_RELATED_SHARES = 0.7, 0.9
 _FULL_FAMILY = 10
 _CROWDING = 2.0
 _SETTLING_ROUNDS = 8
@@ -139,10 +143,15 @@ def _least_chances(table: ArcTable, chances: np.ndarray) -> np.ndarray:
     """[m]: the chance from which an arc is drawn.
 
     It rises with the child's own sure children, as a wrong parent gives them all wrong ancestors.
+    After list rounds, it also rises in a flat list, and stays low in a list of one domain.
     """
     sure = np.bincount(table.parents, chances > 0.5, table.size)[table.children]
-    least = LEAST_CHANCE + (UNRELATED_CHANCE - LEAST_CHANCE) * sure / (sure + 1)
     related = True if table.relatedness is None else table.relatedness >= LEAST_RELATEDNESS
+    floor, caution = LEAST_CHANCE, sure / (sure + 1)
+    if weighs_families(table) and (others := table.size - 1):
+        floor = np.interp(chances.sum() / others, _PLACED_SHARES, (UNRELATED_CHANCE, floor))
+        caution *= np.interp(np.sum(related) / (table.size * others), _RELATED_SHARES, (1, 0))
+    least = floor + (UNRELATED_CHANCE - floor) * caution
     return np.where(related, least, UNRELATED_CHANCE)
 
 

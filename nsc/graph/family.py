@@ -3,17 +3,13 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 
-from nsc.graph.chances import Contest
+from nsc.graph.chances import Contest, entries
 from nsc.scoring.arc_table import NEVER, ArcTable
 from nsc.scoring.readings import weighted
 
-# Dropping chances below this keeps the products sparse on a long list.
 _NEGLIGIBLE = 0.01
-# Up to here, setting a sparse matrix up takes longer than a dense product.
-_DENSE_TERMS = 150
 # Past this many terms, a longer list is no likelier to be flat.
 _MANY_TERMS = 30
 
@@ -53,31 +49,17 @@ def family_evidence(odds: np.ndarray, table: ArcTable, contest: Contest) -> dict
     chances = contest.chances(odds)
     families = np.bincount(parents, chances, size)
 
-    def matrix(values: np.ndarray) -> np.ndarray | sparse.csr_array:
-        kept = values > _NEGLIGIBLE
-        places = parents[kept], children[kept]
-        if size > _DENSE_TERMS:
-            return sparse.csr_array((values[kept], places), (size, size))
-        dense = np.zeros((size, size))
-        dense[places] = values[kept]
-        return dense
-
-    def at_arcs(product: np.ndarray | sparse.csr_array) -> np.ndarray:
-        if isinstance(product, sparse.csr_array):
-            # Unsorted, each look-up would go through its whole row.
-            product.sort_indices()
-        return product[parents, children]
-
-    arcs, contains = matrix(chances), matrix(expit(table.readings.get("contains", odds)))
+    arcs = contest.matrix(chances, _NEGLIGIBLE)
+    contains = contest.matrix(expit(table.readings.get("contains", odds)), _NEGLIGIBLE)
     under = families[children] - chances[contest.reverse]
     return {
         "odds": odds,
         "level": np.ones(len(odds)),
         "siblings": np.log1p((families[parents] - chances).clip(min=0)),
         "depth": np.log1p(families[children]),
-        "inherited": (at_arcs(contains @ arcs.T) - under / 2) / (under + 1),
+        "inherited": (entries(contains @ arcs.T, parents, children) - under / 2) / (under + 1),
         "reversed": chances[contest.reverse],
-        "skipped": at_arcs(arcs @ arcs),
+        "skipped": entries(arcs @ arcs, parents, children),
     }
 
 

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 
-from nsc.graph.chances import Contest
+from nsc.graph.chances import Contest, entries
 from nsc.graph.first_list_rounds import first_odds
 from nsc.scoring.arc_table import ArcTable
 from nsc.scoring.learned.network import CLUES, Inputs, Weights, ensemble
@@ -20,10 +19,10 @@ LONGEST_LESSON = 130
 
 # The most that an arc outside the candidates is left with.
 _OUTSIDER_ODDS = -8.0
-# Dropping values below this keeps the products sparse on a long list.
 _NEGLIGIBLE = 0.02
-_DENSE_UP_TO = 200
 _DEPTH = 5
+_NEARLY = 0.06
+_ENDS_IN, _HOLDS = map(CLUES.index, ("ends_in_name", "parent_words_shared"))
 _HABITS = [3 + CLUES.index(name) for name in ("label_cosine", "ends_in_name", "named_early")]
 
 
@@ -94,19 +93,18 @@ def list_inputs(
     above, beside = expit(logits[:, 1]), expit((logits[:, 2] + logits[reverse, 2]) / 2)
     alike = clues[:, 0].clip(min=0) ** 4
     own = np.column_stack([logits.clip(-10, 10), clues])
+    # In a narrow field all labels are alike, so a child's neighbours are taken beside its nearest.
+    closest = np.exp((clues[:, 0] - _most(clues[:, 0], children, size)[children]) / _NEARLY)
+    ends_in, holds = clues[:, _ENDS_IN] * 1.0, (clues[:, _HOLDS] == 1) * 1.0
 
     def matrix(values: np.ndarray) -> Any:
-        kept = values > _NEGLIGIBLE
-        if size > _DENSE_UP_TO:
-            return sparse.csr_array((values[kept], (parents[kept], children[kept])), (size, size))
-        dense = np.zeros((size, size), np.float32)
-        dense[parents[kept], children[kept]] = values[kept]
-        return dense
+        return contest.matrix(values.astype(np.float32), _NEGLIGIBLE)
 
     def total(values: np.ndarray, ends: np.ndarray) -> np.ndarray:
         return np.bincount(ends, values, size)
 
     arc, ancestor, sibling, near = map(matrix, (chance, above, beside, alike))
+    close, ending, holding = map(matrix, (closest, ends_in, holds))
     below, depth = np.zeros(size), np.zeros(size)
     for _ in range(_DEPTH):
         below, depth = arc @ (1 + below), arc.T @ (1 + depth)
@@ -129,6 +127,8 @@ def list_inputs(
             *(total(chance * c, children) for c in own.T[_HABITS]),
             np.log1p([family, below, depth, total(above, parents), total(above, children)]).T,
             np.log1p([siblings, neighbours]).T,
+            *(np.log1p(total(c, parents)) for c in (closest, ends_in, holds)),
+            *(np.log1p(total(c, children)) for c in (closest, ends_in, holds)),
             np.minimum([below / length, family / length, total(above, parents) / degree], 1).T,
             np.log(1.001 - placed.clip(max=1)),
             _most(chance, children, size),
@@ -148,7 +148,15 @@ def list_inputs(
     paths = [arc @ sibling, arc @ near, two, arc @ two, ancestor @ arc, arc @ ancestor]
     paths += [arc.T @ arc, sibling @ arc]
     through, against = (
-        np.stack([path[a, b] for path in paths], axis=1) for a, b in ((up, down), (down, up))
+        np.stack([entries(path, a, b) for path in paths], axis=1)
+        for a, b in ((up, down), (down, up))
+    )
+    spelt, votes = (
+        np.stack([entries(path, up, down) for path in some], axis=1)
+        for some in (
+            (ending @ ending, holding @ holding, arc @ ending, ancestor @ ancestor),
+            (arc @ close, ancestor @ close, ending @ close, holding @ close, close @ close),
+        )
     )
     others = (family[up] - chance[rows]).clip(min=0)
     pairs = np.column_stack(
@@ -164,6 +172,12 @@ def list_inputs(
             through[:, 1] / (neighbours[down] + 0.1),
             np.sqrt(through[:, :2] / (others[:, None] + 0.3)),
             np.log1p(others),
+            spelt.clip(max=1),
+            ends_in[rows] * (spelt[:, 0] == 0),
+            holds[rows] * (spelt[:, 1] == 0),
+            np.sqrt(votes / total(closest, children)[down, None]),
+            closest[rows],
+            closest[back],
             (own[rows] - best[0][up])[:, :4],
             own[rows] - best[1][down],
         ]

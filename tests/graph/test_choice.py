@@ -92,7 +92,7 @@ def test_dense_family_evidence_equals_the_sparse(monkeypatch):
     weights = ListWeights(family={"odds": 1, "inherited": 0.5, "skipped": -1})
     table = table_of(np.random.default_rng(0).normal(0, 3, (20, 20)), list_weights=weights)
     dense = choose(table, Pins()).parts["list"]
-    monkeypatch.setattr("nsc.graph.family._DENSE_TERMS", 0)
+    monkeypatch.setattr("nsc.graph.chances._DENSE_TERMS", 0)
     assert np.ptp(dense) > 0.1
     assert_allclose(choose(table, Pins()).parts["list"], dense, atol=1e-12)
 

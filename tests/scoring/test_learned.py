@@ -57,6 +57,17 @@ def test_definitions_place_unknown_names_where_few_terms_have_one(scores):
     assert_allclose(table.odds_parts["definition"][undefined].std(), 0, atol=0.5)
 
 
+def test_a_topic_goes_under_its_field_though_it_is_no_kind_of_it():
+    arcs = {("astronomy", "telescopes"), ("astronomy", "star catalogs")}
+    arcs |= {("dentistry", "tooth decay"), ("dentistry", "root canals")}
+    terms = sorted({term for arc in arcs for term in arc})
+    result = nsc.discover(terms, heuristic="learned", resamples=0)
+    assert set(result.graph.edges) == arcs
+    ends = np.array([[terms.index(term) for term in arc] for arc in arcs]).T
+    topic, find = result.pairs.odds_parts["topic"], result.pairs.find
+    assert topic[find(*ends)].mean() > topic[find(*ends[::-1])].mean()
+
+
 def test_a_pairs_score_does_not_depend_on_the_list(scores):
     few = ["fruit", "apple", DEFINED["fruit"]]
     rows = [SEED.index("fruit"), SEED.index("apple"), len(SEED)]
@@ -73,7 +84,7 @@ def test_long_and_short_lists_get_the_same_rounds(monkeypatch):
     clues = rng.random((len(parents), len(list_rounds.CLUES)))
     rounds = load_fitted(None).rounds[2:]
     dense = list_rounds.revised(rounds, logits, clues, contest)
-    monkeypatch.setattr(list_rounds, "_DENSE_UP_TO", 0)
+    monkeypatch.setattr("nsc.graph.chances._DENSE_TERMS", 0)
     assert_allclose(list_rounds.revised(rounds, logits, clues, contest), dense, atol=1e-3)
 
 

@@ -1,4 +1,4 @@
-"""What a small sentence encoder makes of each concept's label, synonyms and definition."""
+"""What a small sentence encoder makes of each concept's label, words, synonyms and definition."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,9 +13,13 @@ from nsc.models.sentences import sentence_model
 from nsc.options.run import Options
 from nsc.text.genus import genus
 from nsc.text.labels import head_word, plain
+from nsc.text.wording import Wording
 
 NAME = "meanings"
 TEXTS = ("label", "head", "synonyms", "definition", "genus")
+WORDS = 4
+"""After the texts come this many of the label's last words that mean something."""
+
 TOKENS = 32
 
 
@@ -25,22 +29,25 @@ def add(by_layer: ByLayer, options: Options) -> ByLayer:
 
 
 def meanings(concepts: Sequence[Concept], options: Options) -> np.ndarray:
-    """[n, len(TEXTS), d]: unit vectors, and zeros for a text that a concept lacks."""
+    """[n, len(TEXTS) + WORDS, d]: unit vectors, and zeros for a text that a concept lacks."""
     texts = [text for concept in concepts for text in _texts(concept)]
     present = np.flatnonzero([bool(text) for text in texts])
     vectors = np.zeros((len(texts), sentence_model().width), np.float32)
     cache = Cache(options.cache_dir)
     vectors[present] = embed([texts[at] for at in present], cache, max_tokens=TOKENS)
-    return vectors.reshape(len(concepts), len(TEXTS), -1)
+    return vectors.reshape(len(concepts), len(TEXTS) + WORDS, -1)
 
 
 def parent_factors(found: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Two [n, d] arrays whose product is high where a term's words point to another's label."""
-    label, head, _, _, kind = np.stack(found, axis=1)
+    label, head, _, _, kind = np.stack([one[: len(TEXTS)] for one in found], axis=1)
     return label + head + kind, label
 
 
 def _texts(concept: Concept) -> tuple[str, ...]:
     label = plain(concept.label)
     others = ", ".join(name for name in map(plain, concept.synonyms) if name != label)
-    return label, head_word(concept.label), others, concept.definition or "", genus(concept)
+    texts = label, head_word(concept.label), others, concept.definition or "", genus(concept)
+    wording = Wording(concept)
+    words = [word for word in dict.fromkeys(wording.label) if word in wording.content][-WORDS:]
+    return *texts, *words, *[""] * (WORDS - len(words))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from nsc.clouds.cloud_set import CloudSet
-from nsc.clouds.sources import in_context, meanings
+from nsc.clouds.sources import in_context, meanings, topics
 from nsc.concept import Concept
 from nsc.scoring.learned.features import HeadFeatures, either_form
 from nsc.scoring.learned.network import CLUES, Inputs
@@ -16,24 +16,26 @@ from nsc.text import wording
 from nsc.text.genus import genus
 from nsc.text.wording import Wording, Words
 
-GROUPS = ("frames", "spelling", "embedding", "definition")
-"""In the order in which they are switched on, to explain an arc."""
+GROUPS = ("frames", "spelling", "embedding", "topic", "definition")
+"""In the order in which they are switched on, to explain an arc. The fit sees each such step."""
 
 _LABEL, _HEAD, _SYNONYMS, _DEFINITION, _GENUS = range(len(meanings.TEXTS))
 _OF_LABELS = len(wording.LABEL_FEATURES)
 _ALL_PRODUCTS_UP_TO = 200
 _STEM = 5
+_SAME_WORD = 0.99
 
 
 @dataclass(frozen=True, eq=False)
 class Known:
-    """One concept's evidence. A concept that no model has read has none of the last three.
+    """One concept's evidence. A concept that no model has read has none of the last four.
 
     Attributes:
-        vectors: [texts, d], from the sentence encoder.
+        vectors: [texts + words, d], from the sentence encoder.
         slot: [h + 2], of the frame that was read beside its definition.
         words: [6, h + 1], its rows of the output head.
         usual: [3], their log-probability in the reference nouns' up slots.
+        topics: [frames, h + 1], of its topic frames.
     """
 
     concept: Concept
@@ -41,6 +43,7 @@ class Known:
     slot: np.ndarray | None = None
     words: np.ndarray | None = None
     usual: np.ndarray | None = None
+    topics: np.ndarray | None = None
 
     @cached_property
     def wording(self) -> Wording:
@@ -55,7 +58,8 @@ class Known:
         return frozenset(word[:_STEM] for word in self.wording.definition if len(word) > 3)
 
     def undefined(self) -> "Known":
-        vectors = self.vectors * (np.arange(len(self.vectors)) < _SYNONYMS)[:, None]
+        vectors = self.vectors.copy()
+        vectors[_SYNONYMS : _GENUS + 1] = 0
         return replace(self, concept=Concept(self.concept.label), vectors=vectors, slot=None)
 
 
@@ -67,8 +71,9 @@ def known_of(clouds: CloudSet, head: HeadFeatures | None) -> list[Known]:
         return known
     up = clouds.frames.slots_of("up")
     usual = head.priors[:, up if len(up) else slice(None)].mean(axis=1)
-    rest = zip(known, clouds.extras[in_context.NAME], head.words, usual, strict=True)
-    return [replace(one, slot=s, words=w, usual=u) for one, s, w, u in rest]
+    slots, fields = clouds.extras[in_context.NAME], clouds.extras[topics.NAME]
+    rest = zip(known, slots, head.words, usual, fields, strict=True)
+    return [replace(one, slot=s, words=w, usual=u, topics=t) for one, s, w, u, t in rest]
 
 
 @dataclass(frozen=True)
@@ -91,11 +96,13 @@ class Evidence:
 
     def __init__(self, known: Sequence[Known]) -> None:
         self._known = known
-        vectors = np.stack([one.vectors for one in known])
+        vectors, self._each_word = np.split(
+            np.stack([one.vectors for one in known]), [len(meanings.TEXTS)], axis=1
+        )
         self._has: np.ndarray = np.asarray(vectors.any(axis=-1))
         whole = unit(vectors[:, [_LABEL, _SYNONYMS, _DEFINITION]].sum(axis=1, keepdims=True))
         self._vectors = np.hstack([vectors, whole])
-        self._slots, self._words, self._usual = _head_arrays(known)
+        self._slots, self._words, self._usual, self._topics = _head_arrays(known)
         self._read = np.asarray(self._slots.any(axis=-1))
         self._defined = np.asarray(self._has[:, _SYNONYMS:].any(axis=1))
         self.groups = GROUPS if self._defined.any() else GROUPS[:-1]
@@ -115,10 +122,12 @@ class Evidence:
         of_labels[:_SYNONYMS, :_SYNONYMS] = True
         defined = self._defined[parents] | self._defined[children]
         start = np.zeros((count, 6)) if framed is None else framed.clip(min=-15)
+        aligned = self._aligned(parents, children)
         pairs = {
             "frames": [start, np.full((count, 1), framed is not None)],
+            "topic": [self._in_topics(parents, children)],
             "spelling": [spelt[:, :_OF_LABELS]],
-            "embedding": [cosines[:, of_labels]],
+            "embedding": [cosines[:, of_labels], aligned],
             "definition": [
                 spelt[:, _OF_LABELS:],
                 of_genus,
@@ -128,6 +137,7 @@ class Evidence:
         }
         named = dict(zip(wording.FEATURES, spelt.T, strict=True)) | {
             "label_cosine": cosines[:, _LABEL, _LABEL],
+            "rest_cosine": aligned[:, 0],
             "genus_is_parent": of_genus[:, 0],
             "definition_cosine": cosines[:, _DEFINITION, _DEFINITION],
             "defined": self._has[children, _DEFINITION],
@@ -155,8 +165,9 @@ class Evidence:
         itself = np.vecdot(self._vectors, label[:, None])
         return _joined(
             {
+                "topic": [self._topics.any(axis=-1)[:, :1], self._in_topics(everyone, everyone)],
                 "spelling": [np.array(sizes)[:, :4]],
-                "embedding": [itself[:, [_HEAD]], label],
+                "embedding": [itself[:, [_HEAD]], label, self._vectors[:, _HEAD]],
                 "definition": [
                     np.array(sizes)[:, 4:],
                     self._has[:, _SYNONYMS:],
@@ -166,6 +177,49 @@ class Evidence:
                 ],
             }
         )
+
+    def _aligned(self, parents: np.ndarray, children: np.ndarray) -> np.ndarray:
+        """[m, 12]: the labels word by word. In a narrow field most of their words are shared, and
+        what tells is how near the rest are: "parts" and "forks", after "bicycle".
+        """
+        words = self._each_word
+        cosines = _products(words, words, parents, children)
+        present = words.any(axis=-1)
+        own, labels = words @ words.mT, self._vectors[:, [_LABEL]]
+        sides = []
+        for ends, others, axis in ((parents, children, 2), (children, parents, 1)):
+            nearest, has = cosines.max(axis=axis), present[ends]
+            rest = (has & (nearest < _SAME_WORD)).astype(np.float32)
+            size = np.sqrt(np.einsum("ma,mab,mb->m", rest, own[ends], rest)).clip(min=1e-6)
+            to_label = _products(words, labels, ends, others)[..., 0]
+            columns = [
+                np.where(has, nearest, 1).min(axis=1),
+                (nearest * rest).max(axis=1),
+                np.vecdot(to_label, rest) / size,
+                rest.sum(axis=1) / 2,
+                nearest[:, 0] >= _SAME_WORD,
+            ]
+            sides.append((rest / size[:, None], np.column_stack(columns)))
+        (above, of_parent), (below, of_child) = sides
+        between = np.einsum("ma,mab,mb->m", above, cosines, below)
+        return np.column_stack([between, cosines[:, 0, 0], of_parent, of_child])
+
+    def _in_topics(self, parents: np.ndarray, children: np.ndarray) -> np.ndarray:
+        """[m, 28]: how far each term's topic slots raise the other, and the slots' cosines."""
+        slots, count = self._topics, len(parents)
+        read = np.asarray(slots.any(axis=(1, 2)))
+        if not read.any():
+            return np.zeros((count, 7 * len(topics.FRAMES)), np.float32)
+
+        def lift(guests: np.ndarray, hosts: np.ndarray) -> np.ndarray:
+            gains = _products(slots[..., :-1], self._words[..., :-1], hosts, guests)
+            gains = (gains - slots[hosts, :, -1:]).reshape(count, -1, 2).mean(axis=-1)
+            return gains / 4
+
+        states = unit(slots[..., :-1])
+        alike = np.diagonal(_products(states, states, parents, children), axis1=1, axis2=2)
+        found = np.hstack([lift(parents, children), lift(children, parents), alike])
+        return found * (read[parents] & read[children])[:, None]
 
     def _in_context(self, parents: np.ndarray, children: np.ndarray) -> np.ndarray:
         """[m, 9]: how far each term's slot raises the other, and the two slots' cosine."""
@@ -183,15 +237,17 @@ class Evidence:
         return np.hstack([lift(parents, children), lift(children, parents), alike])
 
 
-def _head_arrays(known: Sequence[Known]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The slots [n, 1, h + 2], words and usual log-probabilities, with zeros where unread."""
-    width = max((len(one.slot) - 1 for one in known if one.slot is not None), default=0)
+def _head_arrays(known: Sequence[Known]) -> tuple[np.ndarray, ...]:
+    """The slots [n, 1, h + 2], words, usual log-probabilities and topics; zeros where unread."""
+    width = max((one.words.shape[1] for one in known if one.words is not None), default=0)
+    fields = np.zeros((len(known), len(topics.FRAMES), width), np.float32)
     slots = np.zeros((len(known), 1, width + 1), np.float32)
     words, usual = np.zeros((len(known), 6, width), np.float32), np.zeros((len(known), 3))
     for row, one in enumerate(known if width else ()):
         words[row], usual[row] = one.words, one.usual
         slots[row] = 0 if one.slot is None else one.slot
-    return slots, words, usual
+        fields[row] = 0 if one.topics is None else one.topics
+    return slots, words, usual, fields
 
 
 def _of_genus(parent: Known, child: Known) -> tuple[float, ...]:

@@ -14,6 +14,8 @@ CLUES = (
     "same_head",
     "parent_words_shared",
     "child_words_shared",
+    "rest_cosine",
+    "starts_with_name",
     "named_early",
     "stems_named",
     "genus_is_parent",

@@ -15,6 +15,7 @@
     corpus: ["the corpus", "what the model reads in the sentences of your documents"],
     statements: ["statements", "sentences or definitions that state the relation"],
     frames: ["frames", "what the model makes of sentences such as “X is a kind of …”"],
+    topic: ["topic", "what the model makes of sentences such as “X is used in …”"],
     spelling: ["spelling", "words and endings that the two labels share"],
     embedding: ["likeness of meaning", "how near the two lie for a sentence encoder"],
     definition: ["definitions", "what the two definitions say of each other"],
