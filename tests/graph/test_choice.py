@@ -6,13 +6,14 @@ from numpy.testing import assert_allclose
 
 import nsc
 from nsc.graph.chances import Contest
-from nsc.graph.choice import choose
+from nsc.graph.choice import choose, revise
 from nsc.graph.constraints import Pins
 from nsc.graph.family import family_evidence
 from nsc.graph.solve import solve
 from nsc.options.run import Options
 from nsc.options.search import Constraints
 from nsc.scoring.arc_table import ArcTable, ListWeights
+from nsc.scoring.learned.network import CLUES
 from tests.graph.plain import names
 
 
@@ -120,3 +121,32 @@ def test_twin_clouds_get_no_arc(heuristic):
     twins = {"a": states, "b": states}
     result = nsc.discover(twins, heuristic=heuristic, resamples=0)
     assert not result.graph.edges
+
+
+def worth_drawing_after_rounds(odds, related=1.0):
+    """The arcs with a gain, were these the odds that the list rounds gave."""
+    table = table_of(odds)
+    nothing = np.zeros(len(table.parents))
+    rounds = replace(
+        table,
+        relatedness=nothing + related,
+        readings=dict.fromkeys(CLUES, nothing),
+        list_weights=ListWeights(rounds=[[]]),
+    )
+    drawn = revise(rounds, choose(table, Pins()), Pins(), None).gains > 0
+    return set(zip(table.parents[drawn].tolist(), table.children[drawn].tolist(), strict=True))
+
+
+def test_a_doubtful_arc_is_drawn_in_a_hierarchy_and_not_in_a_flat_list():
+    odds = unlikely(9, a01=-1, a23=3)
+    assert worth_drawing_after_rounds(odds) == {(2, 3)}
+    odds[2, 4:] = 3
+    assert (0, 1) in worth_drawing_after_rounds(odds)
+
+
+def test_a_doubtful_arc_joins_two_families_only_in_a_list_of_one_domain():
+    odds = unlikely(7, a01=-1, a12=3, a13=3, a14=3, a56=3)
+    table = table_of(odds)
+    assert (0, 1) in worth_drawing_after_rounds(odds)
+    apart = (table.parents < 5) != (table.children < 5)
+    assert (0, 1) not in worth_drawing_after_rounds(odds, related=1.0 - apart)
