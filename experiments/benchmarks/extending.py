@@ -3,6 +3,7 @@
 `first` is `nsc.extend` on an empty cache, so it indexes the taxonomy. The next runs add other
 terms to the same file, and `grown` adds yet others to the file that the first run wrote.
 `constrained` is `nsc.run constraints.taxonomy=...`, the release's only way, on ready int8 states.
+Each version runs its default heuristic for that, which is now `learned`.
 """
 
 import csv
@@ -12,13 +13,13 @@ from tempfile import TemporaryDirectory
 import networkx as nx
 
 from experiments.benchmarks.process import Cost, beside, run
-from nsc import Model
+from nsc import Heuristic, Model
 from nsc.clouds.gather import gather
-from nsc.clouds.sources.meanings import meanings
 from nsc.evaluation.benchmark import shuffled
 from nsc.evaluation.benchmark_files import read_benchmark
 from nsc.files import write_table
 from nsc.options.run import Options
+from nsc.scoring.score import prepared
 
 TREES = Path("../shared/data/bansal")
 SIZES = (1_000, 10_000)
@@ -55,10 +56,13 @@ def _measure(size: int, folder: Path) -> dict[str, float]:
     }
     figures = {f"{n}_{key}": v for n, cost in costs.items() for key, v in cost._asdict().items()}
 
-    everything, int8 = [*forest, *new[:10]], Options(model=Model(quantize="int8"))
+    everything = [*forest, *new[:10]]
+    int8 = Options(model=Model(quantize="int8"), heuristic=Heuristic("learned"))
     for start in range(0, len(everything), 1_000):
-        meanings(gather(everything[start : start + 1_000], int8).described, int8)
+        prepared(gather(everything[start : start + 1_000], int8), int8)
     keys = listed(new[:10]), f"constraints.taxonomy='{given}'", "model.quantize=int8"
+    # The release spells some frames otherwise, and so has states of its own to make ready.
+    run(folder / "release" / "out", *keys, "resamples=0", release=True)
     before = run(folder / "release" / "out", *keys, release=True)
     now = run(folder / "constrained", *keys)
     for key, *pair in zip(Cost._fields, before, now, strict=True):

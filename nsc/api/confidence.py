@@ -1,5 +1,6 @@
 """How often an arc survives when the clouds are resampled."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -15,10 +16,25 @@ from nsc.scoring.score import score_pairs, score_rows
 _CHEAP_PAIRS = 600
 _RIVALS = 2
 _LONG_LIST, _LONG_LIST_RIVALS = 100_000, 6
+_NEW_TERM_RIVALS = 30
 
 
 def arc_confidence(clouds: CloudSet, solution: Solution, options: Options) -> np.ndarray:
     """For each arc, the share of resamples whose graph holds it too."""
+    table, ends = solution.table, solution.ends
+    # With a corpus, which readings there are depends on the terms that are scored.
+    few = options.constraints.taxonomy and clouds.occurrences is None
+    few = few and table.candidate is not None and table.log_odds is not None
+    few = few and solution.choice.open.any()
+    kept = np.zeros(len(ends))
+    for draw, again in enumerate((_near_new_terms if few else _whole)(clouds, solution, options)):
+        drawn = set(solve(again, clouds.terms, replace(options, seed=draw)).ends)
+        kept += [arc in drawn for arc in ends]
+    return kept / options.resamples
+
+
+def _whole(clouds: CloudSet, solution: Solution, options: Options) -> Iterator[ArcTable]:
+    """The table of each resample."""
     table, arcs = solution.table, solution.arcs
     costly = scorer_of(options).costly and len(table.parents) > _CHEAP_PAIRS
     contested = _contested(table, arcs, _RIVALS) if costly else None
@@ -27,29 +43,39 @@ def arc_confidence(clouds: CloudSet, solution: Solution, options: Options) -> np
     if table.list_weights.family and not table.list_weights.rounds and len(pool) > _LONG_LIST:
         pool = _contested(table, arcs, _LONG_LIST_RIVALS)
     candidate = None if table.candidate is None else table.candidate[pool]
-    rng, kept = np.random.default_rng(options.seed), np.zeros(len(arcs))
-    ends = solution.ends
-    for draw, sample in enumerate(clouds.resamples(rng, options.resamples)):
+    for sample in clouds.resamples(np.random.default_rng(options.seed), options.resamples):
         if contested is None:
             again = score_rows(sample, table.parents[pool], table.children[pool], options)
         else:
             again = _rescore_some(sample, table, contested, options)
-        drawn = set(
-            solve(
-                replace(again, candidate=candidate), clouds.terms, replace(options, seed=draw)
-            ).ends
-        )
-        kept += [arc in drawn for arc in ends]
-    return kept / options.resamples
+        yield replace(again, candidate=candidate)
+
+
+def _near_new_terms(clouds: CloudSet, solution: Solution, options: Options) -> Iterator[ArcTable]:
+    """The same, with only the new terms and their likeliest parents read again."""
+    table, choice = solution.table, solution.choice
+    assert table.candidate is not None and choice.odds is not None
+    (asked,) = np.nonzero(choice.open)
+    best = asked[_best_of_each(choice.odds[asked], table.children[asked], _NEW_TERM_RIVALS)]
+    some = np.union1d(best, table.reverse[best])
+    terms, ends = np.unique_inverse(np.array([table.parents[some], table.children[some]]))
+    rest, rng = np.delete(np.arange(len(table.order)), some), np.random.default_rng(options.seed)
+    for sample in clouds.take(terms).resamples(rng, options.resamples):
+        again = score_rows(sample, ends[0], ends[1], options)
+        again = replace(again, parents=terms[ends[0]], children=terms[ends[1]])
+        yield table.take(rest).joined(replace(again, candidate=table.candidate[some]))
 
 
 def _contested(table: ArcTable, arcs: np.ndarray, rivals: int) -> np.ndarray:
     """The drawn arcs and each child's best-scoring parents, in both directions."""
-    ranked = np.lexsort((-table.values, table.children))
-    children = table.children[ranked]
-    best = ranked[np.arange(len(ranked)) - np.searchsorted(children, children) < rivals]
-    chosen = np.union1d(best, arcs).astype(int)
+    chosen = np.union1d(_best_of_each(table.values, table.children, rivals), arcs).astype(int)
     return np.union1d(chosen, table.reverse[chosen])
+
+
+def _best_of_each(values: np.ndarray, children: np.ndarray, count: int) -> np.ndarray:
+    ranked = np.lexsort((-values, children))
+    children = children[ranked]
+    return ranked[np.arange(len(ranked)) - np.searchsorted(children, children) < count]
 
 
 def _rescore_some(
