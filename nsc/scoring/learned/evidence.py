@@ -165,7 +165,7 @@ class Evidence:
         itself = np.vecdot(self._vectors, label[:, None])
         return _joined(
             {
-                "topic": [self._topics.any(axis=-1)[:, :1], self._in_topics(everyone, everyone)],
+                "topic": [self._topics[:, :1].any(axis=-1), self._in_topics(everyone, everyone)],
                 "spelling": [np.array(sizes)[:, :4]],
                 "embedding": [itself[:, [_HEAD]], label, self._vectors[:, _HEAD]],
                 "definition": [
@@ -184,7 +184,7 @@ class Evidence:
         """
         words = self._each_word
         cosines = _products(words, words, parents, children)
-        present = words.any(axis=-1)
+        present = np.asarray(words.any(axis=-1))
         own, labels = words @ words.mT, self._vectors[:, [_LABEL]]
         sides = []
         for ends, others, axis in ((parents, children, 2), (children, parents, 1)):
