@@ -163,9 +163,10 @@ class Evidence:
         ]
         label, everyone = self._vectors[:, _LABEL], np.arange(len(sizes))
         itself = np.vecdot(self._vectors, label[:, None])
+        in_topics = np.asarray(self._topics[:, :1].any(axis=-1))
         return _joined(
             {
-                "topic": [self._topics[:, :1].any(axis=-1), self._in_topics(everyone, everyone)],
+                "topic": [in_topics, self._in_topics(everyone, everyone)],
                 "spelling": [np.array(sizes)[:, :4]],
                 "embedding": [itself[:, [_HEAD]], label, self._vectors[:, _HEAD]],
                 "definition": [
