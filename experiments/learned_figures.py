@@ -18,6 +18,7 @@ from experiments.learned_weights import (
     TAXONOMIES,
     bansal,
     own_lists,
+    trees_of,
 )
 from nsc.clouds.gather import gather
 from nsc.evaluation import systems
@@ -35,7 +36,6 @@ from nsc.taxonomy.taxonomy import read_taxonomy
 from nsc.text.terms import builtin_terms
 
 RULES = ("ends_in_or_root", "nearest_embedding", "gold_root")
-COMMON = Path(__file__).with_name("data") / "common_test.tsv"
 _HIDDEN = ("edge_precision", "edge_recall")
 
 
@@ -82,7 +82,7 @@ def pooled(outcomes: Sequence[Outcome], only: str | None = None) -> TreeOutcome:
 def on_bansal(data: Path, folder: Path) -> None:
     options = using(folder / SHIPPED)
     show("dev, definitions", beside_rules(bansal(data, "dev"), options))
-    show("dev", beside_rules(_trees("trees", data / "bansal" / "dev.tsv"), options))
+    show("dev", beside_rules(trees_of("trees", data / "bansal" / "dev.tsv"), options))
 
 
 def on_branches(data: Path, folder: Path) -> None:
@@ -104,7 +104,7 @@ def on_lists(_: Path, folder: Path) -> None:
     """Lists made of the common words: as they are, flat, and several at once; and the built-in."""
     options, common, rng = (
         using(folder / SHIPPED),
-        _trees("trees", COMMON),
+        own_lists("common_test"),
         np.random.default_rng(0),
     )
     show("common words", beside_rules(common, options))
@@ -133,16 +133,10 @@ def on_lists(_: Path, folder: Path) -> None:
 
 def on_others(data: Path, folder: Path) -> None:
     options = using(folder / SHIPPED)
-    show("science", beside_rules(_trees("taxonomy", data / "texeval" / "science.taxo"), options))
+    show("science", beside_rules(trees_of("taxonomy", data / "texeval" / "science.taxo"), options))
     for name in ("wbless", "bibless"):
         benchmark = read_benchmark("pairs", data / "hypernymy" / f"{name}.tsv")
         show(name, {"learned": answer(benchmark, options)})
-
-
-def _trees(kind: str, path: Path) -> TreeBenchmark:
-    benchmark = read_benchmark(kind, path)
-    assert isinstance(benchmark, TreeBenchmark)
-    return benchmark
 
 
 PARTS = {"bansal": on_bansal, "branches": on_branches, "lists": on_lists, "others": on_others}

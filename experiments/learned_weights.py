@@ -26,23 +26,24 @@ TAXONOMIES = ("UAT.rdf", "so.obo", "iab-content-3.1.tsv", "google-products.txt")
 """In the order of the folds that hold them."""
 
 # Reading a term costs the model far more than fitting to it, so most are left unread.
-READ_BRANCHES, READ_TREES, FULLY_READ_TREES = 7, 533, 100
+READ_BRANCHES, FULLY_READ_TREES = 7, 100
 ALSO_READ = "Furniture"
 SHIPPED = "bert-base-uncased.safetensors"
 
 
-def bansal(data: Path, name: str, limit: int | None = None) -> TreeBenchmark:
-    path = data / "bansal" / f"{name}.tsv"
-    defined = path.with_suffix(".definitions.tsv")
-    benchmark = read_benchmark("trees", path, definitions=defined, limit=limit)
+def trees_of(kind: str, path: Path, **keys: Any) -> TreeBenchmark:
+    benchmark = read_benchmark(kind, path, **keys)
     assert isinstance(benchmark, TreeBenchmark)
     return benchmark
+
+
+def bansal(data: Path, name: str, limit: int | None = None) -> TreeBenchmark:
+    path = data / "bansal" / f"{name}.tsv"
+    return trees_of("trees", path, definitions=path.with_suffix(".definitions.tsv"), limit=limit)
 
 
 def own_lists(name: str) -> TreeBenchmark:
-    benchmark = read_benchmark("trees", Path(__file__).with_name("data") / f"{name}.tsv")
-    assert isinstance(benchmark, TreeBenchmark)
-    return benchmark
+    return trees_of("trees", Path(__file__).with_name("data") / f"{name}.tsv")
 
 
 def syllabus(data: Path) -> tuple[CloudSet, list[Course], list[Known]]:
@@ -56,7 +57,7 @@ def syllabus(data: Path) -> tuple[CloudSet, list[Course], list[Known]]:
         tops = [top for at, top in enumerate(found) if at < READ_BRANCHES or top == ALSO_READ]
         courses.append(Course([terms.number(found[top], concepts) for top in tops], fold, 2))
     chosen = {*terms.concepts, *concepts_in(bansal(data, "train", FULLY_READ_TREES)).values()}
-    courses.append(Course(terms.of(bansal(data, "train", READ_TREES))))
+    courses.append(Course(terms.of(bansal(data, "train"))))
     read = len(terms.concepts)
     courses.append(Course(terms.of(bansal(data, "more_train"))))
     for fold, (taxonomy, concepts) in enumerate(zip(real, described, strict=True)):

@@ -21,16 +21,23 @@ _NEW_TERM_RIVALS = 30
 
 def arc_confidence(clouds: CloudSet, solution: Solution, options: Options) -> np.ndarray:
     """For each arc, the share of resamples whose graph holds it too."""
-    table, ends = solution.table, solution.ends
-    # With a corpus, which readings there are depends on the terms that are scored.
-    few = options.constraints.taxonomy and clouds.occurrences is None
-    few = few and table.candidate is not None and table.log_odds is not None
-    few = few and solution.choice.open.any()
-    kept = np.zeros(len(ends))
-    for draw, again in enumerate((_near_new_terms if few else _whole)(clouds, solution, options)):
+    resampled = _near_new_terms if _extends_a_long_taxonomy(clouds, solution, options) else _whole
+    ends, kept = solution.ends, np.zeros(len(solution.arcs))
+    for draw, again in enumerate(resampled(clouds, solution, options)):
         drawn = set(solve(again, clouds.terms, replace(options, seed=draw)).ends)
         kept += [arc in drawn for arc in ends]
     return kept / options.resamples
+
+
+def _extends_a_long_taxonomy(clouds: CloudSet, solution: Solution, options: Options) -> bool:
+    return bool(
+        options.constraints.taxonomy
+        and solution.table.candidate is not None
+        and solution.table.log_odds is not None
+        and solution.choice.open.any()
+        # With a corpus, which readings there are depends on the terms that are scored.
+        and clouds.occurrences is None
+    )
 
 
 def _whole(clouds: CloudSet, solution: Solution, options: Options) -> Iterator[ArcTable]:
@@ -58,12 +65,13 @@ def _near_new_terms(clouds: CloudSet, solution: Solution, options: Options) -> I
     (asked,) = np.nonzero(choice.open)
     best = asked[_best_of_each(choice.odds[asked], table.children[asked], _NEW_TERM_RIVALS)]
     some = np.union1d(best, table.reverse[best])
-    terms, ends = np.unique_inverse(np.array([table.parents[some], table.children[some]]))
-    rest, rng = np.delete(np.arange(len(table.order)), some), np.random.default_rng(options.seed)
+    parents, children, candidate = table.parents[some], table.children[some], table.candidate[some]
+    terms, ends = np.unique_inverse(np.array([parents, children]))
+    rest = table.take(np.delete(np.arange(len(table.order)), some))
+    rng = np.random.default_rng(options.seed)
     for sample in clouds.take(terms).resamples(rng, options.resamples):
         again = score_rows(sample, ends[0], ends[1], options)
-        again = replace(again, parents=terms[ends[0]], children=terms[ends[1]])
-        yield table.take(rest).joined(replace(again, candidate=table.candidate[some]))
+        yield rest.joined(replace(again, parents=parents, children=children, candidate=candidate))
 
 
 def _contested(table: ArcTable, arcs: np.ndarray, rivals: int) -> np.ndarray:

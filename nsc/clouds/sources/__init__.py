@@ -1,6 +1,7 @@
 """Where clouds come from. A source is one module that follows `Source`."""
 
-from typing import Protocol
+from dataclasses import replace
+from typing import Any, Protocol
 
 from nsc.clouds.cache import Cache
 from nsc.clouds.cloud_set import CloudSet
@@ -21,6 +22,11 @@ class Source(Protocol):
 def any_layer(by_layer: ByLayer) -> CloudSet:
     """For what all the layers share, such as the terms."""
     return next(iter(by_layer.values()))
+
+
+def with_extra(by_layer: ByLayer, name: str, items: list[Any]) -> ByLayer:
+    """The clouds with one item a term, which is the same at every layer."""
+    return {k: replace(one, extras={**one.extras, name: items}) for k, one in by_layer.items()}
 
 
 def layers_of(by_layer: ByLayer) -> list[int]:

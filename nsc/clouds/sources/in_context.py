@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nsc.clouds.sources import ByLayer, any_layer, extraction_for
+from nsc.clouds.sources import ByLayer, any_layer, extraction_for, with_extra
 from nsc.clouds.sources.frames import read_frames
 from nsc.concept import Concept
 from nsc.options.run import Options
@@ -21,7 +21,7 @@ _CONTEXT_WORDS = 12
 
 def add(by_layer: ByLayer, options: Options) -> ByLayer:
     found = slots(any_layer(by_layer).described, options)
-    return {k: replace(one, extras={**one.extras, NAME: found}) for k, one in by_layer.items()}
+    return with_extra(by_layer, NAME, found)
 
 
 def slots(concepts: Sequence[Concept], options: Options) -> list[np.ndarray | None]:

@@ -1,13 +1,12 @@
 """What a small sentence encoder makes of each concept's label, words, synonyms and definition."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from nsc.clouds.cache import Cache
 from nsc.clouds.embeddings import embed
-from nsc.clouds.sources import ByLayer, any_layer
+from nsc.clouds.sources import ByLayer, any_layer, with_extra
 from nsc.concept import Concept
 from nsc.models.sentences import sentence_model
 from nsc.options.run import Options
@@ -25,7 +24,7 @@ TOKENS = 32
 
 def add(by_layer: ByLayer, options: Options) -> ByLayer:
     found = list(meanings(any_layer(by_layer).described, options))
-    return {k: replace(one, extras={**one.extras, NAME: found}) for k, one in by_layer.items()}
+    return with_extra(by_layer, NAME, found)
 
 
 def meanings(concepts: Sequence[Concept], options: Options) -> np.ndarray:

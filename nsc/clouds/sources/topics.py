@@ -1,11 +1,10 @@
 """Frames that ask for a term's field or topic, as "broader" often does in a thesaurus."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from nsc.clouds.sources import ByLayer, any_layer, extraction_for
+from nsc.clouds.sources import ByLayer, any_layer, extraction_for, with_extra
 from nsc.clouds.sources.frames import read_frames
 from nsc.concept import Concept
 from nsc.options.run import Options
@@ -32,7 +31,7 @@ _EVERY_NTH_NOUN = 4
 
 def add(by_layer: ByLayer, options: Options) -> ByLayer:
     found = slots(any_layer(by_layer).described, options)
-    return {k: replace(one, extras={**one.extras, NAME: found}) for k, one in by_layer.items()}
+    return with_extra(by_layer, NAME, found)
 
 
 def slots(concepts: Sequence[Concept], options: Options) -> list[np.ndarray | None]:

@@ -1,14 +1,14 @@
 """What a term's own sentences say of it, even where the model has never met its name."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from nsc.clouds.cache import Entry
 from nsc.clouds.cloud import Cloud
 from nsc.clouds.extraction import HEAD, Extraction, Part
-from nsc.clouds.sources import ByLayer, any_layer, extraction_for
+from nsc.clouds.sources import ByLayer, any_layer, extraction_for, with_extra
 from nsc.models.states import States
 from nsc.options.run import Options
 from nsc.text.frames import MASK, Frame
@@ -68,7 +68,7 @@ def add(by_layer: ByLayer, options: Options) -> ByLayer:
         slots = read_slots(groups, extraction)
         for place, row in enumerate(rows):
             usage[row] = Usage(slots[place], slots[len(rows) + place])
-    return {k: replace(one, extras={**one.extras, "usage": usage}) for k, one in by_layer.items()}
+    return with_extra(by_layer, "usage", usage)
 
 
 def _masked(cloud: Cloud, last: bool) -> list[Passage]:

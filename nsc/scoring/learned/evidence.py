@@ -104,6 +104,8 @@ class Evidence:
         self._vectors = np.hstack([vectors, whole])
         self._slots, self._words, self._usual, self._topics = _head_arrays(known)
         self._read = np.asarray(self._slots.any(axis=-1))
+        self._topical = np.asarray(self._topics.any(axis=(1, 2)))
+        self._topic_states = unit(self._topics[..., :-1])
         self._defined = np.asarray(self._has[:, _SYNONYMS:].any(axis=1))
         self.groups = GROUPS if self._defined.any() else GROUPS[:-1]
 
@@ -163,10 +165,9 @@ class Evidence:
         ]
         label, everyone = self._vectors[:, _LABEL], np.arange(len(sizes))
         itself = np.vecdot(self._vectors, label[:, None])
-        in_topics = np.asarray(self._topics[:, :1].any(axis=-1))
         return _joined(
             {
-                "topic": [in_topics, self._in_topics(everyone, everyone)],
+                "topic": [self._topical[:, None], self._in_topics(everyone, everyone)],
                 "spelling": [np.array(sizes)[:, :4]],
                 "embedding": [itself[:, [_HEAD]], label, self._vectors[:, _HEAD]],
                 "definition": [
@@ -207,8 +208,7 @@ class Evidence:
 
     def _in_topics(self, parents: np.ndarray, children: np.ndarray) -> np.ndarray:
         """[m, 28]: how far each term's topic slots raise the other, and the slots' cosines."""
-        slots, count = self._topics, len(parents)
-        read = np.asarray(slots.any(axis=(1, 2)))
+        slots, states, read, count = self._topics, self._topic_states, self._topical, len(parents)
         if not read.any():
             return np.zeros((count, 7 * len(topics.FRAMES)), np.float32)
 
@@ -217,7 +217,6 @@ class Evidence:
             gains = (gains - slots[hosts, :, -1:]).reshape(count, -1, 2).mean(axis=-1)
             return gains / 4
 
-        states = unit(slots[..., :-1])
         alike = np.diagonal(_products(states, states, parents, children), axis1=1, axis2=2)
         found = np.hstack([lift(parents, children), lift(children, parents), alike])
         return found * (read[parents] & read[children])[:, None]
