@@ -1,20 +1,30 @@
 # docs/explorer.md explains every key.
 defaults:
-  - keys: [corpus, encoding, model, trainer, engine, layer, seed, cache_dir,
-           aperture, correlation, relatedness, heuristic, objective, solver]
   - recorded
-  - _self_
+  - schema: [model, trainer, engine, heuristic, objective, solver]
   - model: bert_cased
-  - engine: null
-  - heuristic: null
-  - objective: null
-  - solver: null
+  - trainer: default
+  - engine: local
+  - heuristic: auto
+  - objective: hierarchy
+  - solver: anneal
+  - _self_
 
+corpus:
+  path: null # by default a built-in text
+  column: null
+encoding: null
+index:
+  path: null # a finished index, to open it again
 model:
   pooling: last
-index:
-  path: null
+layer: auto
 k: 50
 restarts: 4
+aperture: 1.0
+correlation: auto
+relatedness: true
 serve: true
 port: null
+seed: 0
+cache_dir: null

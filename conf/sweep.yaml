@@ -1,4 +1,4 @@
-# docs/sweeps.md explains these keys. Every key of a run applies too.
+# docs/tracking.md explains these keys. Every key of a run applies too.
 defaults:
   - config
   - search: default

@@ -12,17 +12,20 @@ from typing import Any
 
 from nsc import Contexts, Corpus, Heuristic, Model, read_taxonomy
 from nsc.clouds.gather import gather
+from nsc.evaluation.baselines import run_baselines
 from nsc.evaluation.benchmark import Benchmark, concepts_in
 from nsc.evaluation.benchmark_files import read_benchmark
 from nsc.evaluation.branches import branch_benchmark
-from nsc.evaluation.intervals import estimate
 from nsc.evaluation.predict import predict
+from nsc.evaluation.predictions import Predictions, estimate
 from nsc.options.run import Options
 from nsc.options.search import Tree
 
 LISTS = Path(__file__).parent / "data"
 OPTIONS = Options(model=Model(quantize="int8"), solver=Tree())
 PUBLISHED = ("mean", "median", "sign_ratio")
+SPECTRAL = (*PUBLISHED, "k_ba", "k_e")
+BASELINES = ("ends_in_parent", "cosine", "random")
 Rows = Mapping[str, Mapping[str, Any]]
 Columns = Sequence[tuple[Benchmark, Sequence[str]]]
 
@@ -33,18 +36,24 @@ ROWS: Rows = {
         for part in ("head", "conceptor")
     },
     "breadth": {"heuristic": "breadth"},
-    **{name: {"heuristic": name} for name in (*PUBLISHED, "k_ba", "k_e")},
-    **{f"{name}, no breadth": {"heuristic": name, "breadth": False} for name in PUBLISHED},
+    **{f"{name} with breadth": {"heuristic": name, "breadth": True} for name in SPECTRAL},
+    **{f"{name} of frames": {"heuristic": name, "contexts": "frames"} for name in PUBLISHED},
 }
 
 
-def table(rows: Rows, columns: Columns, options: Options, scale: int = 100) -> None:
-    cells: dict[str, list[str]] = {name: [] for name in rows}
+def table(
+    rows: Rows, columns: Columns, options: Options, scale: int = 100, baselines: Sequence[str] = ()
+) -> None:
+    cells: dict[str, list[str]] = {name: [] for name in (*rows, *baselines)}
     digits = 1 if scale == 100 else 3
     for benchmark, metrics in columns:
         clouds = gather(concepts_in(benchmark), options)
-        for name, changes in rows.items():
-            figures = estimate(predict(benchmark, clouds, replace(options, **changes)), 0)
+        systems: dict[str, Predictions] = {
+            name: predict(benchmark, clouds, replace(options, **rows[name])) for name in rows
+        }
+        systems |= run_baselines(baselines, benchmark, clouds, options)
+        for name, predictions in systems.items():
+            figures = estimate(predictions, 0)
             for value, low, high in ([scale * x for x in figures[metric]] for metric in metrics):
                 cells[name].append(
                     f"{value:.{digits}f} [{low:.{digits - 1}f}, {high:.{digits - 1}f}]"
@@ -67,7 +76,7 @@ def graphs(data: Path) -> None:
         (read_benchmark("trees", LISTS / "common_test.tsv"), edges),
         (read_benchmark("taxonomy", data / "texeval/science.taxo"), edges),
     ]
-    table(ROWS, columns, OPTIONS)
+    table(ROWS, columns, OPTIONS, baselines=("gold_root", *BASELINES))
 
 
 def pairs(data: Path) -> None:
@@ -78,7 +87,7 @@ def pairs(data: Path) -> None:
         (read_benchmark("pairs", folder / "bless.tsv", limit=3000), ["average_precision"]),
         (read_benchmark("pairs", folder / "hyperlex_rnd.tsv"), ["spearman"]),
     ]
-    table(ROWS, columns, OPTIONS, scale=1)
+    table(ROWS, columns, OPTIONS, scale=1, baselines=BASELINES)
 
 
 def probabilities(data: Path) -> None:

@@ -11,10 +11,14 @@ import os
 import platform
 from importlib import import_module
 
+import hydra
 from omegaconf import DictConfig
 
 from experiments.study import save_rows
-from nsc.cli.launch import launch, recorded
+from nsc.cli.jobs import job
+from nsc.cli.launch import launch
+from nsc.cli.recording import recorded
+from nsc.cli.schema import CONF_DIR
 from nsc.errors import require_choice
 
 NAMES = (
@@ -27,6 +31,7 @@ NAMES = (
     "pairs",
     "annealing",
     "startup",
+    "drafting",
     "scale",
     "extending",
     "wordnet",
@@ -38,6 +43,8 @@ NAMES = (
 )
 
 
+@hydra.main(config_path=str(CONF_DIR), config_name="config", version_base="1.3")
+@job
 def main(cfg: DictConfig) -> None:
     only = cfg.get("only", NAMES)
     names = [only] if isinstance(only, str) else list(only)
@@ -54,4 +61,4 @@ def main(cfg: DictConfig) -> None:
 
 
 if __name__ == "__main__":
-    launch("config", main)
+    launch(main)

@@ -1,6 +1,6 @@
 """Erasing and steering categories in a left-to-right model, beside the controls.
 
-    python -m experiments.causal openai-community/gpt2 ../shared/data erase steer asymmetry
+    python -m experiments.causal openai-community/gpt2 ../shared/data erase steer
     python -m experiments.causal openai-community/gpt2 ../shared/data tune
 
 `tune` is `erase` on the tuning categories. Every other study reads the test categories.
@@ -33,7 +33,7 @@ OPENINGS = (
 )
 SEEN = 7
 TEXT_TOKENS, NEW_TOKENS, SAMPLES = 128, 8, 24
-STEERED_PERPLEXITY = 1.3
+STEERED_PERPLEXITY, STEERED_LAYERS, STEERED_DAMPING = 1.3, range(1, 10), 0.1
 CONTROLS = (None, "mean", "leace", "random")
 
 Change = Callable[[str], AbstractContextManager]
@@ -106,7 +106,8 @@ class Study:
         print("conceptor less mean", f"{lead.mean():.3f} ± {error:.3f}", sep="\t", flush=True)
 
     def erase(self) -> None:
-        contrast = self.encoder._contrast(None, self.against)
+        """At the defaults, and so against the reference nouns."""
+        contrast = self.encoder._contrast(None, ())
 
         def erasing(control: str | None = None, **fit: float) -> Change:
             return lambda name: self.encoder.erase(
@@ -117,7 +118,6 @@ class Study:
             "conceptor": erasing(),
             "mean": erasing("mean"),
             "leace": erasing("leace"),
-            "plain conceptor": erasing(aperture=3, damping=0, spread=1),
             "random": erasing("random"),
         }
         print("erased\tthat category\tthe others\tperplexity")
@@ -125,8 +125,11 @@ class Study:
 
     def steer(self) -> None:
         """Each way of steering is given, for each category, the strength of equal perplexity."""
-        contrast = self.encoder._contrast(None, self.against)
-        concepts = {name: contrast.concept(words[:SEEN]) for name, words in self.members.items()}
+        contrast = self.encoder._contrast(STEERED_LAYERS, self.against)
+        concepts = {
+            name: contrast.concept(words[:SEEN], damping=STEERED_DAMPING)
+            for name, words in self.members.items()
+        }
 
         def steering(control: str | None, name: str) -> AbstractContextManager:
             allowed = self.loss(name) + np.log(STEERED_PERPLEXITY)
@@ -143,21 +146,12 @@ class Study:
         print("steered\tany member\tan unseen member\tperplexity")
         self.compare(changes, self.mentions)
 
-    def asymmetry(self) -> None:
-        arcs = [(name, word) for name, words in self.members.items() for word in words[:2]]
-        print("erased by\tchild's loss\tsibling's loss\tarcs above zero\tbelow")
-        for control in CONTROLS:
-            table = nsc.erasure_asymmetry(self.encoder, arcs, control=control)
-            losses = (f"{table[name].mean():.2f}" for name in ("child_loss", "sibling_loss"))
-            counts = (table.low > 0).sum(), list(table.child[table.high < 0])
-            print(control or "conceptor", *losses, *counts, sep="\t", flush=True)
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("data", type=Path)
-    parser.add_argument("studies", nargs="+", choices=("tune", "erase", "steer", "asymmetry"))
+    parser.add_argument("studies", nargs="+", choices=("tune", "erase", "steer"))
     given = parser.parse_args()
     torch.set_grad_enabled(False)
     encoder = nsc.Encoder(given.model)

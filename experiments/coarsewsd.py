@@ -16,11 +16,10 @@ from sklearn.metrics import adjusted_rand_score
 
 from nsc.clouds.cache import Cache
 from nsc.clouds.cloud import Cloud
-from nsc.clouds.extraction import Extraction
-from nsc.clouds.sense_splitting import split_senses
+from nsc.clouds.extraction import Extraction, model_info
+from nsc.clouds.senses import split_senses
 from nsc.clouds.sources.corpus import read_corpus
-from nsc.models.engines.choose import choose_engine
-from nsc.models.hub import describe
+from nsc.models.engines import choose_engine
 from nsc.options.run import Options
 from nsc.text.passage import Passage
 from nsc.tracking.runs import start_run
@@ -32,7 +31,7 @@ WINDOW = 12
 def main(folder: str, split: str = "test") -> None:
     words = {path.name: read_word(path, split) for path in sorted(Path(folder).glob("*/"))}
     options = Options()
-    info = describe(options.model)
+    info = model_info(options)
     engine = choose_engine(options.engine, options.model, options.trainer)
     groups = [passages for passages, _ in words.values()]
     clouds = read_corpus(groups, [info.depth], Extraction(engine, info, Cache()))[info.depth]

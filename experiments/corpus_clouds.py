@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Any
 
+import hydra
 import networkx as nx
 import numpy as np
 from matplotlib.figure import Figure
@@ -21,15 +22,17 @@ from scipy.stats import spearmanr
 
 from experiments.study import BLUE, GREEN, GREY, ORANGE, PINK, arguments, save_figure, save_rows
 from nsc.cli.config import terms_and_gold, to_options
-from nsc.cli.launch import launch, recorded
+from nsc.cli.jobs import job
+from nsc.cli.launch import launch
+from nsc.cli.recording import recorded
+from nsc.cli.schema import CONF_DIR
 from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.gather import gather_layers
 from nsc.errors import NSCError
+from nsc.evaluation.baselines import BASELINES
 from nsc.evaluation.benchmark import Pair, PairBenchmark
-from nsc.evaluation.intervals import estimate
-from nsc.evaluation.outcomes import PairOutcome
 from nsc.evaluation.predict import predict
-from nsc.evaluation.rules import by_frequency
+from nsc.evaluation.predictions import PairPredictions, estimate
 from nsc.options.contexts import Corpus
 from nsc.options.run import Options
 from nsc.progress import progress
@@ -52,19 +55,20 @@ class Study:
     pairs: PairBenchmark
     options: Options
 
-    def frequency(self) -> PairOutcome:
+    def frequency(self) -> PairPredictions:
         clouds = self.clouds[LAYERS[0]]
-        assert clouds.occurrences is not None
-        outcome = by_frequency(self.pairs, dict(zip(clouds.terms, clouds.occurrences, strict=True)))
-        assert isinstance(outcome, PairOutcome)
+        outcome = BASELINES["frequency"].predict(self.pairs, clouds, self.options)
+        assert isinstance(outcome, PairPredictions)
         return outcome
 
-    def outcome(self, heuristic: Any, layer: int, aperture: float, contexts: int) -> PairOutcome:
+    def outcome(
+        self, heuristic: Any, layer: int, aperture: float, contexts: int
+    ) -> PairPredictions:
         clouds = self.clouds[layer]
         sampled = tuple(c and c.take(np.arange(contexts)) for c in clouds.sampled)
         options = replace(self.options, heuristic=heuristic, aperture=aperture)
         outcome = predict(self.pairs, replace(clouds, sampled=sampled), options)
-        assert isinstance(outcome, PairOutcome)
+        assert isinstance(outcome, PairPredictions)
         return outcome
 
     def grid(self) -> Iterator[dict[str, Any]]:
@@ -79,6 +83,8 @@ class Study:
                 advance(1)
 
 
+@hydra.main(config_path=str(CONF_DIR), config_name="config", version_base="1.3")
+@job
 def main(cfg: DictConfig) -> None:
     if not cfg.get("corpora"):
         raise NSCError("The study needs corpora; name each, as in +corpora.books=books/.")
@@ -126,7 +132,7 @@ def _covered_pairs(gold: Gold, corpora: list[CloudSet]) -> PairBenchmark:
     return PairBenchmark(tuple(Pair(a, b, 1.0) for a, b in arcs), graded=False)
 
 
-def _figures(outcome: PairOutcome, control: PairOutcome) -> dict[str, Any]:
+def _figures(outcome: PairPredictions, control: PairPredictions) -> dict[str, Any]:
     direction = estimate(outcome, seed=0)["direction_accuracy"]
     right, misled = outcome.forward > outcome.backward, control.forward <= control.backward
     return {
@@ -176,4 +182,4 @@ def _plot(studies: list[Study], grid: list[dict[str, Any]]) -> Figure:
 
 
 if __name__ == "__main__":
-    launch("config", main, arguments("terms=everyday"))
+    launch(main, arguments("terms=everyday"))

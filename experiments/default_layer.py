@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
+from nsc.clouds.extraction import model_info
 from nsc.clouds.gather import gather_layers
-from nsc.evaluation.tree_files import read_trees
-from nsc.graph.metrics import graph_metrics
+from nsc.evaluation.benchmark_tables import read_trees
+from nsc.evaluation.graph_metrics import graph_metrics
 from nsc.graph.solve import solve
-from nsc.models.hub import describe
 from nsc.options.heuristic import Heuristic
 from nsc.options.model import Model
 from nsc.options.run import Options
@@ -36,7 +36,7 @@ def main(name: str) -> None:
     parents, children = np.array(sorted(pairs)).T
     gold = Gold(tuple(arc for arcs in trees for arc in arcs), complete=True)
     options = Options(model=Model(name), solver=Tree())
-    by_layer = gather_layers(terms, options, range(describe(options.model).depth + 1))
+    by_layer = gather_layers(terms, options, range(model_info(options).depth + 1))
     print(f"{len(trees)} lists, {len(gold.arcs)} arcs\nevidence\tlayer\tedge F1\tdirection")
     for evidence in ("conceptor", "combined"):
         chosen = replace(options, heuristic=Heuristic("containment", evidence=evidence))

@@ -12,19 +12,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import hydra
 import numpy as np
 from omegaconf import DictConfig
 from PIL import Image
 
 from experiments.study import arguments, save_rows
 from nsc.api import pipeline
-from nsc.api.judging import judge
+from nsc.api.run_metrics import run_metrics
 from nsc.cli.config import terms_and_gold, to_options
-from nsc.cli.launch import launch, recorded
+from nsc.cli.jobs import job
+from nsc.cli.launch import launch
+from nsc.cli.recording import recorded
+from nsc.cli.schema import CONF_DIR
+from nsc.clouds.extraction import model_info
 from nsc.clouds.gather import gather_layers
 from nsc.errors import NSCError
 from nsc.graph.solve import solve
-from nsc.models.hub import describe
 from nsc.options.contexts import Corpus
 from nsc.scoring.score import score
 from nsc.scoring.spectral import SPECTRAL
@@ -59,6 +63,8 @@ def write_folders(data: Path, split: str, target: Path, count: int = IMAGES_A_CL
             Image.fromarray(images[number]).save(target / folder / f"{number}.png")
 
 
+@hydra.main(config_path=str(CONF_DIR), config_name="config", version_base="1.3")
+@job
 def main(cfg: DictConfig) -> None:
     with recorded(cfg, "fashion") as (output, run):
         folder = output.staging
@@ -67,7 +73,7 @@ def main(cfg: DictConfig) -> None:
         options = replace(to_options(cfg), corpus=Corpus(folder / "images"), modality="image")
         terms, gold = terms_and_gold(cfg, options)
         assert gold
-        depth = describe(options.model).depth
+        depth = model_info(options).depth
         by_layer = gather_layers(terms, options, [round(depth * k / 3) for k in (1, 2, 3)])
         rows = []
         for layer, clouds in by_layer.items():
@@ -75,7 +81,7 @@ def main(cfg: DictConfig) -> None:
                 varied: dict[str, Any] = {"heuristic": heuristic, "layer": layer}
                 chosen = replace(options, **varied)
                 solution = solve(score(clouds, chosen), clouds.terms, chosen)
-                metrics = judge(solution, clouds.words, gold, chosen, clouds)
+                metrics = run_metrics(solution, clouds.words, gold, chosen, clouds)
                 run.log_metrics({f"{heuristic}/{layer}/{k}": v for k, v in metrics.items()})
                 rows.append(varied | metrics)
         save_rows(folder / "fashion.tsv", rows)
@@ -84,4 +90,4 @@ def main(cfg: DictConfig) -> None:
 
 
 if __name__ == "__main__":
-    launch("config", main, arguments())
+    launch(main, arguments())

@@ -17,7 +17,7 @@ import numpy as np
 
 import nsc
 from nsc.evaluation.benchmark_files import read_benchmark
-from nsc.graph.metrics import Arc
+from nsc.evaluation.graph_metrics import Arc
 from nsc.taxonomy.gold import builtin_gold
 
 LISTS, SIZE = 10, 30

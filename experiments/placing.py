@@ -1,85 +1,73 @@
-"""The figures of docs/placing.md.
+"""The figures of placing, with the shipped weights, which were trained on none of these cases.
 
-    python -m experiments.placing DATA WORK [CASE ...]
+    python -m experiments.placing DATA [CASE ...]
 
-DATA holds taxonomies/, expansion/ and the two corpora. WORK is that of
-`experiments.placing_prior`: each real taxonomy is judged with the prior that left it out.
+DATA holds taxonomies/, collection/, expansion/ and the two corpora.
 """
 
 import sys
-import time
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 
 from experiments.made_up import renamed
-from experiments.placing_prior import CACHE, REAL, STRANGERS, branch
+from experiments.study import read_trees
 from nsc.concept import Concept
+from nsc.evaluation.placing_gold import Answers, answers_in, held_out
 from nsc.options.contexts import Corpus
 from nsc.options.model import Model
 from nsc.options.run import Options
-from nsc.placing.adapting import adapted
-from nsc.placing.descriptions import describe
-from nsc.placing.evidence import gather_evidence
-from nsc.placing.marks import Answers, answers_in, calibration_error, held_out, mark
-from nsc.placing.nonsense import nonsense
-from nsc.placing.placements import Placements, new_concepts, place_new
-from nsc.placing.ranker import Ranker
-from nsc.placing.ranking import index_of, rank
+from nsc.placing.evaluation import evaluate_placements
+from nsc.placing.placements import new_concepts, place_new
 from nsc.taxonomy.gold import builtin_gold
 from nsc.taxonomy.reading import read_concepts
 from nsc.taxonomy.taxonomy import Taxonomy, read_taxonomy
 from nsc.text.terms import builtin_terms
 
-HELD_OUT = {"google": 300, "uat": 200, "so": 200, "iab": 100}
+HELD_OUT = {
+    "google": ("taxonomies/google-products.txt", 300),
+    "uat": ("taxonomies/UAT.rdf", 200),
+    "eurovoc": ("collection/dev/eurovoc.tsv", 300),
+    "ingredients": ("collection/dev/off_ingredients.tsv", 300),
+    "jel": ("collection/dev/jel.tsv", 150),
+}
 EXPANSION = ("environment", "science")
-LONG_LIST = 512
 
 
-def show(case: str, placed: Placements, answers: Answers) -> None:
-    marks = mark(placed, answers, CACHE, seed=0)
-    facts = marks.facts | {"attached": placed.attached.mean()}
+def show(case: str, concepts: Mapping[str, Concept], taxonomy: Taxonomy, answers: Answers) -> None:
+    placed = place_new(concepts, taxonomy, Options(), existing={})
+    card = evaluate_placements(placed, answers, Options())
+    facts = card.facts | {"attached": placed.attached.mean()}
     print(f"\n{case}:", ", ".join(f"{name} {value:.3f}" for name, value in facts.items()))
-    for system, figures in marks.systems.items():
+    for system, figures in ({"placing": card.figures} | card.baselines).items():
         cells = (f"{n} {v:.3f} [{low:.2f}, {high:.2f}]" for n, (v, low, high) in figures.items())
         print(f"  {system:18}", *cells, flush=True)
-
-
-def real(name: str, data: Path, work: Path) -> None:
-    whole = read_taxonomy(data / "taxonomies" / REAL[name])
-    concepts, taxonomy, answers = held_out(whole, HELD_OUT[name], seed=0)
-    prior = Ranker.load(work / f"without-{name}.safetensors")
-
-    def placing(terms: Mapping[str, Concept]) -> Placements:
-        start = time.process_time()
-        placed = place_new(terms, taxonomy, Options(), existing={}, prior=prior)
-        print(f"\n{len(terms)} terms in {time.process_time() - start:.1f} CPU s")
-        return placed
-
-    show(name, placed := placing(concepts), answers)
-    if any(concept.definition for concept in concepts.values()):
-        bare = {key: Concept(concept.label) for key, concept in concepts.items()}
-        show(f"{name}, bare labels", placing(bare), answers)
-    other = read_taxonomy(data / "taxonomies" / REAL[STRANGERS[name][0]])
-    strangers = {key: Concept(one.label) for key, one in held_out(other, 100, seed=0)[0].items()}
-    print(f"  strangers attached: {placing(strangers).attached.mean():.2f}")
-    index, new = placed.index, describe(list(concepts.values()), CACHE)
-    for case, ranking in {
-        "the prior alone": rank(index, prior, new),
-        f"{LONG_LIST} candidates": rank(index, adapted(prior, index, CACHE), new, LONG_LIST),
-    }.items():
-        firsts = zip(ranking.parents[:, 0], answers.values(), strict=True)
-        print(f"  top1 of {case}: {np.mean([placed.nodes[p] in true for p, true in firsts]):.3f}")
 
 
 def expansion(name: str, data: Path) -> None:
     stem = data / "expansion" / name
     taxonomy = read_taxonomy(f"{stem}.taxonomy.tsv")
     concepts = new_concepts(read_concepts(f"{stem}.new.tsv"))
-    answers = answers_in(Path(f"{stem}.gold.tsv"), concepts, taxonomy)
-    show(name, place_new(concepts, taxonomy, Options(), existing={}), answers)
+    show(name, concepts, taxonomy, answers_in(Path(f"{stem}.gold.tsv"), concepts, taxonomy))
+
+
+def unrelated() -> None:
+    """Each test list of common words, less a fifth of its leaves, beside other lists' leaves."""
+    benchmark = read_trees(Path(__file__).with_name("data") / "common_test.tsv")
+    graphs = [nx.DiGraph(tree.gold.arcs) for tree in benchmark.trees]
+    leaves = [[term for term in graph if not graph.succ[term]] for graph in graphs]
+    own, others = [], []
+    for graph, its in zip(graphs, leaves, strict=True):
+        held, strangers = its[::5], [t for one in leaves for t in one[::5] if t not in graph]
+        rest = Taxonomy(list(graph), graph.edges).changed(remove=held)
+        attached = place_new(new_concepts([*held, *strangers]), rest, Options()).attached.tolist()
+        own += attached[: len(held)]
+        others += attached[len(held) :]
+    print(f"attached: {np.mean(own):.3f} of {len(own)} own leaves,", end=" ")
+    print(f"{np.mean(others):.3f} of {len(others)} others")
 
 
 def made_up(data: Path) -> None:
@@ -104,41 +92,17 @@ def made_up(data: Path) -> None:
         print(f"{len(rows)} made-up names, {case}: top1, top5, probability, attached: {means}")
 
 
-def small(data: Path, work: Path) -> None:
-    """Branches of 60 to 250 concepts as taxonomies, each with a fifth of its leaves held out."""
-    found: dict[str, list[tuple[float, bool]]] = defaultdict(list)
-    for name in REAL:
-        index = index_of(read_taxonomy(data / "taxonomies" / REAL[name]), CACHE)
-        prior, rng = Ranker.load(work / f"without-{name}.safetensors"), np.random.default_rng(0)
-        tops = np.flatnonzero((index.descendants >= 60) & (index.descendants <= 250))
-        for top in rng.permutation(tops)[:5]:
-            whole = branch(index, top, bare=False)
-            held = rng.permutation(whole.leaves)[: len(whole.leaves) // 5]
-            rest, parents = whole.without(held)
-            new = whole.known.take(held)
-            evidence, doubts = gather_evidence(rest, new), nonsense(rest, new)
-            for case, ranker in {"adapted": adapted(prior, rest, CACHE), "prior": prior}.items():
-                chances = ranker.probabilities(evidence) * (1 - doubts[:, None])
-                hits = evidence.marks(parents)[np.arange(len(held)), chances.argmax(axis=1)]
-                found[case] += zip(chances.max(axis=1), hits, strict=True)
-    for case, rows in found.items():
-        stated, hits = np.array(rows).T
-        print(
-            f"{len(rows)} leaves of small branches, {case}: top1 {hits.mean():.3f}, stated "
-            f"{stated.mean():.3f}, calibration error {calibration_error(stated, hits):.3f}"
-        )
-
-
-def main(data: str, work: str, *cases: str) -> None:
-    for name in cases or (*HELD_OUT, *EXPANSION, "small", "made_up"):
+def main(data: str, *cases: str) -> None:
+    for name in cases or (*HELD_OUT, *EXPANSION, "unrelated", "made_up"):
         if name in EXPANSION:
             expansion(name, Path(data))
-        elif name == "small":
-            small(Path(data), Path(work))
+        elif name == "unrelated":
+            unrelated()
         elif name == "made_up":
             made_up(Path(data))
         else:
-            real(name, Path(data), Path(work))
+            file, count = HELD_OUT[name]
+            show(name, *held_out(read_taxonomy(Path(data, file)), count, seed=0))
 
 
 if __name__ == "__main__":

@@ -14,14 +14,15 @@ from nsc.clouds.frame_clouds import Measure, Reference
 from nsc.clouds.gather import gather
 from nsc.clouds.reference import setup_of, ship
 from nsc.clouds.sources import extraction_for
+from nsc.options.heuristic import Heuristic
 from nsc.options.run import Options
 
 _ARC = ("fruit", "apple")
 
 
-def measured() -> tuple[str, dict[str, Measure]]:
+def measured(heuristic: str) -> tuple[str, dict[str, Measure]]:
     """No measure depends on the terms. With gold, the baselines take theirs too."""
-    options = Options()
+    options = Options(heuristic=Heuristic(heuristic))
     clouds = gather(_ARC, options)
     assert clouds.frames
     states = clouds.frames.reference
@@ -32,4 +33,4 @@ def measured() -> tuple[str, dict[str, Measure]]:
 
 
 if __name__ == "__main__":
-    ship(*measured())
+    ship(dict(map(measured, ("containment", "learned"))))

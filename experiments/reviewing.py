@@ -1,49 +1,50 @@
 """Replay a reviewer who is always right, and plot edge F1 against the decisions that it takes.
 
-Run it from the checkout, with the data in ../shared/data.
+It takes one branch from each of four taxonomies that no weight was fitted on, as bare labels under
+a given root. Run it from the checkout, with the data in ../shared/data.
 
 Examples:
     python -m experiments.reviewing
-    python -m experiments.reviewing heuristic=learned heuristic.weights=without-UAT.rdf.safetensors
+    python -m experiments.reviewing heuristic=containment
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import networkx as nx
+import hydra
 import numpy as np
 from matplotlib.figure import Figure
 from omegaconf import DictConfig
 
 from experiments.study import BLUE, GREY, ORANGE, arguments, save_figure, save_rows
+from nsc import Concept, Constraints, read_taxonomy
 from nsc.api import pipeline
-from nsc.api.inputs import as_gold, concepts_of
+from nsc.api.scores import Result
 from nsc.cli.config import to_options
-from nsc.cli.launch import launch, recorded
+from nsc.cli.jobs import job
+from nsc.cli.launch import launch
+from nsc.cli.recording import recorded
+from nsc.cli.schema import CONF_DIR
+from nsc.evaluation.branches import branch_benchmark
 from nsc.options.run import Options
 from nsc.pages.review.queue import ranked_terms, sizes_below, sureness
 from nsc.pages.review.session import Review
 from nsc.pages.review.steps import Steps
-from nsc.result import Result
-from nsc.taxonomy.taxonomy import Taxonomy, read_taxonomy
 
-UAT = Path("../shared/data/taxonomies/UAT.rdf")
-BRANCHES = ("Galaxies", "Variable stars", "Stellar physics")
+DEV = Path("../shared/data/collection/dev")
+TAXONOMIES = ("anzsrc_seo", "open_images", "stw", "unspsc")
 TARGET = 0.9
-ORDERS = 5
+ORDERS = 3
 
 
-def branch(taxonomy: Taxonomy, label: str) -> Taxonomy:
-    top = taxonomy.find(label)
-    kept = {top, *nx.descendants(taxonomy.graph, top)}
-    concepts = {id_: taxonomy.concepts[id_] for id_ in taxonomy.graph if id_ in kept}
-    return Taxonomy(concepts, [arc for arc in taxonomy.graph.edges if kept.issuperset(arc)])
-
-
-def draft(known: Taxonomy, options: Options) -> Result:
-    concepts = concepts_of(known, options)
-    return pipeline.run(concepts, as_gold(known, concepts, complete=True), options)
+def draft(name: str, options: Options) -> Result:
+    branch = branch_benchmark(read_taxonomy(DEV / f"{name}.tsv"), limit=1)
+    [tree] = branch.trees
+    concepts = {key: Concept(branch.described[key].label) for key in tree.terms}
+    rooted = replace(options, constraints=Constraints(root=tree.root))
+    return pipeline.run(concepts, tree.gold, rooted)
 
 
 def replay(
@@ -89,13 +90,15 @@ def _correct(review: Review, term: int, true: list[int]) -> Iterator[None]:
         yield
 
 
+@hydra.main(config_path=str(CONF_DIR), config_name="config", version_base="1.3")
+@job
 def main(cfg: DictConfig) -> None:
     with recorded(cfg, "reviewing") as (output, run):
-        options, uat, rows = to_options(cfg), read_taxonomy(UAT), []
-        figure = Figure(figsize=(3.6 * len(BRANCHES), 3.2), layout="constrained")
-        panels = figure.subplots(1, len(BRANCHES), sharey=True)
-        for label, axes in zip(BRANCHES, panels, strict=True):
-            result = draft(branch(uat, label), options)
+        options, rows = to_options(cfg), []
+        figure = Figure(figsize=(3.6 * len(TAXONOMIES), 3.2), layout="constrained")
+        panels = figure.subplots(1, len(TAXONOMIES), sharey=True)
+        for label, axes in zip(TAXONOMIES, panels, strict=True):
+            result = draft(label, options)
             queued, unaided = replay(result), replay(result, follow=False)
             shuffled = [replay(result, seed) for seed in range(ORDERS)]
             for seed, curve in enumerate(shuffled):
@@ -109,7 +112,7 @@ def main(cfg: DictConfig) -> None:
             random = float(np.mean([len(curve) - 1 for curve in shuffled]))
             rows.append(
                 {
-                    "branch": label,
+                    "taxonomy": label,
                     "draft_f1": queued[0],
                     "queue": len(queued) - 1,
                     "unaided": len(unaided) - 1,
@@ -126,4 +129,4 @@ def main(cfg: DictConfig) -> None:
 
 
 if __name__ == "__main__":
-    launch("config", main, arguments("model.quantize=int8", "resamples=0"))
+    launch(main, arguments("heuristic=learned", "model.quantize=int8", "resamples=0"))

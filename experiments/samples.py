@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,12 +14,66 @@ from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.gather import gather
 from nsc.evaluation.benchmark import PairBenchmark
 from nsc.evaluation.benchmark_files import read_benchmark
-from nsc.fitting.lessons import Lesson, joined, lessons_of, with_strangers
-from nsc.graph.metrics import Arc
+from nsc.evaluation.graph_metrics import Arc
 from nsc.options.run import Options
 from nsc.scoring.arc_table import ArcTable
 from nsc.scoring.containment import relatedness_logs, sources
 from nsc.scoring.relatedness import relatedness
+from nsc.training.lists import parents_in
+
+
+@dataclass(frozen=True, eq=False)
+class TermList:
+    """`ancestors` maps each term of the list to all those above it, in the list or not."""
+
+    ancestors: Mapping[int, frozenset[int]]
+
+    def __len__(self) -> int:
+        return len(self.ancestors)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        return np.array(list(self.ancestors), dtype=int)
+
+    @cached_property
+    def above(self) -> np.ndarray:
+        """[n, n]: whether the one is an ancestor of the other."""
+        place = {row: at for at, row in enumerate(self.ancestors)}
+        above = np.zeros((len(self), len(self)), bool)
+        for at, higher in enumerate(self.ancestors.values()):
+            above[[place[row] for row in higher if row in place], at] = True
+        return above
+
+    @cached_property
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        parents, children = np.nonzero(~np.eye(len(self), dtype=bool))
+        return parents, children
+
+    def take(self, kept: np.ndarray) -> "TermList":
+        return TermList({row: self.ancestors[row] for row in self.rows[kept].tolist()})
+
+    def some(self, count: int, rng: np.random.Generator) -> "TermList":
+        return self.take(rng.permutation(len(self))[:count])
+
+
+def term_list(arcs: Sequence[tuple[int, int]]) -> TermList:
+    graph = nx.DiGraph(arcs)
+    return TermList({node: frozenset(nx.ancestors(graph, node)) for node in sorted(graph)})
+
+
+def joined(lists: Sequence[TermList]) -> TermList:
+    """One list of all the lists' terms. Terms of different trees count as unrelated."""
+    ancestors: dict[int, frozenset[int]] = {}
+    for row, higher in (item for one in lists for item in one.ancestors.items()):
+        ancestors[row] = higher.union(ancestors.get(row, ()))
+    return TermList({row: ancestors[row] for row in sorted(ancestors)})
+
+
+def with_strangers(
+    one: TermList, others: Sequence[TermList], count: int, rng: np.random.Generator
+) -> TermList:
+    strangers = [others[i].some(1, rng) for i in rng.integers(len(others), size=count)]
+    return joined([one, *strangers])
 
 
 @dataclass(frozen=True)
@@ -55,47 +110,48 @@ class Lists:
     """
 
     share: float
-    lessons: Sequence[Lesson]
+    term_lists: Sequence[TermList]
     ends: np.ndarray
     children: Tensor
     sample: Sample
 
     @classmethod
     def of(
-        cls, share: float, clouds: CloudSet, lessons: Sequence[Lesson], names: Collection[str]
+        cls, share: float, clouds: CloudSet, term_lists: Sequence[TermList], names: Collection[str]
     ) -> "Lists":
-        lessons = [lesson for lesson in lessons if len(lesson.rows) > 1]
-        starts = np.cumsum([0, *(len(lesson.rows) for lesson in lessons)])
-        ends = np.hstack([lesson.rows[np.array(lesson.pairs)] for lesson in lessons])
-        children = np.hstack([one.pairs[1] + at for one, at in zip(lessons, starts, strict=False)])
-        true = np.concatenate([lesson.answers[:, 0] for lesson in lessons])
+        term_lists = [listed for listed in term_lists if len(listed.rows) > 1]
+        starts = np.cumsum([0, *(len(listed.rows) for listed in term_lists)])
+        ends = np.hstack([listed.rows[np.array(listed.pairs)] for listed in term_lists])
+        children = np.hstack(
+            [one.pairs[1] + at for one, at in zip(term_lists, starts, strict=False)]
+        )
+        true = np.concatenate([parents_in(listed.above)[listed.pairs] for listed in term_lists])
         return cls(
-            share, lessons, ends, torch.tensor(children), Sample.of(clouds, ends, true, names)
+            share, term_lists, ends, torch.tensor(children), Sample.of(clouds, ends, true, names)
         )
 
     @property
     def size(self) -> int:
-        return sum(len(lesson.rows) for lesson in self.lessons)
+        return sum(len(listed.rows) for listed in self.term_lists)
 
     def tables(self, odds: Tensor, readings: Mapping[str, Tensor]) -> Iterator[ArcTable]:
         """Each list as the choice would get it."""
         stop = 0
-        for lesson in self.lessons:
-            parents, children = lesson.pairs
+        for listed in self.term_lists:
+            parents, children = listed.pairs
             rows = slice(stop, stop := stop + len(parents))
             own, related = odds[rows].numpy(), self.sample.related[rows]
             found = {name: values[rows].numpy() for name, values in readings.items()}
             yield ArcTable(
-                len(lesson.rows), parents, children, "", own, related, log_odds=own, readings=found
+                len(listed.rows), parents, children, "", own, related, log_odds=own, readings=found
             )
 
 
-def whole_trees(clouds: CloudSet, trees: Sequence[Sequence[Arc]]) -> list[Lesson]:
-    rng, rows = np.random.default_rng(0), clouds.rows
-    return [one for arcs in trees for one in lessons_of([(rows[a], rows[b]) for a, b in arcs], rng)]
+def whole_trees(clouds: CloudSet, trees: Sequence[Sequence[Arc]]) -> list[TermList]:
+    return [term_list([(clouds.rows[a], clouds.rows[b]) for a, b in arcs]) for arcs in trees]
 
 
-def as_users_bring(trees: Sequence[Lesson], domains: int) -> list[Lesson]:
+def as_users_bring(trees: Sequence[TermList], domains: int) -> list[TermList]:
     """The trees, then short lists with strangers, then lists of up to that many domains."""
     rng = np.random.default_rng(0)
     short = (one.some(int(rng.integers(3, 12)), rng) for one in trees)
@@ -106,7 +162,7 @@ def as_users_bring(trees: Sequence[Lesson], domains: int) -> list[Lesson]:
     ]
 
 
-def mostly_leaves(trees: Sequence[Lesson], count: int) -> list[Lesson]:
+def mostly_leaves(trees: Sequence[TermList], count: int) -> list[TermList]:
     """Lists of leaves from a few trees. A third of them keep some parents too."""
     rng, lists = np.random.default_rng(0), []
     for number in range(count):
@@ -119,7 +175,7 @@ def mostly_leaves(trees: Sequence[Lesson], count: int) -> list[Lesson]:
     return lists
 
 
-def _several(trees: Sequence[Lesson], most: int, rng: np.random.Generator) -> Lesson:
+def _several(trees: Sequence[TermList], most: int, rng: np.random.Generator) -> TermList:
     return joined([trees[i] for i in rng.permutation(len(trees))[: rng.integers(2, most + 1)]])
 
 

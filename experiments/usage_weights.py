@@ -16,6 +16,7 @@ from torch.nn import functional
 
 from experiments.made_up import renamed
 from experiments.samples import Lists, as_users_bring, whole_trees
+from experiments.study import read_trees
 from experiments.weights import (
     COMMON,
     NAMES,
@@ -29,7 +30,6 @@ from experiments.weights import (
 )
 from nsc.clouds.gather import gather, with_extras
 from nsc.evaluation.benchmark import TreeBenchmark
-from nsc.evaluation.benchmark_files import read_benchmark
 from nsc.options.run import Options
 from nsc.scoring import containment_weights
 from nsc.scoring.readings import weighted
@@ -77,8 +77,7 @@ class Taught:
 
 
 def main(data: str) -> None:
-    benchmark, options = read_benchmark("trees", COMMON), with_corpus(data)
-    assert isinstance(benchmark, TreeBenchmark)
+    benchmark, options = read_trees(COMMON), with_corpus(data)
     parents = {parent for parent, _ in benchmark.arcs}
     leaves = [term for term in benchmark.terms if term not in parents][::2]
     with renamed(benchmark.terms, leaves, options) as (names, reading):

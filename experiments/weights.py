@@ -20,6 +20,7 @@ from torch.nn import functional
 from experiments.samples import (
     Lists,
     Sample,
+    TermList,
     as_users_bring,
     mostly_leaves,
     read_pairs,
@@ -30,16 +31,15 @@ from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.gather import gather
 from nsc.evaluation.benchmark import TreeBenchmark
 from nsc.evaluation.benchmark_files import read_benchmark
-from nsc.fitting.descent import choice_losses
-from nsc.fitting.lessons import Lesson
-from nsc.graph.chances import Contest
-from nsc.graph.choice import calibration_inputs, choose
+from nsc.graph.choice import choose
 from nsc.graph.constraints import Pins
-from nsc.graph.family import family_evidence, family_parts, flatness_signs
 from nsc.options.run import Options
-from nsc.scoring.arc_table import ArcTable, ListWeights
+from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.candidates import Candidates
 from nsc.scoring.containment import parent_odds
+from nsc.scoring.family import family_evidence, family_parts, flatness_signs
 from nsc.scoring.readings import weighted
+from nsc.scoring.reranker import LinearReranker, calibration_inputs, fit_calibration
 
 COMMON = Path(__file__).parent / "data" / "common_train.tsv"
 SCORING = Path(__file__).parents[1] / "nsc" / "scoring"
@@ -113,7 +113,7 @@ def main(data: str) -> None:
 
 def read_trees(
     path: Path, options: Options, limit: int | None = None
-) -> tuple[CloudSet, list[Lesson]]:
+) -> tuple[CloudSet, list[TermList]]:
     benchmark = read_benchmark("trees", path, limit=limit)
     assert isinstance(benchmark, TreeBenchmark)
     clouds = gather(benchmark.terms, options)
@@ -167,7 +167,7 @@ def _fit_pairs(
 def _fit_family(weights: Weights, lists: Sequence[Lists]) -> Weights:
     found = [
         _side_by_side(
-            [(t, family_evidence(t.order, t, _contest(t))) for t in _tables(weights, one)]
+            [(t, family_evidence(t.order, t, _candidates(t))) for t in _tables(weights, one)]
         )
         for one in lists
     ]
@@ -179,12 +179,12 @@ def _fit_family(weights: Weights, lists: Sequence[Lists]) -> Weights:
 
 def _fit_flatness(weights: Weights, lists: Sequence[Lists]) -> Weights:
     def signs(table: ArcTable) -> dict[str, np.ndarray | float]:
-        contest = _contest(table)
+        candidates = _candidates(table)
         odds = (
             table.order
-            + family_parts(table.order, table, contest, rounded(weights)["family"])["list"]
+            + family_parts(table.order, table, candidates, rounded(weights)["family"])["list"]
         )
-        return {"odds": odds, **flatness_signs(odds, table, contest)}
+        return {"odds": odds, **flatness_signs(odds, table, candidates)}
 
     def loss(free: Weights) -> Tensor:
         odds = [f["odds"] - functional.softplus(weighted(f, free["flatness"])) for f in found]
@@ -197,11 +197,11 @@ def _fit_flatness(weights: Weights, lists: Sequence[Lists]) -> Weights:
 def _fit_calibration(weights: Weights, lists: Sequence[Lists]) -> Weights:
     """A logistic regression on the arcs that are worth drawing, or nearly."""
     plain, found = rounded(weights), []
-    family = ListWeights(family=plain["family"] | plain["flatness"])
+    family = LinearReranker(family=plain["family"] | plain["flatness"])
     for one in lists:
         inputs = []
         for table in _tables(weights, one):
-            choice = choose(replace(table, list_weights=family), Pins())
+            choice = choose(replace(table, reranker=family), Pins())
             assert choice.odds is not None and choice.chances is not None
             odds = choice.odds - choice.parts["crowding"]
             inputs.append(
@@ -213,16 +213,11 @@ def _fit_calibration(weights: Weights, lists: Sequence[Lists]) -> Weights:
             ({name: columns[name][kept] for name in CALIBRATION}, one.sample.true[kept].float())
         )
 
-    def loss(free: Weights) -> Tensor:
-        wrong = (
-            functional.binary_cross_entropy_with_logits(weighted(f, free["calibration"]), true)
-            for f, true in found
-        )
-        return torch.stack(
-            [one.share * value for one, value in zip(lists, wrong, strict=True)]
-        ).sum()
-
-    return minimise(loss, {"calibration": dict.fromkeys(CALIBRATION, 0.0)})
+    shares = [np.full(len(t), one.share / len(t)) for one, (_, t) in zip(lists, found, strict=True)]
+    stacked = {name: np.hstack([f[name] for f, _ in found]) for name in CALIBRATION}
+    right = np.hstack([true for _, true in found]) > 0
+    fitted = fit_calibration(stacked, right, np.hstack(shares) * len(right))
+    return {"calibration": {name: torch.tensor(value) for name, value in fitted.items()}}
 
 
 def _with_corpus(weights: Weights, lists: Sequence[Lists]) -> Weights:
@@ -260,8 +255,8 @@ def _tables(weights: Weights, lists: Lists) -> list[ArcTable]:
     return list(lists.tables(odds_of(weights, lists.sample), readings))
 
 
-def _contest(table: ArcTable) -> Contest:
-    return Contest(table.parents, table.children, table.size, table.reverse)
+def _candidates(table: ArcTable) -> Candidates:
+    return Candidates(table.parents, table.children, table.size, table.reverse)
 
 
 def _side_by_side(
@@ -277,7 +272,10 @@ def choice_loss(odds: Sequence[Tensor], lists: Sequence[Lists]) -> Tensor:
     """Minus the log of each child's chance of picking a true parent, or rightly none."""
     total = torch.zeros(())
     for logs, one in zip(odds, lists, strict=True):
-        losses = choice_losses(logs.clip(-30, 30).exp(), one.children, one.sample.true, one.size)
+        weights, zeros = logs.clip(-30, 30).exp(), logs.new_zeros(one.size)
+        every = 1 + zeros.index_add(0, one.children, weights)
+        right = zeros.index_add(0, one.children, weights * one.sample.true)
+        losses = every.log() - (right + (right == 0)).log()
         total = total + one.share * losses.mean()
     return total
 

@@ -10,23 +10,24 @@ if TYPE_CHECKING:
     from nsc.api.clouds import Clouds
     from nsc.api.encoder import Encoder
     from nsc.api.pipeline import discover, score_pairs
-    from nsc.api.scores import Scores
+    from nsc.api.scores import Result, Scores, load
     from nsc.concept import Concept
     from nsc.conceptor import Conceptor
-    from nsc.conceptor.conceptor_files import load_conceptor
+    from nsc.conceptor.layered import load_conceptor
+    from nsc.options.chat import Chat, RequestsWritten
     from nsc.options.contexts import Contexts, Corpus
     from nsc.options.heuristic import Heuristic, Kernel
     from nsc.options.model import Engine, Model, Trainer
     from nsc.options.search import Anneal, Constraints, Exact, Objective, Tree
     from nsc.placing.placements import Placement, Placements, place
-    from nsc.result import Result
-    from nsc.storage.run_folder import load
     from nsc.taxonomy.gold import Gold
     from nsc.taxonomy.taxonomy import Taxonomy, read_taxonomy
-    from nsc.workbench.asymmetry import erasure_asymmetry
+    from nsc.workbench.causal import causal_test
+    from nsc.workbench.layer_profile import layer_profile
 
 __all__ = [
     "Anneal",
+    "Chat",
     "Clouds",
     "Concept",
     "Conceptor",
@@ -44,14 +45,16 @@ __all__ = [
     "Objective",
     "Placement",
     "Placements",
+    "RequestsWritten",
     "Result",
     "Scores",
     "Taxonomy",
     "Trainer",
     "Tree",
     "__version__",
+    "causal_test",
     "discover",
-    "erasure_asymmetry",
+    "layer_profile",
     "load",
     "load_conceptor",
     "place",
@@ -64,19 +67,19 @@ _HOMES = {
     "nsc.placing.placements": ("Placement", "Placements", "place"),
     "nsc.api.clouds": ("Clouds",),
     "nsc.api.encoder": ("Encoder",),
-    "nsc.api.scores": ("Scores",),
+    "nsc.api.scores": ("Result", "Scores", "load"),
     "nsc.taxonomy.taxonomy": ("Taxonomy", "read_taxonomy"),
     "nsc.concept": ("Concept",),
     "nsc.api.pipeline": ("discover", "score_pairs"),
     "nsc.conceptor": ("Conceptor",),
-    "nsc.conceptor.conceptor_files": ("load_conceptor",),
-    "nsc.workbench.asymmetry": ("erasure_asymmetry",),
+    "nsc.conceptor.layered": ("load_conceptor",),
+    "nsc.workbench.causal": ("causal_test",),
+    "nsc.workbench.layer_profile": ("layer_profile",),
     "nsc.options.model": ("Engine", "Model", "Trainer"),
     "nsc.taxonomy.gold": ("Gold",),
     "nsc.options.search": ("Anneal", "Constraints", "Exact", "Objective", "Tree"),
     "nsc.options.heuristic": ("Heuristic", "Kernel"),
-    "nsc.result": ("Result",),
-    "nsc.storage.run_folder": ("load",),
+    "nsc.options.chat": ("Chat", "RequestsWritten"),
     "nsc.options.contexts": ("Contexts", "Corpus"),
 }
 

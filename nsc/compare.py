@@ -9,17 +9,18 @@ Examples:
 """
 
 import math
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 
+import hydra
 from omegaconf import DictConfig, ListConfig
 
-from nsc.cli.arguments import parse_arguments
-from nsc.cli.failures import plain_failures
-from nsc.cli.launch import claimed, launch, tracked
-from nsc.cli.overrides import key_of
+from nsc.cli.jobs import job
+from nsc.cli.launch import launch
+from nsc.cli.overrides import key_of, spelt
+from nsc.cli.recording import claimed, tracked
 from nsc.cli.saved_runs import expand_folders, open_run
+from nsc.cli.schema import CONF_DIR
 from nsc.files import literal, write_text
 from nsc.pages.report.comparison_page import Comparison, render_comparison, require_run_count
 from nsc.tracking.store import find_store
@@ -28,9 +29,11 @@ _KEYS = ("runs", "output_dir", "tracking")
 _PAGE = "compare.html"
 
 
-def main(cfg: DictConfig, arguments: Sequence[str] = ()) -> None:
+@hydra.main(config_path=str(CONF_DIR), config_name="compare", version_base="1.3")
+@job
+def main(cfg: DictConfig) -> None:
     listed = cfg.runs if isinstance(cfg.runs, ListConfig) else filter(None, [cfg.runs])
-    names = expand_folders([*arguments, *map(str, listed)])
+    names = expand_folders(list(map(str, listed)))
     require_run_count(len(names))
     store = find_store(cfg.tracking.uri)
     with claimed(cfg, "compare", [_PAGE]) as output:
@@ -48,12 +51,18 @@ def main(cfg: DictConfig, arguments: Sequence[str] = ()) -> None:
     print(f"\nOpen {output.path / _PAGE}")
 
 
-def start(argv: Sequence[str]) -> None:
+def start(argv: Sequence[str] | None = None) -> None:
+    launch(main, argv, plain=_with_runs)
+
+
+def _with_runs(arguments: list[str]) -> list[str]:
     """An argument that sets none of this command's keys is a run, as `heuristic=median` is."""
-    with plain_failures():
-        plain = parse_arguments(argv).overrides
-    runs = [text for text in plain if "=" not in text or key_of(text).split(".")[0] not in _KEYS]
-    launch("compare", lambda cfg: main(cfg, runs), [text for text in argv if text not in runs])
+    keys = [text for text in arguments if "=" in text and key_of(text).split(".")[0] in _KEYS]
+    runs = [spelt(literal(text)) for text in arguments if text not in keys]
+    if not runs:
+        return keys
+    runs += [text.partition("=")[2].strip("[]") for text in keys if key_of(text) == "runs"]
+    return [*keys, f"runs=[{','.join(filter(None, runs))}]"]
 
 
 def _summary(comparison: Comparison) -> str:
@@ -70,4 +79,4 @@ def _summary(comparison: Comparison) -> str:
 
 
 if __name__ == "__main__":
-    start(sys.argv[1:])
+    start()

@@ -8,16 +8,24 @@ Examples:
     python -m nsc.evaluate benchmark=expansion benchmark.path=expansion/science
 """
 
+import hydra
 from omegaconf import DictConfig
 
-from nsc.cli.config import to_options
+from nsc.api.benchmarking import evaluate
+from nsc.cli.benchmark_config import to_baselines, to_benchmark, to_overlap
+from nsc.cli.config import refuse_proposing, to_chat, to_options
+from nsc.cli.evaluation_console import show_evaluation
 from nsc.cli.extending import evaluate_expansion
-from nsc.cli.launch import launch, recorded, save_config
-from nsc.evaluation.benchmark_config import to_baselines, to_benchmark, to_overlap
-from nsc.evaluation.campaign import evaluate
+from nsc.cli.jobs import job
+from nsc.cli.launch import launch
+from nsc.cli.recording import recorded, save_config
+from nsc.cli.schema import CONF_DIR
 
 
+@hydra.main(config_path=str(CONF_DIR), config_name="evaluate", version_base="1.3")
+@job
 def main(cfg: DictConfig) -> None:
+    refuse_proposing(cfg)
     if cfg.benchmark.name == "expansion":
         evaluate_expansion(cfg)
         return
@@ -25,15 +33,15 @@ def main(cfg: DictConfig) -> None:
     names = ["config.yaml", "metrics.json", "results.tsv", "predictions.tsv"]
     names += [f"predictions.{name}.tsv" for name in baselines]
     with recorded(cfg, "evaluate", names) as (output, run):
-        options = to_options(cfg)
+        options = to_options(cfg, chat=to_chat(cfg))
         benchmark = to_benchmark(cfg)
         overlap = to_overlap(cfg, benchmark)
         card, provenance = evaluate(benchmark, options, baselines, overlap, output.staging)
         save_config(cfg, output.staging)
         run.log_figures(card.metrics)
-        run.log_tags(provenance | {"fold": benchmark.fold})
-    card.show(str(cfg.benchmark.path), output.path)
+        run.log_provenance(provenance | {"fold": benchmark.fold})
+    show_evaluation(card, benchmark, str(cfg.benchmark.path), output.path)
 
 
 if __name__ == "__main__":
-    launch("evaluate", main)
+    launch(main)

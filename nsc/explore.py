@@ -11,19 +11,24 @@ Examples:
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
+import hydra
 from omegaconf import DictConfig
 
 from nsc.cli.config import as_dict, to_options
-from nsc.cli.launch import launch, recorded, save_config
+from nsc.cli.jobs import job
+from nsc.cli.launch import launch
+from nsc.cli.recording import recorded, save_config
+from nsc.cli.schema import CONF_DIR
 from nsc.errors import NSCError, require_flag
-from nsc.pages.explorer.build import SAMPLE_TEXT, build_index
+from nsc.pages.explorer.build import SAMPLE_TEXT, Indexing, build_index, index_metrics, save_index
 from nsc.pages.explorer.index import Index, read_index
-from nsc.pages.explorer.indexing import Indexing
-from nsc.pages.explorer.saving import index_metrics, save_index
-from nsc.pages.explorer.server import address, listen, make_server
+from nsc.pages.explorer.routes import explorer_app
+from nsc.pages.server import address, listen, quiet_server
 from nsc.text.corpus import fingerprint
 
 
+@hydra.main(config_path=str(CONF_DIR), config_name="explore", version_base="1.3")
+@job
 def main(cfg: DictConfig) -> None:
     require_flag("serve", cfg.serve)
     if cfg.index.path is not None and (cfg.corpus.path is not None or not cfg.serve):
@@ -33,7 +38,7 @@ def main(cfg: DictConfig) -> None:
         saved = cfg.index.path
         index = _build(cfg) if saved is None else read_index(Path(str(saved)).expanduser())
         if listener:
-            server = make_server(index)
+            server = quiet_server(explorer_app(index))
             with suppress(KeyboardInterrupt):
                 print(f"The explorer is at {address(listener)} (Ctrl-C stops it).", flush=True)
                 server.run([listener])
@@ -64,4 +69,4 @@ def _build(cfg: DictConfig) -> Index:
 
 
 if __name__ == "__main__":
-    launch("explore", main)
+    launch(main)

@@ -8,102 +8,132 @@ Examples:
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import hydra
 from omegaconf import DictConfig, ListConfig, OmegaConf
 from rich.console import Console
 from rich.table import Table
 
-from nsc.cli.config import terms_and_gold, to_options
-from nsc.cli.keys import CONF_DIR, group_options
-from nsc.cli.launch import launch, recorded, save_config, tracked
+from nsc.cli.config import as_dict, terms_and_gold, to_options
+from nsc.cli.jobs import job
+from nsc.cli.launch import launch
+from nsc.cli.recording import recorded, save_config
+from nsc.cli.schema import CONF_DIR, group_options
+from nsc.clouds.extraction import model_info
 from nsc.errors import NSCError, require_flag
 from nsc.files import atomic, write_table
-from nsc.models.hub import describe
-from nsc.options.model import Model
 from nsc.options.run import Options
-from nsc.workbench.layer_quality import METRICS, Row, measure_layers, measure_untrained
 
-FILES = ("profile.tsv", "profile.png", "profile.svg", "config.yaml")
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from nsc.workbench.layer_profile import Profile
+
+_FIGURES = ("profile.png", "profile.svg", "profile.pdf")
+_TABLES = ("best", "differences", "terms")
+FILES = ("profile.tsv", *(f"profile.{name}.tsv" for name in _TABLES), *_FIGURES, "config.yaml")
 
 
+@hydra.main(config_path=str(CONF_DIR), config_name="profile", version_base="1.3")
+@job
 def main(cfg: DictConfig) -> None:
+    from nsc.workbench.layer_profile import Profile, for_profile, model_name
+    from nsc.workbench.outcomes import Measurer
+
     with recorded(cfg, "profile", FILES) as (output, run):
-        options = _options(cfg)
+        require_flag("untrained", cfg.untrained)
+        options = for_profile(to_options(cfg))
         terms, gold = terms_and_gold(cfg, options)
-        if not gold or not gold.arcs:
-            raise NSCError("A profile judges each layer on known relations; give gold.file.")
-        profiles: dict[str, list[Row]] = {}
-        for name, model in _models(cfg, options.model).items():
-            own = replace(options, model=model)
-            with tracked(
-                cfg, "profile", name=name, without=("model.name", "model.revision")
-            ) as one:
-                one.log_tags({"mlflow.parentRunId": run.id, "model": name})
-                one.log_tags({"model_revision": describe(model).revision})
-                one.log_params({"model.name": model.name, "model.revision": model.revision})
-                profiles[name] = rows = list(measure_layers(terms, gold, own))
-                rows += measure_untrained(terms, gold, own) if cfg.untrained else ()
-                for layer in dict.fromkeys(row.layer for row in rows):
-                    values = {f"{r.system}/{r.metric}": r.value for r in rows if r.layer == layer}
-                    one.log_metrics(values, step=layer or 0)
-        _save(profiles, output.staging)
+        measurer, by_model = Measurer(terms, gold, options), {}
+        for name, own in {model_name(own): own for own in _models(cfg, options)}.items():
+            params = as_dict(cfg)
+            params["model"] |= {"name": own.model.name, "revision": own.model.revision}
+            with run.child(f"profile {name}", params, "profile") as child:
+                child.log_tags({"model": name, "model_revision": model_info(own).revision})
+                by_model[name] = found = measurer.of_model(own, cfg.untrained)
+                for layer in dict.fromkeys(one.layer for one in found):
+                    values = {f"{o.system}/{o.metric}": o.value for o in found if o.layer == layer}
+                    child.log_metrics(values, step=layer or 0)
+        profile = Profile.of(by_model, measurer.terms, options.seed)
+        _save(profile, output.staging)
         save_config(cfg, output.staging)
-    _show(profiles, output.path)
+    _show(profile, output.path)
 
 
-def _options(cfg: DictConfig) -> Options:
-    require_flag("untrained", cfg.untrained)
-    options = to_options(cfg)
-    if options.heuristic_name in ("learned", "cosine", "frequency") or options.model.module:
-        key = "model.module" if options.model.module else f"heuristic={options.heuristic_name}"
-        raise NSCError(f"{key} is a control here, or reads the same at every layer; leave it out.")
-    if options.modality == "text" and options.contexts.name == "auto":
-        # A corpus is then only counted, so that the model's curves are the same with it.
-        return replace(options, contexts=replace(options.contexts, name="frames"))
-    return options
-
-
-def _models(cfg: DictConfig, base: Model) -> dict[str, Model]:
-    """By the name to show. Each is looked for before any is run."""
+def _models(cfg: DictConfig, options: Options) -> list[Options]:
+    """The options of each model. Each is looked for before any is run."""
     if not isinstance(cfg.models, ListConfig):
         raise NSCError(f"models={cfg.models} is not a list; write 'models=[bert,gpt2]'.")
-    models = []
+    base, models = options.model, []
     for given in map(str, cfg.models):
         name, _, revision = (given, "", "") if Path(given).exists() else given.partition("@")
         if name in group_options()["model"] and not Path(name).exists():
             name = OmegaConf.load(CONF_DIR / "model" / f"{name}.yaml").name
         models.append(replace(base, name=name, revision=revision or None))
-    for model in (models := models or [base]):
-        describe(model)
-    return {f"{m.name}@{m.revision}" if m.revision else str(m.name): m for m in models}
+    chosen = [replace(options, model=model) for model in models or [base]]
+    for own in chosen:
+        model_info(own)
+    return chosen
 
 
-def _save(profiles: dict[str, list[Row]], folder: Path) -> None:
-    from nsc.workbench.profile_figure import profile_figure
+def _save(profile: "Profile", folder: Path) -> None:
+    from matplotlib import rc_context
 
-    lines = ((name, *row) for name, rows in profiles.items() for row in rows)
-    write_table(folder / "profile.tsv", ("model", *Row._fields), lines)
-    short = {Path(name).name: rows for name, rows in profiles.items()}
-    figure = profile_figure(short if len(short) == len(profiles) else profiles)
-    for name in ("profile.png", "profile.svg"):
-        with atomic(folder / name) as scratch:
-            figure.savefig(scratch, dpi=200)
+    from nsc.workbench.profile_figure import STYLE
+
+    tables = {"profile": profile} | {f"profile.{name}": getattr(profile, name) for name in _TABLES}
+    for name, table in tables.items():
+        cells = table.astype(object).where(table.notna(), None)
+        write_table(folder / f"{name}.tsv", list(table), cells.itertuples(index=False))
+    figure = profile.figure()
+    for name in _FIGURES:
+        with atomic(folder / name) as scratch, rc_context(STYLE):
+            figure.savefig(scratch, dpi=300)
 
 
-def _show(profiles: dict[str, list[Row]], folder: Path) -> None:
+def _show(profile: "Profile", folder: Path) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
-    for name, rows in profiles.items():
-        table = Table("system", "layer", "best ancestor", "direction", "edge F1", box=None)
-        cells = {row[:3]: f"{row.value:.2f} [{row.low:.2f}, {row.high:.2f}]" for row in rows}
-        for place, system in enumerate(dict.fromkeys(row.system for row in rows)):
-            own = [row for row in rows if (row.system, row.metric) == (system, METRICS[0])]
-            for layer, *_ in [max(own, key=lambda row: row.value)] if place else own:
-                figures = (cells[layer, system, metric] for metric in METRICS)
-                table.add_row(system, "" if layer is None else str(layer), *figures)
-        console.print(f"\n{name}, with each control at its best layer", style="bold")
+    for name, rows in profile.groupby("model", sort=False):
+        best = profile.best[profile.best.model == name]
+        console.print(f"\n{name}, at the best layer of each measure", style="bold")
+        table = Table("system", "layer", "value", "shuffled", "untrained", "p", box=None)
+        for row in best.itertuples():
+            controls = (
+                f"{value:.2f}".replace("nan", "") for value in (row.shuffled, row.untrained)
+            )
+            p_value = f"{row.p_value:.3f}{'*' * row.significant}"
+            table.add_row(row.system, str(row.layer), _interval(row), *controls, p_value)
         console.print(table)
+        console.print("* significant, allowing for the choice of layer and for the other measures")
+        heuristic = rows.iloc[0]
+        console.print(
+            f"{heuristic.system} reads {heuristic.position or 'its clouds'}. _own reads the term's "
+            "own tokens, and _slot the slot of a broader term.\n"
+        )
+        console.print(_of_graphs(rows))
     console.print(f"Files:  {folder}\nFigure: {folder / 'profile.png'}", soft_wrap=True)
 
 
+def _of_graphs(rows: "pd.DataFrame") -> Table:
+    """The heuristic by layer, and each control at the layer that is best for the metric."""
+    metrics = ["best_ancestor", "direction_accuracy", "edge_f1"]
+    table = Table("system", "layer", "best ancestor", "direction", "edge F1", box=None)
+    systems = rows[rows.metric.isin(metrics)].groupby("system", sort=False)
+    for place, (system, own) in enumerate(systems):
+        if place:
+            tops = own.loc[own.groupby("metric", sort=False).value.idxmax()]
+            layers = "/".join(map(str, tops.layer.dropna()))
+            table.add_row(system, layers, *map(_interval, tops.itertuples()))
+            continue
+        for layer, at in own.groupby("layer"):
+            table.add_row(system, str(layer), *map(_interval, at.itertuples()))
+    return table
+
+
+def _interval(row: Any) -> str:
+    return f"{row.value:.2f} [{row.low:.2f}, {row.high:.2f}]"
+
+
 if __name__ == "__main__":
-    launch("profile", main)
+    launch(main)

@@ -1,10 +1,9 @@
 """What a run found: the value that reports, files and tracking read."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -18,10 +17,8 @@ from nsc.graph.constraints import pin
 from nsc.graph.ranking import RankedParent
 from nsc.options.search import Constraints
 from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.spectral import SPECTRAL
 from nsc.taxonomy.gold import Gold
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ class Coverage:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Result:
+class ResultData:
     """A concept graph with its evidence.
 
     Attributes:
@@ -55,7 +52,8 @@ class Result:
         quotes: by child and then parent, sentences of the corpus that state the relation.
         slot_words: by term and kind of slot, the words that the model puts there.
         notes: what the user should know before quoting the result.
-        provenance: the release, model revision, layer, heuristic and corpus fingerprint.
+        provenance: the release, model revision, layer, heuristic and corpus fingerprint, with the
+            `clouds` that were read, their `position`, and the sources' `shares`.
         timings: seconds by stage.
         config: the resolved config.
     """
@@ -79,6 +77,13 @@ class Result:
     provenance: dict[str, str] = field(default_factory=dict)
     timings: dict[str, float] = field(default_factory=dict)
     config: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        """The heuristic's name, which says so if breadth scaled its clouds."""
+        heuristic = self.pairs.heuristic
+        scaled = "breadth" in self.pairs.readings and heuristic in (*SPECTRAL, "custom")
+        return f"{heuristic} with breadth" if scaled else heuristic
 
     @cached_property
     def scores(self) -> np.ndarray:
@@ -114,29 +119,6 @@ class Result:
         """What decided among each child's parents."""
         return choose(self.pairs, pin(self.constraints, self.terms))
 
-    def solve(self, constraints: Constraints | None = None, **options: Any) -> "Result":
-        """The graph of the same scores under other constraints, with no model and no cache."""
-        from nsc.api.scores import Scores
-
-        return Scores.of(self).solve(constraints, **options)
-
-    def save(self, folder: str | Path) -> None:
-        """Write the files of a run, which `nsc.load` reads back."""
-        from nsc.storage.run_folder import save
-
-        save(self, folder)
-
-    def plot(self, kind: str = "graph", *, terms: Iterable[str] | None = None) -> "Figure":
-        """A matplotlib figure of the `graph`, the score `matrix` or the `clouds`, of some terms."""
-        from nsc.graph.figures import result_figure
-
-        return result_figure(self, kind, terms)
-
-    def _repr_png_(self) -> bytes | None:
-        from nsc.graph.figures import MOST_TERMS, as_png
-
-        return as_png(self.plot()) if len(self.terms) <= MOST_TERMS["graph"] else None
-
     def __repr__(self) -> str:
         return f"<nsc.Result: {len(self.terms)} terms, {self.graph.number_of_edges()} arcs>"
 
@@ -144,7 +126,7 @@ class Result:
 class _Conceptors(Mapping[str, Conceptor]):
     """Each term's conceptor, fitted when asked for, since a long list's would fill memory."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: ResultData) -> None:
         self._clouds, self._correlations, self._aperture = (
             result.clouds,
             result.correlations,

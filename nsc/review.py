@@ -14,30 +14,34 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import hydra
 from omegaconf import DictConfig
 
-from nsc.cli.arguments import parse_arguments
-from nsc.cli.failures import plain_failures
+from nsc.cli.jobs import job
 from nsc.cli.launch import launch
+from nsc.cli.overrides import key_of, spelt
+from nsc.cli.schema import CONF_DIR
 from nsc.errors import NSCError, require_flag
-from nsc.output_folder import hold
+from nsc.files import literal
 from nsc.pages.review.extensions import with_whole_taxonomy
 from nsc.pages.review.routes import review_app
 from nsc.pages.review.session import Review
 from nsc.pages.server import address, listen, quiet_server
-from nsc.result import Result
+from nsc.result import ResultData
+from nsc.storage.output_folder import hold
 from nsc.storage.run_folder import read
 from nsc.tracking.reviews import record_review
 
 
-def main(cfg: DictConfig, arguments: Sequence[str] = ()) -> None:
+@hydra.main(config_path=str(CONF_DIR), config_name="review", version_base="1.3")
+@job
+def main(cfg: DictConfig) -> None:
     require_flag("follow", cfg.follow)
-    named = [*arguments, *([] if cfg.folder is None else [str(cfg.folder)])]
-    if len(named) != 1:
-        raise NSCError("Give one folder to review, as in `python -m nsc.review out`.")
-    folder = Path(named[0]).expanduser().absolute()
+    if cfg.folder is None:
+        raise NSCError("Give the folder to review, as in `python -m nsc.review out`.")
+    folder = Path(cfg.folder).expanduser().absolute()
     with listen(cfg.port) as listener:
-        result = Result(**read(folder, clouds=False))
+        result = ResultData(**read(folder, clouds=False))
         with hold(folder):
             review = Review(with_whole_taxonomy(result, folder), folder, follow=cfg.follow)
             for misfit in review.now.decided.misfits:
@@ -49,13 +53,20 @@ def main(cfg: DictConfig, arguments: Sequence[str] = ()) -> None:
                 server.run([listener])
 
 
-def start(argv: Sequence[str]) -> None:
-    """A multirun names its folders after their settings, so a folder's name may hold `=` too."""
-    with plain_failures():
-        plain = parse_arguments(argv).overrides
-    folders = [text for text in plain if "=" not in text or Path(text).is_dir()]
-    launch("review", lambda cfg: main(cfg, folders), [text for text in argv if text not in folders])
+def start(argv: Sequence[str] | None = None) -> None:
+    launch(main, argv, plain=_with_folder)
+
+
+def _with_folder(arguments: list[str]) -> list[str]:
+    """A multirun may name its folders after their settings, so a folder's name may hold `=`."""
+    overrides = [
+        f"folder={spelt(literal(text))}" if "=" not in text or Path(text).is_dir() else text
+        for text in arguments
+    ]
+    if list(map(key_of, overrides)).count("folder") > 1:
+        raise NSCError("Give one folder to review, as in `python -m nsc.review out`.")
+    return overrides
 
 
 if __name__ == "__main__":
-    start(sys.argv[1:])
+    start()

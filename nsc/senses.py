@@ -9,18 +9,24 @@ Examples:
 from dataclasses import replace
 from pathlib import Path
 
+import hydra
 from omegaconf import DictConfig
 from rich.console import Console
 from rich.text import Text
 
 from nsc.api.find_senses import find_senses
 from nsc.cli.config import to_options
-from nsc.cli.launch import launch, recorded, save_config
-from nsc.clouds.word_senses import WordSenses
+from nsc.cli.jobs import job
+from nsc.cli.launch import launch
+from nsc.cli.recording import recorded, save_config
+from nsc.cli.schema import CONF_DIR
+from nsc.clouds.senses import WordSenses
 from nsc.errors import NSCError
 from nsc.storage.sense_files import save_senses
 
 
+@hydra.main(config_path=str(CONF_DIR), config_name="senses", version_base="1.3")
+@job
 def main(cfg: DictConfig) -> None:
     with recorded(cfg, "senses", ["senses.tsv", "senses.html", "config.yaml"]) as (output, run):
         term = "" if cfg.term is None else str(cfg.term).strip()
@@ -44,9 +50,11 @@ def main(cfg: DictConfig) -> None:
 
 def _show(senses: WordSenses, folder: Path) -> None:
     console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
-    for name, rows, words in zip(senses.names, senses.members, senses.telling_words(), strict=True):
-        size = f"  {len(rows)} of {len(senses.cloud.states)} contexts  "
-        console.print(Text.assemble("\n", (name, "bold"), size, (", ".join(words), "dim")))
+    described = zip(senses.labels, senses.members, senses.telling_words(), strict=True)
+    for label, rows, words in described:
+        size = f"  {len(rows)} of {len(senses.cloud.states)} contexts"
+        near = f", often with {', '.join(words)}" if words else ""
+        console.print(Text.assemble("\n", (label, "bold"), size, near))
         for before, word, after in map(senses.context, rows[:3]):
             console.print(Text.assemble("  ", before, (word, "bold"), after))
     if senses.note:
@@ -55,4 +63,4 @@ def _show(senses: WordSenses, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    launch("senses", main)
+    launch(main)

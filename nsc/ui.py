@@ -4,13 +4,18 @@ nsc ui                                 the runs in ./mlruns
 nsc ui port=5050 tracking.uri=old/mlruns
 """
 
+import hydra
 from omegaconf import DictConfig
 
+from nsc.cli.jobs import job
 from nsc.cli.launch import launch
+from nsc.cli.schema import CONF_DIR
 from nsc.tracking.server import serve
 from nsc.tracking.store import find_store, require_server
 
 
+@hydra.main(config_path=str(CONF_DIR), config_name="ui", version_base="1.3")
+@job
 def main(cfg: DictConfig) -> None:
     store = find_store(cfg.tracking.uri)
     if store.is_server:
@@ -27,4 +32,4 @@ def main(cfg: DictConfig) -> None:
 
 
 if __name__ == "__main__":
-    launch("ui", main)
+    launch(main)

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import nsc
-from nsc.cli.compose import CONF_DIR
 from nsc.cli.config import as_dict, to_options
+from nsc.cli.schema import CONF_DIR
 from nsc.options.run import Options
 from nsc.storage.run_config import to_config
 
@@ -66,7 +66,8 @@ def test_importing_the_library_loads_no_framework():
 def test_the_library_and_the_config_share_names_and_defaults(config):
     spelt_out = nsc.Objective(**nsc.Objective().weights._asdict())
     assert to_options(config("config")) == Options(objective=spelt_out)
-    composed, written = as_dict(config("config")), to_config(TERMS, None, Options())
+    asking = Options(chat=nsc.Chat("any", requests="ask.jsonl"))
+    composed, written = as_dict(config("config")), to_config(TERMS, None, asking)
     assert composed.keys() == written.keys()
     for key, group in composed.items():
         if isinstance(group, dict):
@@ -81,4 +82,6 @@ def test_every_option_of_a_group_declares_the_same_keys(config, group):
     for option in (CONF_DIR / group).glob("*.yaml"):
         cfg = config("config", f"{group}={option.stem}", "corpus.path=books")
         assert set(cfg[group]) == keys
-        to_options(cfg)
+        to_options(
+            cfg, chat=nsc.Chat("any", requests="ask.jsonl") if option.stem == "chat" else None
+        )

@@ -65,7 +65,7 @@ def test_two_layers_of_a_model_are_run_and_compared(tiny_model, tmp_path):
         f"output_dir={tmp_path}/layers",
         "tracking.experiment=x",
     ]
-    launch("config", run_command.main, ["-m", *model, *task, "solver=tree", "layer=1,2", *places])
+    launch(run_command.main, ["-m", *model, *task, "solver=tree", "layer=1,2", *places])
     assert compared(tmp_path / "layers", f"{tmp_path}/layers") == ["layer=1", "layer=2"]
     data = page_data((tmp_path / "layers" / "compare.html").read_text())
     results = [nsc.load(tmp_path / "layers" / job) for job in ("0-layer-1", "1-layer-2")]

@@ -12,6 +12,7 @@ import pytest
 from nsc.__main__ import VERBS
 from nsc.cli.launch import launch
 from nsc.tracking.entries import flatten
+from tests.chat.stand_in import knowing, serving
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,7 +30,7 @@ def having(language):
 
 def start(verb, arguments):
     module = import_module(f"nsc.{verb}")
-    launch("config" if verb == "run" else verb, module.main, arguments)
+    launch(module.main, arguments)
 
 
 @pytest.fixture(autouse=True)
@@ -54,9 +55,16 @@ def test_every_command_composes(page, capsys):
 
 
 def test_the_tutorial_runs_from_top_to_bottom():
-    for line in "".join(blocks(ROOT / "docs/tutorial.md", "sh")).splitlines():
-        if not line.startswith(("python -m nsc.ui", "python -m nsc.review")):
-            subprocess.run(line.replace("python", sys.executable, 1), shell=True, check=True)
+    script = "".join(blocks(ROOT / "docs/tutorial.md", "sh"))
+    with serving() as server:
+        server.model = knowing({"owl": "bird", "bird": "animal"})
+        for line in re.sub(r"chat\.url=\S+", f"chat.url={server.url}", script).splitlines():
+            verb, rest = command.groups() if (command := COMMAND.match(line)) else (None, "")
+            if verb in ("run", "sweep"):
+                start(verb, shlex.split(rest))
+            elif verb not in ("ui", "review"):
+                subprocess.run(line.replace("python", sys.executable, 1), shell=True, check=True)
+    assert "chat_trust" in Path("draft/result.json").read_text()
     assert "bird\towl" in Path("first/graph.tsv").read_text()
     assert "owl\t9\t9\tboth" in Path("second/coverage.tsv").read_text()
     assert "G1\tG2" in Path("draft/graph.tsv").read_text()
@@ -94,6 +102,6 @@ def test_the_published_overlap_with_the_fitted_pairs_is_the_true_one(shared_data
         return {(pair.parent, pair.child) for pair in pairs if pair.grade > 0}
 
     fitted = true("wbless", "val") | true("bless", "val")
+    text = " ".join((ROOT / "docs/accuracy.md").read_text().split())
     for name in ("WBLESS", "BiBLESS", "BLESS"):
-        row = re.search(rf"^\| {name}\b.*", (ROOT / "docs/accuracy.md").read_text(), re.MULTILINE)
-        assert int(row[0].split("|")[5]) == len(true(name.lower(), "auto") & fitted)
+        assert re.search(rf"\b{len(true(name.lower(), 'auto') & fitted)} of {name}'s", text)

@@ -23,7 +23,7 @@ def evaluate(tmp_path, store, monkeypatch):
     def evaluate(text, *overrides):
         (tmp_path / "gold.tsv").write_text(text)
         places = ["benchmark.path=gold.tsv", "output_dir=out", f"tracking.uri={store}"]
-        launch("evaluate", main, [*places, *overrides])
+        launch(main, [*places, *overrides])
         return json.loads((tmp_path / "out" / "metrics.json").read_text())
 
     return evaluate

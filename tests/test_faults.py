@@ -11,7 +11,7 @@ from mlflow import MlflowClient
 from numpy.testing import assert_allclose
 
 import nsc
-from nsc.text.frame_files import load_reference
+from nsc.text.frames import load_reference
 
 TERMS = [f"{a} {b}" for a in load_reference(None)[:12] for b in ("fruit", "tool", "cat", "box")]
 

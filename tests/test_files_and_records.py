@@ -30,7 +30,7 @@ def project(tmp_path, tmp_path_factory, monkeypatch):
 
 
 def start(*argv):
-    launch("config", run.main, [*QUICK, *argv])
+    launch(run.main, [*QUICK, *argv])
 
 
 @pytest.fixture
@@ -112,7 +112,7 @@ def test_a_full_disk_leaves_the_older_result_whole():
 
 def test_results_of_other_commands_and_multiruns_do_not_mix(refusal):
     tuning = ["gold.list=['space>plane']", "n_trials=1", "output_dir=tuned"]
-    launch("sweep", sweep.main, [*QUICK, *tuning])
+    launch(sweep.main, [*QUICK, *tuning])
     assert "results of nsc sweep" in refusal("output_dir=tuned")
     for _ in range(2):
         start("-m", "seed=0,1", "output_dir=many")
@@ -131,7 +131,7 @@ def test_text_that_looks_like_an_interpolation_stays_text():
     np.savez("odd.npz", **STATES, **{term: np.eye(3)[1:]})
     nsc.discover([term, "space"], states="odd.npz", resamples=0, solver="tree").save("0")
     for number in range(2):
-        launch("config", run.main, ["--config", str(number), f"output_dir={number + 1}"])
+        launch(run.main, ["--config", str(number), f"output_dir={number + 1}"])
     assert nsc.load("2").terms == [term, "space"]
     assert term in newest()[1].data.params["terms.list"]
 
@@ -161,7 +161,7 @@ def test_a_full_store_is_named_with_its_cause(capsys):
     start()
     capsys.readouterr()
     with pytest.raises(SystemExit), disk_full_at(find_store().database.stat().st_size):
-        start(f"terms.list={[f'{n:0>99}' for n in range(50)]}", f"gold.file={'x' * 6000}")
+        start(f"gold.list={['space>plane'] * 400}", f"id_prefix={'x' * 6000}")
     (line,) = capsys.readouterr().err.splitlines()
     assert "disk" in line and "autoflush" not in line
 

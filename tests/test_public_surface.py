@@ -7,7 +7,7 @@ from omegaconf import OmegaConf
 
 import nsc
 from nsc.__main__ import VERBS
-from nsc.cli.keys import CONF_DIR
+from nsc.cli.schema import CONF_DIR
 from nsc.options.run import Options
 from nsc.tracking.entries import flatten
 
@@ -20,7 +20,7 @@ def surface(config):
     for name in nsc.__all__:
         yield f"nsc.{name}"
         value = getattr(nsc, name)
-        if callable(value) and name not in ("NSCError", "Result"):
+        if callable(value) and name not in ("NSCError", "RequestsWritten", "Result"):
             for place, p in enumerate(inspect.signature(value).parameters.values()):
                 position = f" at {place}" if p.kind is p.POSITIONAL_OR_KEYWORD else ""
                 yield f"nsc.{name}({p.name}){position}"

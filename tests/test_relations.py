@@ -1,7 +1,7 @@
 import pytest
 
 import nsc
-from nsc.text.example_frames import example_frames
+from nsc.text.frames import example_frames
 
 CAPITALS = [("france", "paris"), ("japan", "tokyo"), ("italy", "rome")]
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import sqlite3
 import tarfile
@@ -15,8 +16,8 @@ import nsc
 from nsc import compare, run, sweep
 from nsc.cli.launch import launch
 from nsc.errors import NSCError
-from nsc.output_folder import claim
 from nsc.pages.explorer.index import read_index
+from nsc.storage.output_folder import claim
 from nsc.tracking.store import connect, find_store
 
 ARCHIVE = Path(__file__).parent / "fixtures" / "release-1.tar.xz"
@@ -60,11 +61,15 @@ def test_a_result_opens_whole_and_is_saved_over_itself():
 def test_its_config_runs_again_from_its_cache_in_the_moved_project():
     def entries():
         found = Path("cache").glob("*/states/*/*")
-        # The release kept no vocabulary, which takes no pass of the model.
-        return {path: path.stat().st_ino for path in found if "vocabulary" not in path.name}
+        # The release kept no vocabulary, and no description of the model.
+        return {
+            path: path.stat().st_ino
+            for path in found
+            if not re.search("vocabulary|-info", path.name)
+        }
 
     before, cached = nsc.load("run"), entries()
-    launch("config", run.main, ["--config", "run", "output_dir=run"])
+    launch(run.main, ["--config", "run", "output_dir=run"])
     assert cached and entries() == cached
     assert_allclose(nsc.load("run").clouds["dog"].states, before.clouds["dog"].states, atol=1e-5)
 
@@ -82,7 +87,7 @@ def test_its_mlflow_runs_are_compared(capsys):
 
 
 def test_its_fitted_weights_give_the_same_scores():
-    launch("config", run.main, ["--config", "learned", "output_dir=again"])
+    launch(run.main, ["--config", "learned", "output_dir=again"])
     assert_allclose(nsc.load("again").scores, nsc.load("learned").scores, rtol=1e-3, atol=1e-5)
 
 
@@ -99,8 +104,8 @@ def test_its_sweep_resumes_with_the_older_trials_scored_again():
     with closing(sqlite3.connect(folder / "study.db")) as database, database:
         database.execute("UPDATE trial_values SET value = 2 WHERE trial_id = 3")
     with pytest.raises(SystemExit):
-        launch("sweep", sweep.main, [*TASK, "breadth=false", f"output_dir={folder}"])
-    launch("sweep", sweep.main, [*TASK, "n_trials=6", "search.solver.steps=null"])
+        launch(sweep.main, [*TASK, "breadth=true", f"output_dir={folder}"])
+    launch(sweep.main, [*TASK, "n_trials=6", "search.solver.steps=null"])
 
     assert list(Path("outputs").iterdir()) == [folder]
     after = rows(folder / "trials.tsv")
@@ -120,10 +125,12 @@ def test_its_folders_belong_to_their_command(command):
     folder = next(Path("outputs").iterdir()) if command == "sweep" else Path(command)
     with pytest.raises(NSCError, match=f"results of nsc {command}"), claim(folder, "other"):
         pass
+    before = {file.name: file.read_bytes() for file in folder.glob("[!.]*")}
     (folder / "notes.txt").write_text("mine")
     with claim(folder, command):
         pass
-    assert [file.name for file in folder.glob("[!.]*")] == ["notes.txt"]
+    assert {file.name for file in folder.glob("[!.]*")} == {"notes.txt", "earlier-1"}
+    assert {file.name: file.read_bytes() for file in folder.glob("earlier-1/*")} == before
 
 
 def test_a_killed_runs_leftovers_are_replaced_but_not_the_files_beside_them():

@@ -33,7 +33,7 @@ def command(store, tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", store)
 
     def start(*arguments, folder="out"):
-        launch("config", run.main, [*arguments, f"output_dir={folder}"])
+        launch(run.main, [*arguments, f"output_dir={folder}"])
         return nsc.load(folder)
 
     return start
@@ -142,14 +142,17 @@ def test_bad_input_gets_one_line_and_no_files(command, capsys, arguments, cause)
     assert not Path("out").exists()
 
 
-def test_a_cached_run_is_quiet_and_loads_neither_torch_nor_mlflow(command):
+def test_a_cached_run_is_quiet_loads_no_torch_and_prints_before_it_loads_mlflow(command):
     command("resamples=0")
     script = (
-        "import runpy, sys; runpy.run_module('nsc.run', run_name='__main__');"
-        "assert not {'torch', 'transformers', 'mlflow'} & set(sys.modules)"
+        "import runpy, sys\n"
+        "sys.addaudithook(lambda e, a: a[:1] == ('mlflow.version',) and print(a[0]))\n"
+        "runpy.run_module('nsc.run', run_name='__main__')\n"
+        "assert not {'torch', 'transformers'} & set(sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.index("Report:") < done.stdout.index("mlflow.version")
 
 
 def test_a_terminal_without_accents_does_not_fail_a_run(command, monkeypatch):

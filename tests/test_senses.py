@@ -1,3 +1,4 @@
+import re
 from itertools import product
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 import nsc
 from nsc import senses
 from nsc.cli.launch import launch
-from nsc.clouds.sense_splitting import split_senses
+from nsc.clouds.senses import split_senses
 
 LEAFY = product(
     ["She watered the", "Bees visit the flowering", "He pruned the leafy", "Slugs ate the young"],
@@ -44,7 +45,7 @@ def test_planted_senses_are_counted_and_found(sizes, seed):
 
 
 def test_the_command_lists_each_senses_contexts(book, browser, tmp_path, capsys):
-    launch("senses", senses.main, ["term=plant", "corpus.path=book", "k=2", "output_dir=out"])
+    launch(senses.main, ["term=plant", "corpus.path=book", "k=2", "output_dir=out"])
     table = pd.read_csv("out/senses.tsv", sep="\t")
     assert set(table.context[table.sense == "plant#1"]) == set(LINES[:20])
     assert set(table.context[table.sense == "plant#2"]) == set(LINES[20:])
@@ -52,11 +53,23 @@ def test_the_command_lists_each_senses_contexts(book, browser, tmp_path, capsys)
     page = browser.new_page()
     page.goto((tmp_path / "out/senses.html").as_uri())
     assert table.context[0] in page.inner_text("body")
+    leafy, industrial = (
+        set(re.findall(r"\w+", one)) for one in page.locator(".sense h2").all_inner_texts()
+    )
+    assert leafy & {"tree", "shrub", "flowers"} and industrial & {"factory", "mill", "station"}
+    assert not leafy & {"factory", "mill", "station"}
+
+    page.get_by_role("slider").focus()
+    page.keyboard.press("ArrowRight")
+    assert page.get_by_role("tooltip").inner_text() == table.context[1]
+    page.keyboard.press("End")
+    assert page.get_by_role("tooltip").inner_text() == table.context.iloc[-1]
+    assert page.locator(".point.reached").count() == 1
 
 
 def test_a_word_that_the_corpus_lacks_is_named(book, capsys):
     with pytest.raises(SystemExit):
-        launch("senses", senses.main, ["term=zebra", "corpus.path=book"])
+        launch(senses.main, ["term=zebra", "corpus.path=book"])
     assert "'zebra' has 0" in capsys.readouterr().err.strip().splitlines()[-1]
 
 

@@ -1,2 +1,5 @@
 # The corpus and frames together.
+defaults:
+  - auto
+
 name: both

@@ -1,2 +1,5 @@
 # The corpus alone; frames stand in for terms that it lacks.
+defaults:
+  - auto
+
 name: corpus

@@ -1,2 +1,5 @@
 # Short written sentences, which need no corpus.
+defaults:
+  - auto
+
 name: frames

@@ -1,5 +1,5 @@
 # @package _global_
-# The method as Bricman published it. Without corpus.path, frames stand in for the corpus.
+# The method as Bricman published it. It needs corpus.path: frames are too few for its aperture.
 # A smaller corpus than BookCorpus needs a lower contexts.min.
 defaults:
   - override /heuristic: mean
@@ -17,6 +17,7 @@ contexts:
 layer: -1
 aperture: 20.0
 correlation: pearson
+breadth: true # scales frame clouds only
 relatedness: false
 solver:
   steps: 10000

@@ -1,2 +1,5 @@
 # The ratio of two terms' breadths, with no conceptor.
+defaults:
+  - auto
+
 name: breadth

@@ -1,2 +1,5 @@
 # Baseline: the cosine of the mean states.
+defaults:
+  - auto
+
 name: cosine

@@ -1,2 +1,5 @@
 # One less the share of the child that the parent lacks.
+defaults:
+  - auto
+
 name: k_e

@@ -1,2 +1,5 @@
 # A small scorer fitted to gold relations.
+defaults:
+  - auto
+
 name: learned

@@ -1,2 +1,5 @@
 # The mean eigenvalue of parent - child.
+defaults:
+  - auto
+
 name: mean

@@ -1,2 +1,5 @@
 # The median eigenvalue of parent - child.
+defaults:
+  - auto
+
 name: median

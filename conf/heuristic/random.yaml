@@ -1,2 +1,5 @@
 # Baseline: seeded noise.
+defaults:
+  - auto
+
 name: random

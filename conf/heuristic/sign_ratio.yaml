@@ -1,2 +1,5 @@
 # Positive against negative eigenvalues of parent - child.
+defaults:
+  - auto
+
 name: sign_ratio

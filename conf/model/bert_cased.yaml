@@ -1,2 +1,5 @@
 # Keeps capitals.
+defaults:
+  - bert
+
 name: google-bert/bert-base-cased

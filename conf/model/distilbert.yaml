@@ -1,2 +1,5 @@
 # Half of BERT's depth, and twice its speed.
+defaults:
+  - bert
+
 name: distilbert/distilbert-base-uncased

@@ -1,2 +1,5 @@
 # A causal model: its frames end in the slot.
+defaults:
+  - bert
+
 name: openai-community/gpt2

@@ -1,2 +1,5 @@
 # A masked model with byte-level subwords.
+defaults:
+  - bert
+
 name: FacebookAI/roberta-base

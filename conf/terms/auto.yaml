@@ -1,2 +1,3 @@
 # The corpus's own characteristic terms, terms.count of them.
 name: auto
+count: 50

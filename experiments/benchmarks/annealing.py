@@ -12,6 +12,7 @@ from nsc.graph.solve import Solution, solve
 from nsc.options.run import Options
 from nsc.options.search import Anneal, Exact, Objective, Solver, Tree
 from nsc.scoring.arc_table import ArcTable
+from nsc.storage.old_runs import FixedGains
 
 PUBLISHED = Objective("published")
 
@@ -117,4 +118,6 @@ def _shortlisted(size: int, random: np.random.Generator) -> ArcTable:
     shared = np.tile(random.uniform(-0.2, 0.8, len(first)), 2)
     gains = shared + random.normal(0, 0.1, len(shared))
     parents, children = np.concatenate([first, second]), np.concatenate([second, first])
-    return ArcTable(size, parents, children, "custom", gains, gains=gains)
+    return ArcTable(
+        size, parents, children, "custom", gains, readings={"gain": gains}, reranker=FixedGains()
+    )

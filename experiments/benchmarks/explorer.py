@@ -28,9 +28,8 @@ from experiments.benchmarks.process import beside, environment
 from nsc.options.contexts import Contexts, Corpus
 from nsc.options.model import Model
 from nsc.options.run import Options
-from nsc.pages.explorer.build import build_index
+from nsc.pages.explorer.build import Indexing, build_index
 from nsc.pages.explorer.index import FILE_NAME, read_index, write_index
-from nsc.pages.explorer.indexing import Indexing
 
 BOOK = Path("../shared/data/gutenberg/moby-dick.txt.gz")
 MODEL = Model("google-bert/bert-base-cased", pooling="last")

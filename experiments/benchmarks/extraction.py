@@ -4,17 +4,22 @@ All read the same book contexts and run without gradients. All but the release t
 slow spell of the machine falls on each alike. Each keeps its best round, in CPU seconds. The
 matrix-multiply limit is measured just before and after each of NSC's passes. Loading the model is
 not timed. Needs the benchmark extra.
+
+Where there is CUDA, bfloat16 extraction is also timed there, in wall seconds, beside the sorted
+loop at its best batch size. The aim is 1.5 times that loop's speed.
 """
 
 import json
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import cycle, islice, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+import transformers
 
 from experiments.benchmarks.process import snippet
 from nsc.errors import NSCError
@@ -33,11 +38,13 @@ LAYERS = (8, 12)
 CONTEXTS = 192
 BATCH = 32
 ROUNDS = 2
+GPU_CONTEXTS, GPU_BATCHES = 20_000, (32, 256)
 _CPU = Trainer(accelerator="cpu")
 _RELEASE = """
 import json, sys, time, timeit
-from experiments.benchmarks.extraction import LAYERS, Encoder, Model, Passage, Trainer, _with_nsc
-encoder = Encoder(Model(), Trainer(accelerator="cpu"))
+from experiments.benchmarks.extraction import LAYERS, Model, Passage, TextEncoder, Trainer
+from experiments.benchmarks.extraction import _with_nsc
+encoder = TextEncoder(Model(), Trainer(accelerator="cpu"))
 passages = [Passage(text, (tuple(span),)) for text, span in json.loads(sys.argv[1])]
 _with_nsc(encoder, passages[:2], 1)
 best = {}
@@ -51,7 +58,8 @@ Way = Callable[[Sequence[Passage], int], np.ndarray]
 
 
 def measure(folder: Path = BOOKS, contexts: int = CONTEXTS) -> dict[str, float]:
-    passages = book_passages(folder)[:contexts]
+    every = book_passages(folder)
+    passages = every[:contexts]
     baseline = load_minicons(Model())
     ways = ways_of(Model(), baseline)
     ways["int8"] = partial(_with_nsc, TextEncoder(Model(quantize="int8"), _CPU))
@@ -74,7 +82,6 @@ def measure(folder: Path = BOOKS, contexts: int = CONTEXTS) -> dict[str, float]:
 
     encoded = baseline.tokenizer([passage.text for passage in passages])
     lengths = np.array([len(ids) for ids in encoded["input_ids"]])
-    targets = sum(len(_tokens(encoded, row, passage)) for row, passage in enumerate(passages))
     found = {"tokens": float(lengths.sum())}
     for layer in LAYERS:
         ours, rounded = states["fp32", layer], states["int8", layer]
@@ -86,7 +93,7 @@ def measure(folder: Path = BOOKS, contexts: int = CONTEXTS) -> dict[str, float]:
             "fp32_over_sorted": seconds["sorted", layer] / seconds["fp32", layer],
             "int8_over_minicons": seconds["minicons", layer] / seconds["int8", layer],
             "matmul_gflops": limits[layer] / seconds["fp32", layer] / 1e9,
-            "share_of_matmul": _flops(lengths, targets, layer) / limits[layer],
+            "share_of_matmul": _flops(lengths, layer) / limits[layer],
             "gap_to_minicons": np.abs(ours - states["minicons", layer]).max(),
             "gap_to_sorted": np.abs(ours - states["sorted", layer]).max(),
             "int8_cosine": torch.cosine_similarity(
@@ -94,6 +101,33 @@ def measure(folder: Path = BOOKS, contexts: int = CONTEXTS) -> dict[str, float]:
             ).mean(),
         }
         found |= {f"layer{layer}_{name}": float(value) for name, value in figures.items()}
+    if torch.cuda.is_available():
+        found |= in_bfloat16(list(islice(cycle(every), GPU_CONTEXTS)), "cuda")
+    return found
+
+
+def in_bfloat16(passages: Sequence[Passage], device: str) -> dict[str, float]:
+    """Each way ends by copying its states to the CPU, which waits for the device."""
+    folder = locate(Model())
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    network = transformers.AutoModel.from_pretrained(folder, dtype=torch.bfloat16).to(device)
+    encoder = TextEncoder(Model(), Trainer(accelerator=device, precision="bf16-true"))
+    ways: dict[str, Way] = {"nsc": partial(_with_nsc, encoder)}
+    ways |= {f"sorted{n}": partial(_sorted_loop, tokenizer, network, batch=n) for n in GPU_BATCHES}
+    tokens = sum(map(len, tokenizer([passage.text for passage in passages])["input_ids"]))
+    found: dict[str, float] = {}
+    for layer in LAYERS:
+        states, seconds = {}, dict.fromkeys(ways, np.inf)
+        # The extra round warms the device up.
+        for _, name in product(range(ROUNDS + 1), ways):
+            start = time.perf_counter()
+            states[name] = torch.tensor(ways[name](passages, layer))
+            seconds[name] = min(seconds[name], time.perf_counter() - start)
+        best = min(ways.keys() - {"nsc"}, key=seconds.__getitem__)
+        figures = {f"{name}_tokens_per_s": tokens / seconds[name] for name in ways}
+        figures["nsc_over_sorted"] = seconds[best] / seconds["nsc"]
+        figures["cosine"] = float(torch.cosine_similarity(states["nsc"], states[best]).mean())
+        found |= {f"{device}_bf16_layer{layer}_{name}": value for name, value in figures.items()}
     return found
 
 
@@ -144,16 +178,21 @@ def _with_minicons(model: Any, passages: Sequence[Passage], layer: int) -> np.nd
 
 
 @torch.inference_mode()
-def _sorted_loop(tokenizer: Any, model: Any, passages: Sequence[Passage], layer: int) -> np.ndarray:
+def _sorted_loop(
+    tokenizer: Any, model: Any, passages: Sequence[Passage], layer: int, batch: int = BATCH
+) -> np.ndarray:
     order = np.argsort([len(ids) for ids in tokenizer([p.text for p in passages])["input_ids"]])
-    states = np.empty((len(passages), model.config.hidden_size), np.float32)
-    for start in range(0, len(order), BATCH):
-        chosen = order[start : start + BATCH]
-        inputs = tokenizer([passages[n].text for n in chosen], padding=True, return_tensors="pt")
-        hidden = model(**inputs, output_hidden_states=True).hidden_states[layer]
-        for row, number in enumerate(chosen):
-            states[number] = hidden[row, _tokens(inputs, row, passages[number])].mean(dim=0)
-    return states
+    means = []
+    for start in range(0, len(order), batch):
+        chosen = [passages[number] for number in order[start : start + batch]]
+        inputs = tokenizer([passage.text for passage in chosen], padding=True, return_tensors="pt")
+        shares = np.zeros(inputs.input_ids.shape, np.float32)
+        for row, passage in enumerate(chosen):
+            tokens = _tokens(inputs, row, passage)
+            shares[row, tokens] = 1 / len(tokens)
+        hidden = model(**inputs.to(model.device), output_hidden_states=True).hidden_states[layer]
+        means.append((torch.tensor(shares).to(model.device)[:, None] @ hidden.float())[:, 0])
+    return torch.cat(means).cpu().numpy()[np.argsort(order)]
 
 
 def _with_nsc(encoder: TextEncoder, passages: Sequence[Passage], layer: int) -> np.ndarray:
@@ -167,19 +206,17 @@ def _tokens(encoded: Any, row: int, passage: Passage) -> list[int]:
     return list(range(encoded.char_to_token(row, start), encoded.char_to_token(row, end - 1) + 1))
 
 
-def _flops(lengths: np.ndarray, targets: int, layer: int, width: int = 768) -> float:
-    """The products that the states need: no padding, and the last layer only at the targets."""
-    whole = 12 * width**2 * lengths.sum() + 2 * width * (lengths**2).sum()
-    last = 2 * width**2 * lengths.sum() + 10 * width**2 * targets
-    return 2.0 * ((layer - 1) * whole + last)
+def _flops(lengths: np.ndarray, layer: int, width: int = 768) -> float:
+    """The products of that many blocks, with no padding."""
+    return 2.0 * layer * (12 * width**2 * lengths.sum() + 2 * width * (lengths**2).sum())
 
 
 def _product_rate(size: int = 2048) -> float:
     """The best FLOP/s of a large float32 matrix product, by either of torch's two libraries."""
     left, layer = torch.rand(size, size), torch.nn.Linear(size, size).requires_grad_(False)
     times = []
-    for product in [layer, PrepackedLinear(layer)] * 2:
+    for multiply in [layer, PrepackedLinear(layer)] * 2:
         start = time.process_time()
-        product(left)
+        multiply(left)
         times.append(time.process_time() - start)
     return 2 * size**3 / min(times)

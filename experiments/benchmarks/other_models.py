@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from experiments.benchmarks.extraction import BOOKS, book_passages, load_minicons, timed, ways_of
+from nsc.clouds.extraction import model_info
 from nsc.models.download import locate
-from nsc.models.hub import describe
 from nsc.models.text_encoder import TextEncoder
 from nsc.options.model import Model, Trainer
-from nsc.text.frame_files import load_frames
+from nsc.options.run import Options
+from nsc.text.frames import load_frames
 from nsc.text.terms import builtin_terms
 
 MODELS = {
@@ -34,7 +35,7 @@ def measure(folder: Path = BOOKS) -> dict[str, float]:
     passages = passages[:CONTEXTS]
     found = {}
     for label, name in MODELS.items():
-        baseline, layer = load_minicons(Model(name)), describe(Model(name)).depth
+        baseline, layer = load_minicons(Model(name)), model_info(Options(model=Model(name))).depth
         ways = ways_of(Model(name), baseline)
         rounds = [
             {n: timed(way, passages, layer) for n, way in ways.items()} for _ in range(ROUNDS)

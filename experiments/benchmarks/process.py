@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-RELEASE = "375486c"
+RELEASE = "72fc375"
 
 _CHECKOUT = Path(__file__).parents[2]
 # Linux starts a process's peak memory at its parent's, so a small one stands in between.

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 import networkx as nx
 import numpy as np
 
+from nsc.api.scores import Result
 from nsc.clouds.cloud import Cloud
 from nsc.pages.report.page import render_report
-from nsc.result import Coverage, Result
+from nsc.result import Coverage
 from nsc.scoring.arc_table import ArcTable
 
 SIZES = (11, 100, 500, 10_000)

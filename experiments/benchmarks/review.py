@@ -9,10 +9,11 @@ import networkx as nx
 import numpy as np
 from fastapi.testclient import TestClient
 
+from nsc.api.scores import Result
 from nsc.pages.review.routes import review_app
 from nsc.pages.review.session import Review
-from nsc.result import Result
-from nsc.scoring.arc_table import ArcTable, ListWeights, both_directions
+from nsc.scoring.arc_table import ArcTable, both_directions
+from nsc.scoring.reranker import LinearReranker
 from nsc.scoring.shortlist import CANDIDATES
 
 SIZES = (1000, 10_000)
@@ -40,7 +41,7 @@ def planted(size: int) -> Result:
         log_odds=odds,
         odds_parts=parts,
         readings={"sibling": np.where(np.ptp((ends - 1) // 4, axis=0) == 0, 2.0, -3.0)},
-        list_weights=ListWeights(calibration={"chance": 1.0, "odds": 0.1}),
+        reranker=LinearReranker(calibration={"chance": 1.0, "odds": 0.1}),
     )
     terms = [f"term {index}" for index in range(size)]
     graph: nx.DiGraph = nx.empty_graph(terms, nx.DiGraph)

@@ -31,7 +31,7 @@ from nsc.text.corpus import corpus_files
 from nsc.text.sampling import sample_files
 corpus, lists = Corpus(sys.argv[1]), json.loads(sys.argv[2])
 files = corpus_files(corpus)
-sample_files(files[:1], corpus, lists["nouns"], Contexts(), 0)  # loads the compiled code
+sample_files(files[:1], corpus, lists["nouns"], Contexts(), 0)  # warms up
 jobs = {name: "sample_files(files, corpus, lists[name], Contexts(), 0)" for name in lists}
 jobs["read"] = "for file in files: gzip.decompress(file.read_bytes())"
 best = {}

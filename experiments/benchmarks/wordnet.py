@@ -1,18 +1,17 @@
 """`nsc.extend` on WordNet's 82,115 nouns as a user's taxonomy, less 300 random leaves.
 
 `first` indexes it on an empty cache and places 100 of the leaves. Each later run adds 100 more to
-the file that the last one wrote. By the third, the taxonomy has passed 81,920 concepts, one of the
-round sizes at which the network is tuned again. Needs Debian's wordnet-base.
+the file that the last one wrote. By the third, the taxonomy has passed 81,920 concepts, a size
+at which the network is tuned again. Needs Debian's wordnet-base.
 """
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from experiments.benchmarks.process import run
-from nsc.clouds.cache import Cache
-from nsc.clouds.upkeep import usage
+from nsc.clouds.cache import Cache, disk_usage
 from nsc.concept import Concept
-from nsc.placing.marks import held_out
+from nsc.evaluation.placing_gold import held_out
 from nsc.taxonomy.contents import Contents
 from nsc.taxonomy.taxonomy import Taxonomy
 
@@ -34,7 +33,7 @@ def measure(whole: Taxonomy | None = None) -> dict[str, float]:
             figures |= {f"{case}_{key}": value for key, value in cost._asdict().items()}
             given = folder / case / given.name
         figures["cache_gigabytes"] = (
-            sum(part.size for part in usage(Cache(folder)).values()) / 2**30
+            sum(part.size for part in disk_usage(Cache(folder)).values()) / 2**30
         )
     return figures
 

@@ -10,17 +10,23 @@ Example:
 
 from dataclasses import replace
 
+import hydra
 from omegaconf import DictConfig
 
 from experiments.study import arguments, save_figure, save_rows
 from experiments.thesis import figures, measures
 from experiments.thesis.cases import SetUp
 from nsc.cli.config import to_options
-from nsc.cli.launch import launch, recorded
+from nsc.cli.jobs import job
+from nsc.cli.launch import launch
+from nsc.cli.recording import recorded
+from nsc.cli.schema import CONF_DIR
 
 DEFAULTS = ("experiment=thesis", "contexts=corpus", "contexts.min=64", "contexts.max=100")
 
 
+@hydra.main(config_path=str(CONF_DIR), config_name="config", version_base="1.3")
+@job
 def main(cfg: DictConfig) -> None:
     with recorded(cfg, "thesis") as (output, run):
         folder = output.staging
@@ -46,4 +52,4 @@ def main(cfg: DictConfig) -> None:
 
 
 if __name__ == "__main__":
-    launch("config", main, arguments(*DEFAULTS))
+    launch(main, arguments(*DEFAULTS))

@@ -11,7 +11,7 @@ from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.gather import gather
 from nsc.conceptor import Conceptor, from_moments
 from nsc.errors import NSCError
-from nsc.graph.metrics import Arc
+from nsc.evaluation.graph_metrics import Arc
 from nsc.graph.solve import Solution, solve
 from nsc.options.run import Options
 from nsc.options.search import Objective

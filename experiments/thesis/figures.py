@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from experiments.study import BLUE, GREEN, GREY, ORANGE
 from experiments.thesis.cases import WEIGHTS, Case, SetUp
-from nsc.graph.metrics import judge_arcs
+from nsc.evaluation.graph_metrics import arc_verdicts
 from nsc.scoring.spectra import difference_spectrum
 
 # Terms stand where the gold puts them, so that panels can be compared.
@@ -71,7 +71,7 @@ def _panels(set_up: SetUp, titles: dict[str, str]) -> Figure:
 
 def _draw(axes: Axes, case: Case, weights: str, title: str) -> None:
     arcs, _ = case.solve(objective=WEIGHTS[weights])
-    verdicts = judge_arcs(arcs, case.gold)
+    verdicts = arc_verdicts(arcs, case.gold)
     places = {term: _PLACES[term] for term in case.clouds.terms}
     graph = nx.DiGraph(arcs)
     for verdict, (colour, style) in _STYLES.items():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from experiments.thesis.cases import TERMS, WEIGHTS, SetUp, gold_among
-from nsc.graph.metrics import graph_metrics
+from nsc.evaluation.graph_metrics import graph_metrics
 from nsc.scoring.score import score_pairs
 
 SEEDS = 50

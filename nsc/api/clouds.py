@@ -1,4 +1,4 @@
-"""The second of the three objects: the terms' clouds, which can be scored."""
+"""`nsc.Clouds`: the terms' clouds, which can be scored."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from nsc.api.accounting import heuristic_notes, unsolved
+from nsc.api.building import heuristic_notes, unsolved
 from nsc.api.inputs import loaded, resolved
 from nsc.api.proposing import Proposals, check_proposing, propose
 from nsc.api.scores import Scores
+from nsc.chat.lists import Draft
+from nsc.chat.poll import poll_for
 from nsc.clouds.cloud import Cloud
 from nsc.clouds.cloud_set import CloudSet
 from nsc.errors import NSCError
@@ -56,16 +58,24 @@ class Clouds(Mapping[str, Cloud]):
         chosen = settled(chosen, concepts.values())
         check_proposing(chosen)
         clouds, proposals = prepared(self._gathered, chosen), Proposals()
+        poll = poll_for(chosen)
         if chosen.propose:
-            clouds, proposals = propose(clouds, chosen)
+            clouds, proposals = propose(clouds, chosen, poll)
         notes += [*clouds.notes[len(self._gathered.notes) :], *heuristic_notes(clouds, chosen)]
-        for note in notes:
-            logger.warning(note)
         asked = asked_by(chosen.constraints, clouds.terms)
         for side, terms in (("parents", parents), ("children", children)):
             if terms is not None:
                 asked[side] = self._rows(terms)
-        result = unsolved(clouds, score(clouds, chosen, **asked), chosen)
+        if poll:
+            draft = Draft(clouds, chosen, **asked)
+            result = unsolved(clouds, draft.with_votes(*poll.ask([draft.question])), chosen)
+            result.provenance |= poll.provenance
+            notes += poll.notes()
+        else:
+            result = unsolved(clouds, score(clouds, chosen, **asked), chosen)
+        notes += result.notes
+        for note in notes:
+            logger.warning(note)
         result.config = to_config(concepts, None, chosen)
         for name, others in proposals.items():
             result.graph.add_node(name, proposed=True, other_names=others)
@@ -84,7 +94,9 @@ class Clouds(Mapping[str, Cloud]):
 
     def __repr__(self) -> str:
         layer = "" if self.layer is None else f", layer {self.layer}"
-        return f"<nsc.Clouds: {len(self)} terms from {self.options.source}{layer}>"
+        of_members = self._shown.members and not any(self._shown.sampled)
+        source = "members" if of_members else self.options.source
+        return f"<nsc.Clouds: {len(self)} terms from {source}{layer}>"
 
     def _rows(self, terms: Iterable[str]) -> np.ndarray:
         wanted, clouds = {terms} if isinstance(terms, str) else set(terms), self._gathered

@@ -47,7 +47,7 @@ def _whole(clouds: CloudSet, solution: Solution, options: Options) -> Iterator[A
     contested = _contested(table, arcs, _RIVALS) if costly else None
     pool = np.arange(len(table.parents))
     # Rounds read statistics of the whole list, which a few of its pairs would distort.
-    if table.list_weights.family and not table.list_weights.rounds and len(pool) > _LONG_LIST:
+    if getattr(table.reranker, "family", None) and len(pool) > _LONG_LIST:
         pool = _contested(table, arcs, _LONG_LIST_RIVALS)
     candidate = None if table.candidate is None else table.candidate[pool]
     for sample in clouds.resamples(np.random.default_rng(options.seed), options.resamples):

@@ -1,4 +1,4 @@
-"""The first of the three objects: a model, which turns terms into clouds."""
+"""`nsc.Encoder`: a model that turns terms into clouds, and erases or steers concepts."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 from nsc.api.clouds import Clouds
 from nsc.api.inputs import concepts_of, loaded, resolved
-from nsc.api.intervening import checked_positions, layer_numbers, pulls_for
+from nsc.api.intervening import checked_positions, interventions_for, layer_numbers
 from nsc.api.proposing import check_proposing
 from nsc.clouds.contrast import APERTURE, Contrast
+from nsc.clouds.extraction import model_info
 from nsc.clouds.gather import gather
 from nsc.concept import Concept
 from nsc.conceptor import Conceptor
 from nsc.conceptor.layered import LayeredConceptor
 from nsc.errors import NSCError, require_number
 from nsc.graph.solve import check
-from nsc.models.hub import describe
+from nsc.models.states import ModelInfo
 from nsc.options.model import Loaded, Model
 from nsc.options.run import Options
 from nsc.scoring.heuristics import settled
@@ -36,7 +37,7 @@ _AFTER_THE_FIRST = slice(1, None)
 
 
 class Encoder:
-    """A model and how it is run. It is loaded only once the cache has been found wanting.
+    """A model and how it is run. It is loaded on the first cache miss.
 
     Args:
         model: a name, a folder, an `nsc.Model`, or a loaded model, which is left as it is.
@@ -76,8 +77,9 @@ class Encoder:
         constraints = resolved(chosen.constraints, concepts, chosen, say=lambda _: None)
         check(chosen.objective, chosen.solver, constraints, list(concepts))
         check_proposing(chosen)
-        settled(replace(chosen, constraints=constraints), concepts.values())
-        return Clouds(gather(concepts, chosen), chosen, {"clouds": perf_counter() - start})
+        heuristic = settled(replace(chosen, constraints=constraints), concepts.values()).heuristic
+        gathered = gather(concepts, replace(chosen, heuristic=heuristic))
+        return Clouds(gathered, chosen, {"clouds": perf_counter() - start})
 
     def concept(
         self,
@@ -90,7 +92,7 @@ class Encoder:
         """What the terms' own states share, as a conceptor at each layer.
 
         Args:
-            layers: by default, the first three quarters of the blocks.
+            layers: by default, all but the embeddings and the last.
             against: the terms that it is told apart from; by default, the reference nouns.
         """
         if aperture != "auto":
@@ -142,7 +144,7 @@ class Encoder:
 
     @cached_property
     def _network(self) -> "Network":
-        from nsc.models.opening import open_network
+        from nsc.models.loading import open_network
 
         return open_network(self.options.model, self.options.trainer)
 
@@ -156,27 +158,28 @@ class Encoder:
         model = Model(self.model, tokenizer=self.tokenizer, pooling=self.options.model.pooling)
         return replace(self.options, model=model)
 
-    def _require_layers(self) -> None:
+    def _layered(self) -> tuple[Options, ModelInfo]:
+        """The options and the model, for work on its layers."""
         if self.options.modality != "text" or self.options.model.module:
             raise NSCError(
                 "Concepts and interventions lie in the layers of a text model; "
                 "use an encoder without modality= and model.module."
             )
+        return self._options_now(), model_info(self.options)
 
     def _contrast(self, layers: Any, against: Sequence[str]) -> Contrast:
-        self._require_layers()
-        info = describe(self.options.model)
-        # Erased at only the first half, a category comes back from what is left of its members.
-        layers = range(1, max(1, info.depth * 3 // 4) + 1) if layers is None else layers
-        return Contrast(self._options_now(), layer_numbers(layers, info), against)
+        options, info = self._layered()
+        # Erased at fewer layers, a category comes back from what is left of its members.
+        layers = range(1, max(2, info.depth)) if layers is None else layers
+        return Contrast(options, layer_numbers(layers, info), against)
 
     @contextmanager
     def _intervening(self, concept: Any, positions: Any, **how: Any) -> Iterator[None]:
-        from nsc.models.interventions import pulled
+        from nsc.models.interventions import intervene
 
-        self._require_layers()
+        self._layered()
         positions, network = checked_positions(positions), self._network
-        with pulled(network, pulls_for(concept, network.info, **how), positions):
+        with intervene(network, interventions_for(concept, network.info, **how), positions):
             self._interventions += 1
             try:
                 yield

@@ -1,13 +1,20 @@
 """From one word and a corpus to the word's senses."""
 
-from nsc.api.accounting import provenance_of
+from collections.abc import Sequence
+
+import numpy as np
+
+from nsc.api.building import provenance_of
+from nsc.clouds.cloud import Cloud
+from nsc.clouds.extraction import model_info
 from nsc.clouds.gather import choose_layer, gather
-from nsc.clouds.sense_splitting import sense_members
+from nsc.clouds.senses import WordSenses, best_substitutes, sense_members
+from nsc.clouds.sources import extraction_for
+from nsc.clouds.sources.context_slots import MASKED_CONTEXTS, read_slots, slot
 from nsc.clouds.sources.corpus import scan
-from nsc.clouds.word_senses import WordSenses
+from nsc.clouds.vocabulary import vocabulary_of
 from nsc.concept import Concept
 from nsc.errors import NSCError, require_integer
-from nsc.models.hub import describe
 from nsc.options.run import Options
 from nsc.text.terms import check_term
 
@@ -20,7 +27,7 @@ def find_senses(term: str, k: int | None, options: Options) -> WordSenses:
         require_integer("k", k, least=1)
         if k > MOST_GIVEN_SENSES:
             raise NSCError(f"k={k} is above the limit of {MOST_GIVEN_SENSES} senses; lower it.")
-    choose_layer(options, describe(options.model))  # a wrong layer is refused before the scan
+    choose_layer(options, model_info(options))  # a wrong layer is refused before the scan
     [sample] = scan({term: Concept(term)}, options)
     found = f"{term!r} has {len(sample.passages)} different contexts"
     if len(sample.passages) < options.contexts.min:
@@ -36,4 +43,21 @@ def find_senses(term: str, k: int | None, options: Options) -> WordSenses:
     provenance = provenance_of(clouds, options)
     del provenance["heuristic"], provenance["source"]
     members = sense_members(cloud, k, options.seed)
-    return WordSenses(term, cloud, members, sample.occurrences, provenance, guessed=k is None)
+    substitutes = _substitutes(term, cloud, members, options)
+    return WordSenses(term, cloud, members, sample.occurrences, provenance, k is None, substitutes)
+
+
+def _substitutes(
+    term: str, cloud: Cloud, members: Sequence[np.ndarray], options: Options
+) -> list[list[str]]:
+    """What the output head would put in the word's place in each sense's typical contexts."""
+    extraction = extraction_for(options)
+    if not extraction.info.has_head:
+        return []
+    last = extraction.info.slot == "next"
+    places = zip(cloud.contexts, cloud.spans, strict=True)
+    masked = [slot(text[:start], text[end:], last) for text, (start, end) in places]
+    groups = [[masked[row] for row in rows[:MASKED_CONTEXTS]] for rows in members]
+    vocabulary = vocabulary_of(options)
+    fits = np.array([vocabulary.fits(slots) for slots in read_slots(groups, extraction)])
+    return best_substitutes(term, vocabulary.words, fits)

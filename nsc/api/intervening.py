@@ -1,4 +1,4 @@
-"""What erasing and steering do to a state, by the conceptor or by one of its controls."""
+"""The interventions that erase or steer a concept, by its conceptor or by a control."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,14 +11,12 @@ import numpy as np
 from nsc.conceptor import Conceptor
 from nsc.conceptor.layered import LayeredConceptor
 from nsc.errors import NSCError, require_choice, require_integer
-from nsc.models.hub import resolve_layer
-from nsc.models.pull import Positions, Pull
-from nsc.models.states import ModelInfo
+from nsc.models.states import Intervention, ModelInfo, Positions, resolve_layer
 
 CONTROLS = (None, "mean", "random", "leace")
 
 
-def pulls_for(
+def interventions_for(
     concept: Conceptor | LayeredConceptor,
     info: ModelInfo,
     *,
@@ -27,13 +25,13 @@ def pulls_for(
     layers: Any,
     control: str | None,
     seed: int,
-) -> dict[int, Pull]:
+) -> dict[int, Intervention]:
     """Within the concept's directions, states move to the origin or, in steering, to its centre."""
     require_choice("control", control, CONTROLS)
     require_integer("seed", seed, least=0)
     if not isinstance(strength, Real) or not isfinite(strength):
         raise NSCError(f"strength={strength} is not valid; give a finite number.")
-    by_layer, pulls = _placed(concept, info), {}
+    by_layer, found = _placed(concept, info), {}
     for layer in by_layer if layers is None else layer_numbers(layers, info):
         if layer not in by_layer:
             raise NSCError(
@@ -47,13 +45,13 @@ def pulls_for(
                 "use encoder.concept."
             )
         if control == "random":
-            one = _turned(one, np.random.default_rng([seed, layer]))
+            one = _randomly_rotated(one, np.random.default_rng([seed, layer]))
         if control == "leace":
-            pull = _by_leace(by_layer.samples.get(layer), steering)
+            change = _by_leace(by_layer.samples.get(layer), steering)
         else:
-            pull = (_by_mean if control == "mean" else _by_conceptor)(one, steering)
-        pulls[layer] = pull._replace(write=strength * pull.write, push=strength * pull.push)
-    return pulls
+            change = (_by_mean if control == "mean" else _by_conceptor)(one, steering)
+        found[layer] = change._replace(write=strength * change.write, shift=strength * change.shift)
+    return found
 
 
 def layer_numbers(layers: Any, info: ModelInfo) -> list[int]:
@@ -90,22 +88,22 @@ def _placed(concept: Any, info: ModelInfo) -> LayeredConceptor:
     return concept
 
 
-def _by_conceptor(one: Conceptor, steering: bool) -> Pull:
+def _by_conceptor(one: Conceptor, steering: bool) -> Intervention:
     assert one.space
     origin, scale = one.space.origin, one.space.scale
     target = origin + scale * one.centre if steering else origin
     read = one.basis / np.where(scale > 0, scale, np.inf)[:, None]
-    return Pull(target, read, (one.basis * one.values).T * scale, np.zeros(one.width))
+    return Intervention(target, read, (one.basis * one.values).T * scale, np.zeros(one.width))
 
 
-def _by_mean(one: Conceptor, steering: bool) -> Pull:
+def _by_mean(one: Conceptor, steering: bool) -> Intervention:
     assert one.space
     mean = one.space.scale * one.centre
     unit = mean[:, None] / (np.linalg.norm(mean) or 1.0) * (not steering)
-    return Pull(one.space.origin, unit, unit.T, mean * steering)
+    return Intervention(one.space.origin, unit, unit.T, mean * steering)
 
 
-def _by_leace(samples: tuple[np.ndarray, np.ndarray] | None, steering: bool) -> Pull:
+def _by_leace(samples: tuple[np.ndarray, np.ndarray] | None, steering: bool) -> Intervention:
     from nsc.models.interventions import leace
 
     if samples is None:
@@ -113,11 +111,11 @@ def _by_leace(samples: tuple[np.ndarray, np.ndarray] | None, steering: bool) -> 
             "control=leace is fitted on the members' states, which a combined or saved concept "
             "does not keep; use one straight from encoder.concept."
         )
-    pull = leace(*samples)
-    return pull._replace(target=samples[0].mean(axis=0)) if steering else pull
+    change = leace(*samples)
+    return change._replace(target=samples[0].mean(axis=0)) if steering else change
 
 
-def _turned(one: Conceptor, rng: np.random.Generator) -> Conceptor:
+def _randomly_rotated(one: Conceptor, rng: np.random.Generator) -> Conceptor:
     """The same eigenvalues, and so the same quota, in random directions."""
     basis = np.linalg.qr(rng.standard_normal(one.basis.shape)).Q
     centre = None if one.centre is None else basis @ (one.centre @ one.basis)

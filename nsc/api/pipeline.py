@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from nsc.api.encoder import Encoder, Terms
-from nsc.api.inputs import Relations, as_gold, concepts_of, loaded
+from nsc.api.inputs import Relations, as_gold, check_inputs, concepts_of, loaded
+from nsc.api.scores import Result
 from nsc.clouds.gather import gather
 from nsc.concept import Concept
 from nsc.errors import NSCError
 from nsc.options.run import Options
-from nsc.result import Result
 from nsc.scoring import score
 from nsc.scoring.heuristics import settled
 from nsc.taxonomy.gold import Gold
@@ -19,10 +19,11 @@ from nsc.text.terms import MAX_TERM_LENGTH
 
 
 def discover(terms: Terms, *, gold: Gold | Relations | None = None, **options: Any) -> Result:
-    """Find the concept graph of some terms. `gold` holds known relations, which only judge it."""
+    """Find the concept graph of some terms. `gold` relations are only used to evaluate it."""
     if isinstance(terms, Mapping):
         options["states"] = terms
-    chosen = loaded(Encoder(**options).options)
+    check_inputs(gold, chosen := Encoder(**options).options)
+    chosen = loaded(chosen)
     concepts = concepts_of(terms, chosen)
     return run(concepts, None if gold is None else as_gold(gold, concepts, options=chosen), chosen)
 
@@ -36,6 +37,8 @@ def score_pairs(pairs: Iterable[Sequence[str | Concept]], **options: Any) -> np.
     chosen, listed = Encoder(**options).options, [_pair(pair) for pair in pairs]
     if chosen.senses or chosen.contexts.missing == "drop":
         raise NSCError("score_pairs scores each term as given; leave out senses and missing=drop.")
+    if chosen.chat:
+        raise NSCError("A chat model votes on lists, not on pairs; use nsc.discover.")
     if not listed:
         return np.empty(0)
     concepts: dict[str, Concept] = {}

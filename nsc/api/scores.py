@@ -1,27 +1,64 @@
-"""The third of the three objects: scored pairs, which can be solved for a graph."""
+"""Scored pairs, and the result that solving them gives. Each can be made from the other."""
 
 import logging
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nsc.api.accounting import flat_note, graph_of, ranked_parents
+from nsc.api.building import flat_note, graph_of, ranked_parents
 from nsc.api.confidence import arc_confidence
 from nsc.api.inputs import Relations, as_gold, loaded, resolved
-from nsc.api.judging import judge, judge_baselines
+from nsc.api.run_metrics import baseline_metrics, run_metrics
 from nsc.clouds.cloud_set import CloudSet
 from nsc.graph.solve import required_pairs, solve
 from nsc.options.run import Options
 from nsc.options.search import Constraints
-from nsc.result import Result
+from nsc.result import ResultData
 from nsc.scoring.arc_table import both_directions
 from nsc.scoring.score import score_rows
+from nsc.storage import run_folder
 from nsc.storage.run_config import solving_config, solving_options
 from nsc.taxonomy.gold import Gold
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 logger = logging.getLogger(__name__)
+
+
+class Result(ResultData):
+    """A concept graph with its evidence. `ResultData` describes its attributes."""
+
+    def solve(self, constraints: Constraints | None = None, **options: Any) -> "Result":
+        """The graph of the same scores under other constraints, with no model and no cache."""
+        return Scores.of(self).solve(constraints, **options)
+
+    def save(self, folder: str | Path) -> None:
+        """Write the files of a run, which `nsc.load` reads back."""
+        run_folder.save(self, folder)
+
+    def plot(self, kind: str = "graph", *, terms: Iterable[str] | None = None) -> "Figure":
+        """A matplotlib figure of the `graph`, the score `matrix` or the `clouds`, of some terms.
+
+        `nesting` takes `terms=[parent, child, *rivals]`.
+        """
+        from nsc.graph.figures import result_figure
+
+        return result_figure(self, kind, terms)
+
+    def _repr_png_(self) -> bytes | None:
+        from nsc.graph.figures import MOST_TERMS, as_png
+
+        return as_png(self.plot()) if len(self.terms) <= MOST_TERMS["graph"] else None
+
+
+def load(folder: str | Path) -> Result:
+    """Open a saved result, or the output folder of a run."""
+    return Result(**run_folder.read(Path(folder).expanduser()))
 
 
 class Scores:
@@ -31,11 +68,13 @@ class Scores:
     of `pairs`.
     """
 
-    def __init__(self, unsolved: Result, options: Options, clouds: CloudSet | None = None) -> None:
+    def __init__(
+        self, unsolved: ResultData, options: Options, clouds: CloudSet | None = None
+    ) -> None:
         self._unsolved, self._clouds, self.options = unsolved, clouds, options
 
     @classmethod
-    def of(cls, result: Result) -> "Scores":
+    def of(cls, result: ResultData) -> "Scores":
         """The scores that a result keeps. With no clouds, they give no confidence or baselines."""
         return cls(result, solving_options(result.config, result.constraints))
 
@@ -85,7 +124,7 @@ class Scores:
         gold: Gold | Relations | None = None,
         **options: Any,
     ) -> Result:
-        """The best graph under the constraints. `gold` only judges it."""
+        """The best graph under the constraints. `gold` is only used to evaluate it."""
         base, clouds, start = self._unsolved, self._clouds, perf_counter()
         given = options | ({} if constraints is None else {"constraints": constraints})
         chosen = loaded(self.options.at("graph", given))
@@ -97,13 +136,15 @@ class Scores:
             table = table.joined(score_rows(clouds, lacking[0], lacking[1], chosen))
         solution = solve(table, base.terms, chosen)
         timings = base.timings | {"graph": perf_counter() - start}
-        confidence = (
-            arc_confidence(clouds, solution, chosen) if clouds and chosen.resamples else None
-        )
+        # A resample would have no votes, and so would be the ranker's alone.
+        resampled = chosen.resamples and "votes" not in table.readings
+        confidence = arc_confidence(clouds, solution, chosen) if clouds and resampled else None
         timings["confidence"] = perf_counter() - start - timings["graph"]
-        metrics = judge(solution, base.words, known, chosen, clouds) if known else {}
+        metrics = run_metrics(solution, base.words, known, chosen, clouds) if known else {}
         baselines = (
-            judge_baselines(clouds, solution, known, chosen) if known and clouds and metrics else {}
+            baseline_metrics(clouds, solution, known, chosen)
+            if known and clouds and metrics
+            else {}
         )
         timings["metrics"] = perf_counter() - start - timings["graph"] - timings["confidence"]
         graph = graph_of(base, solution, confidence)
@@ -111,7 +152,7 @@ class Scores:
         for note in flat:
             logger.warning(note)
         return replace(
-            base,
+            Result(**{field.name: getattr(base, field.name) for field in fields(base)}),
             graph=graph,
             notes=[*base.notes, *flat],
             pairs=solution.table,

@@ -1,1 +1,1 @@
-"""What the commands share: Hydra, the console and error messages."""
+"""Shared code of the commands: Hydra configs, jobs, console output and error messages."""

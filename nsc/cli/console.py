@@ -1,6 +1,4 @@
-"""What a run prints when it ends."""
-
-from pathlib import Path
+"""The console output of a run: its tree and its metrics."""
 
 import networkx as nx
 from rich import box
@@ -9,8 +7,9 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from nsc.graph.metrics import judge_arcs
-from nsc.result import Result
+from nsc.evaluation.graph_metrics import arc_verdicts
+from nsc.pages.report.summary import what_was_read
+from nsc.result import ResultData
 
 _MOST_LINES = 250
 _METRICS = {
@@ -24,11 +23,12 @@ _FORMATS = {"probability": ".0%", "score": ".3g", "confidence": ".0%"}
 _MARKS = {"hit": ("✓", "green"), "extra": ("✗", "red")}
 
 
-def show(result: Result, folder: Path) -> None:
+def show(result: ResultData) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
     graph = result.graph
     legend = ", ".join(_figures(graph)) or "score"
     console.print(f"\n{len(graph):,} terms, {graph.size():,} arcs ({legend})", style="bold")
+    console.print(what_was_read(result), style="dim")
     trees, hidden = _trees(result)
     for tree in trees:
         console.print(tree)
@@ -39,21 +39,20 @@ def show(result: Result, folder: Path) -> None:
         console.print(f"Unattached: {', '.join(alone[:30])}{more}")
     if result.gold:
         console.print(_metrics(result))
-    console.print(f"Files:  {folder}\nReport: {folder / 'report.html'}", soft_wrap=True)
 
 
 def _figures(graph: nx.DiGraph) -> list[str]:
-    """A probability says all that a reader wants. Without one, the score and confidence do."""
+    """The arc attributes to print: the probability, or else the score and confidence."""
     known = [key for key in _FORMATS if nx.get_edge_attributes(graph, key)]
     return known[:1] if "probability" in known else known
 
 
-def _trees(result: Result) -> tuple[list[Tree], int]:
+def _trees(result: ResultData) -> tuple[list[Tree], int]:
     """The graph as trees, and how many arcs did not fit. A term is opened only where first met."""
     graph = result.graph
     word = dict(graph.nodes(data="term"))
     drawn = [(word[parent], word[child]) for parent, child in graph.edges]
-    verdicts = judge_arcs(drawn, result.gold) if result.gold else {}
+    verdicts = arc_verdicts(drawn, result.gold) if result.gold else {}
     seen: set[str] = set()
     shown, keys = 0, _figures(graph)
 
@@ -90,11 +89,11 @@ def _trees(result: Result) -> tuple[list[Tree], int]:
     return trees, graph.size() - shown
 
 
-def _metrics(result: Result) -> Table:
+def _metrics(result: ResultData) -> Table:
     table = Table("", box=box.SIMPLE_HEAD, pad_edge=False)
     for title in _METRICS.values():
         table.add_column(title, justify="right")
-    rows = {result.pairs.heuristic: result.metrics}
+    rows = {result.name: result.metrics}
     rows |= {f"{name} (baseline)": metrics for name, metrics in result.baselines.items()}
     for name, metrics in rows.items():
         table.add_row(name, *(f"{metrics[key]:.2f}" for key in _METRICS))

@@ -2,24 +2,24 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from omegaconf import DictConfig
 
-from nsc.cli.config import as_dict, given_terms, to_options
-from nsc.cli.launch import recorded, save_config
+from nsc.cli.config import as_dict, given_terms, to_chat, to_options
 from nsc.cli.placing_console import show_placing
-from nsc.clouds.cache import Cache
+from nsc.cli.recording import recorded, save_config
 from nsc.concept import Concept
 from nsc.errors import NSCError
-from nsc.files import write_json, write_table
+from nsc.evaluation.placing_gold import Answers, answers_in, held_out
+from nsc.files import write_json
 from nsc.options.run import Options
+from nsc.placing.evaluation import evaluate_placements
 from nsc.placing.extension import as_result, write_placements
-from nsc.placing.marks import BASELINES, Answers, answers_in, held_out, mark
 from nsc.placing.placements import already_in, new_concepts, place_new
 from nsc.storage import run_folder
 from nsc.taxonomy.reading import read_concepts
-from nsc.taxonomy.taxonomy import Taxonomy, read_taxonomy
+from nsc.taxonomy.taxonomy import Taxonomy, taxonomy_with_arcs
+from nsc.text.tables import whole_suffix
 
 FORMAT_VERSION = 1
 
@@ -27,17 +27,20 @@ FORMAT_VERSION = 1
 def extend(cfg: DictConfig) -> None:
     if not cfg.taxonomy:
         raise NSCError("Give the taxonomy to extend, as in taxonomy=UAT.rdf terms.file=new.txt.")
-    name = f"taxonomy{Path(str(cfg.taxonomy)).suffix.lower()}"
-    with recorded(cfg, "extend", ["placements.tsv", name, *run_folder.FILES]) as (output, run):
-        options = to_options(cfg)
+    name = f"taxonomy{whole_suffix(str(cfg.taxonomy))}"
+    names = ["placements.tsv", "metrics.json", "config.yaml"]
+    if cfg.holdout is None:
+        names += [name, "taxonomy.changes.tsv", *run_folder.FILES]
+    with recorded(cfg, "extend", names) as (output, run):
+        options = to_options(cfg, chat=to_chat(cfg))
         concepts, taxonomy, answers, existing = _task(cfg, options)
         placed = place_new(concepts, taxonomy, options, cfg.k, existing=existing)
-        marks = mark(placed, answers, Cache(options.cache_dir), options.seed) if answers else None
+        card = evaluate_placements(placed, answers, options) if answers else None
         metrics: dict[str, float] = {
             "terms": len(placed.ids),
             "attached": int(placed.attached.sum()),
         }
-        figures = (marks.metrics if marks else {}) | metrics
+        figures = (card.metrics if card else {}) | metrics
         write_placements(placed, output.staging / "placements.tsv")
         if cfg.holdout is None:
             placed.extended().write(output.staging / name)
@@ -46,8 +49,8 @@ def extend(cfg: DictConfig) -> None:
         write_json(output.staging / "metrics.json", figures | {"format_version": FORMAT_VERSION})
         save_config(cfg, output.staging)
         run.log_figures(figures)
-        run.log_tags(placed.provenance)
-    show_placing(placed, marks, output.path)
+        run.log_provenance(placed.provenance)
+    show_placing(placed, card, output.path)
 
 
 def evaluate_expansion(cfg: DictConfig) -> None:
@@ -56,26 +59,20 @@ def evaluate_expansion(cfg: DictConfig) -> None:
         raise NSCError("benchmark=expansion needs its files' stem; give benchmark.path.")
     names = ["config.yaml", "metrics.json", "results.tsv", "predictions.tsv"]
     with recorded(cfg, "evaluate", names) as (output, run):
-        options = to_options(cfg)
-        how: dict[str, Any] = {"language": options.language, "encoding": options.encoding}
-        taxonomy = read_taxonomy(f"{stem}.taxonomy.tsv", key="benchmark.path", **how)
+        options = to_options(cfg, chat=to_chat(cfg))
+        how, others = options.reading, {"terms.file": f"{stem}.new.tsv"}
+        taxonomy = taxonomy_with_arcs(f"{stem}.taxonomy.tsv", "benchmark.path", others, **how)
         concepts = new_concepts(read_concepts(f"{stem}.new.tsv", "benchmark.path", **how))
         answers = answers_in(Path(f"{stem}.gold.tsv"), concepts, taxonomy, **how)
         placed = place_new(concepts, taxonomy, options, existing={})
-        marks = mark(placed, answers, Cache(options.cache_dir), options.seed)
-        rows = (
-            (f"baseline/{system}" if system in BASELINES else system, metric, *figure)
-            for system, figures in marks.systems.items()
-            for metric, figure in figures.items()
-        )
+        card = evaluate_placements(placed, answers, options)
         folder = output.staging
-        write_table(folder / "results.tsv", ("system", "metric", "value", "low", "high"), rows)
+        card.save(folder)
         write_placements(placed, folder / "predictions.tsv")
-        write_json(folder / "metrics.json", marks.metrics | {"format_version": FORMAT_VERSION})
         save_config(cfg, folder)
-        run.log_figures(marks.metrics)
-        run.log_tags(placed.provenance)
-    show_placing(placed, marks, output.path)
+        run.log_figures(card.metrics)
+        run.log_provenance(placed.provenance)
+    show_placing(placed, card, output.path)
 
 
 def _task(
@@ -89,13 +86,13 @@ def _task(
         raise NSCError("holdout takes its terms and parents from the taxonomy; give it alone.")
     if cfg.holdout is None and not has_terms:
         raise NSCError("Give the new terms, as in terms.file=new.txt, or measure with holdout=200.")
-    how: dict[str, Any] = {"language": options.language, "encoding": options.encoding}
-    taxonomy = read_taxonomy(str(cfg.taxonomy), **how)
+    others = {"terms.file": terms["file"], "gold.file": gold}
+    taxonomy = taxonomy_with_arcs(cfg.taxonomy, others=others, **options.reading)
     if cfg.holdout is not None:
         return *held_out(taxonomy, cfg.holdout, options.seed), {}
     concepts = new_concepts(given_terms(terms, options)[0])
     existing = already_in(taxonomy, concepts)
-    answers = answers_in(Path(gold), concepts, taxonomy, **how) if gold else {}
+    answers = answers_in(Path(gold), concepts, taxonomy, **options.reading) if gold else {}
     if answers and answers.keys() <= existing.keys():
         raise NSCError("The taxonomy already holds every term of gold.file; use holdout=N instead.")
     return concepts, taxonomy, answers, existing

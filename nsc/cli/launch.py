@@ -1,116 +1,152 @@
-"""Starting a command, and giving its job an output folder and a tracked run."""
+"""Starting a `@hydra.main` function, with `--config`, `--help` and errors of one line."""
 
+import argparse
+import inspect
 import sys
-from collections.abc import Container, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NoReturn
 
+from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
-from nsc.cli.arguments import config_text, help_text, parse_arguments
-from nsc.cli.failures import plain_failures
-from nsc.cli.jobs import Main, current_job, new_folder, plan, run_many, run_one
-from nsc.cli.keys import CONF_DIR
-from nsc.cli.overrides import key_of
-from nsc.files import write_config
-from nsc.output_folder import OutputFolder, claim
+from nsc.cli.compose import Command, own_values, resolved, session
+from nsc.cli.failures import hydra_reraising, plain_failures
+from nsc.cli.jobs import many_jobs, one_job, plan
+from nsc.cli.overrides import spelt
+from nsc.cli.schema import group_options
+from nsc.errors import NSCError
+from nsc.options.credentials import masked_config
 from nsc.tracking.entries import flatten
-from nsc.tracking.recorder import record
-from nsc.tracking.runs import Log, Run, start_run
+from nsc.version import __version__
 
-__all__ = [
-    "CONF_DIR",
-    "claimed",
-    "launch",
-    "logged",
-    "output_dir",
-    "recorded",
-    "save_config",
-    "tracked",
-]
+_FLAGS = """\
+flags:
+  -m, --multirun    run every combination of the listed values: -m layer=4,8,12
+                    and spread them over processes: -m hydra/launcher=joblib
+  --config FILE     start from a saved config.yaml, its folder, or a config of your own
+  --config-dir DIR  a folder with your own options for the groups
+  --cfg job         print the composed config and stop; --cfg hydra prints Hydra's own
+  --version         print the release and stop
+
+Quote a value that holds commas, accents or other signs: "corpus.path='livres/été, 1914'"
+"""
 
 
-def launch(config_name: str, main: Main, argv: Sequence[str] | None = None) -> None:
-    """Call `main` with each job's config. Its module's docstring heads --help."""
+def launch(
+    main: Callable[..., None],
+    argv: Sequence[str] | None = None,
+    *,
+    plain: Callable[[list[str]], list[str]] = list,
+) -> None:
+    """Check a command line, prepare its jobs' folders, and have Hydra run them.
+
+    Args:
+        main: decorated with `hydra.main` and `job`. Its module's docstring heads --help.
+        plain: turns the arguments into overrides, for a command that also takes plain ones.
+    """
+    name = inspect.getclosurevars(main).nonlocals["config_name"]
+    verb = "run" if name == "config" else name
     with plain_failures():
-        arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
-        if arguments.help:
-            print(help_text(config_name, sys.modules[main.__module__].__doc__ or ""))
+        flags = _parse(sys.argv[1:] if argv is None else argv)
+        with session(verb):
+            if flags.help:
+                print(_help(name, verb, sys.modules[main.__module__].__doc__ or ""))
+                return
+            command = Command(name, plain(flags.overrides), _file(flags), flags.folder)
+            planned = plan(command, flags.multirun)
+        if flags.cfg:
+            print("---\n".join(_config_text(whole, flags.cfg) for _, whole in planned), end="")
             return
-        jobs, context = plan(config_name, arguments)
-        if arguments.show:
-            print("---\n".join(config_text(job.whole, arguments.show) for job in jobs), end="")
-        elif jobs[0].whole.hydra.mode.name == "MULTIRUN":
-            run_many(main, jobs, context)
-        else:
-            run_one(main, jobs[0], context)
+        first = planned[0][1]
+        multirun = first.hydra.mode.name == "MULTIRUN"
+        with many_jobs(planned) if multirun else one_job(*planned[0]) as places:
+            if multirun or _uses_hydra_settings(first):
+                masks = [override for _, whole in planned for override in _masks(whole)]
+                _call(main, ["--config-name", command.primary, *command.overrides, *masks, *places])
+            else:
+                # Hydra passes a given config on. Composing it twice more would slow a cached run.
+                main(OmegaConf.create(own_values(first)))
 
 
-def output_dir(cfg: DictConfig) -> Path:
-    if cfg.output_dir is None:
-        cfg.output_dir = str(new_folder())
-    return Path(str(cfg.output_dir)).expanduser().absolute()
+def _uses_hydra_settings(whole: DictConfig) -> bool:
+    """Whether a job needs Hydra's callbacks, directory, environment, files, logs or resolvers."""
+    own = whole.hydra
+    asked = (own.callbacks, own.job.chdir, own.job.env_set, own.output_subdir, own.verbose)
+    logs = {own.runtime.choices[f"hydra/{kind}_logging"] for kind in ("job", "hydra")}
+    return any(asked) or logs != {"none"} or "${" in str(own_values(whole))
 
 
-@contextmanager
-def recorded(
-    cfg: DictConfig, verb: str, names: Iterable[str] = ()
-) -> Iterator[tuple[OutputFolder, Run]]:
-    """The job's folder and MLflow run. What the block stages is committed, and then logged.
-
-    Args:
-        names: the files to come, so that one in their way is noticed before the work.
-    """
-    with claimed(cfg, verb, names) as output, tracked(cfg, verb) as run:
-        yield output, run
-        run.log_files(output.commit())
+def _call(main: Callable[[], None], arguments: list[str]) -> None:
+    """`hydra.main` reads its arguments from `sys.argv`."""
+    given, sys.argv = sys.argv, [sys.argv[0], *arguments]
+    try:
+        with hydra_reraising():
+            main()
+    finally:
+        sys.argv = given
 
 
-def claimed(
-    cfg: DictConfig, verb: str, names: Iterable[str] = (), *, wait: bool = False
-) -> AbstractContextManager[OutputFolder]:
-    """The job's folder. Any value in the config that is a file's path counts as an input."""
-    values: Any = OmegaConf.to_container(cfg, resolve=True)
-    inputs = [value for value in flatten(values).values() if isinstance(value, str)]
-    return claim(output_dir(cfg), verb, names, inputs=inputs, wait=wait)
+def _masks(whole: DictConfig) -> list[str]:
+    """Overrides for the secrets that config files hold, as Hydra may save what it composes."""
+    values = flatten(own_values(whole))
+    return [
+        f"++{key}={spelt(safe)}"
+        for key, value in values.items()
+        if "${" not in str(value) and (safe := masked_config(value, key)) != value
+    ]
 
 
-def save_config(cfg: DictConfig, folder: Path) -> None:
-    values: Any = OmegaConf.to_container(cfg, resolve=True)
-    write_config(folder / "config.yaml", values)
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise NSCError(f"{message.capitalize()}; settings are written key=value, see --help.")
 
 
-def tracked(
-    cfg: DictConfig, verb: str, *, name: str | None = None, without: Container[str] = ()
-) -> AbstractContextManager[Run]:
-    """The job's MLflow run, named by its overrides and holding its resolved config.
-
-    Args:
-        without: keys whose values the command will log itself, once it knows them.
-    """
-    return start_run(*_described(cfg, verb, name, without), command=verb)
-
-
-def logged(cfg: DictConfig, verb: str) -> AbstractContextManager[Log]:
-    """As `tracked`, for a command that only writes to its run, and so need not wait for it."""
-    return record(*_described(cfg, verb), command=verb)
-
-
-def _described(
-    cfg: DictConfig, verb: str, name: str | None = None, without: Container[str] = ()
-) -> tuple[str | None, str, str, dict[str, Any]]:
-    """The run's store, experiment, name and parameters."""
-    if "output_dir" in cfg:
-        output_dir(cfg)
-    config: Any = OmegaConf.to_container(cfg, resolve=True)
-    params = {key: value for key, value in flatten(config).items() if key not in without}
-    name = name or (job.name if (job := current_job.get()) else "defaults")
-    experiment = str(cfg.tracking.get("experiment", "nsc"))
-    name = name if verb == "run" else f"{verb} {name}"
-    return cfg.tracking.uri, experiment, name, params
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("overrides", nargs="*")
+    parser.add_argument("-h", "--help", action="store_true")
+    parser.add_argument("-m", "--multirun", action="store_true")
+    parser.add_argument("-c", "--cfg", choices=["job", "hydra", "all"])
+    parser.add_argument("--config", type=Path)
+    parser.add_argument("-cd", "--config-dir", type=Path)
+    parser.add_argument("-cp", "--config-path", type=Path)
+    parser.add_argument("-cn", "--config-name")
+    parser.add_argument("--version", action="version", version=f"nsc {__version__}")
+    flags = parser.parse_intermixed_args(argv)
+    flags.folder = flags.config_path or flags.config_dir
+    if flags.folder is not None and not flags.folder.is_dir():
+        raise NSCError(f"The config folder {flags.folder} does not exist; check the path.")
+    return flags
 
 
-def overridden_keys() -> list[str]:
-    """The keys that the command line set for this job."""
-    return list(map(key_of, job.overrides)) if (job := current_job.get()) else []
+def _file(flags: argparse.Namespace) -> Path | None:
+    """The file that the flags name. Unlike in Hydra, a user's config.yaml wins over our own."""
+    file = flags.config or flags.config_path
+    if flags.config_name and not flags.config:
+        file = (flags.folder or Path()) / f"{flags.config_name.removesuffix('.yaml')}.yaml"
+    return file / "config.yaml" if file is not None and file.is_dir() else file
+
+
+def _config_text(whole: DictConfig, part: str) -> str:
+    HydraConfig.instance().set_config(whole)
+    own = "" if part == "hydra" else OmegaConf.to_yaml(resolved(whole))
+    return own if part == "job" else OmegaConf.to_yaml({"hydra": whole.hydra}) + own
+
+
+def _help(name: str, verb: str, description: str) -> str:
+    whole = Command(name, []).compose([])
+    groups = [
+        f"  {group}={'|'.join(options)}"
+        for group, options in group_options().items()
+        if group in whole.hydra.runtime.choices
+    ]
+    keys = "".join(f"  {line}\n" for line in _config_text(whole, "job").splitlines())
+    sections = [
+        f"usage: nsc {verb} [flags] [key=value ...]    (or: python -m nsc.{verb})",
+        description.strip(),
+        "\n".join(["groups:", *groups]) if groups else "",
+        f"keys and their defaults (dot the nested ones; see docs/configuration.md):\n{keys}",
+        _FLAGS,
+    ]
+    return "\n\n".join(section.rstrip() for section in sections if section)

@@ -1,6 +1,7 @@
-"""Hydra's `key=value` arguments: their grammar, and the jobs that a multirun makes of them."""
+"""Hydra's `key=value` arguments: checking them, and the jobs that a multirun makes of them."""
 
 import itertools
+import json
 import shlex
 from collections.abc import Sequence
 
@@ -8,11 +9,71 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
+from nsc.cli.as_typed import typed_override
+from nsc.cli.schema import Groups
 from nsc.errors import NSCError
+from nsc.options.credentials import masked_config
+
+OPTIONAL_GROUPS = ("experiment", "benchmark")
+# The key that people mean when they give a group a name or path of their own.
+_MEANT = {
+    "model": "name",
+    "terms": "file",
+    "gold": "file",
+    "corpus": "path",
+    "states": "path",
+    "index": "path",
+    "constraints": "taxonomy",
+    "tracking": "uri",
+    "heuristic": "_target_",
+}
 
 
 def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
+
+
+def prepared(override: str) -> str:
+    """The override as Hydra gets it: text stays as typed, and a URI's secrets are masked."""
+    key, _, typed = override.partition("=")
+    try:
+        parsed = _parse(override := typed_override(override))
+    except NSCError:
+        # The message repeats the value, and masks only the secrets that are known.
+        masked_config(typed.strip("'\""), key_of(key))
+        raise
+    if parsed.is_discrete_sweep() and "://" in typed:
+        return (
+            f"{key}={','.join(prepared(f'{key}={v}').partition('=')[2] for v in _values(parsed))}"
+        )
+    # An interpolation is masked once it is resolved.
+    if parsed.is_sweep_override() or "${" in typed:
+        return override
+    value = masked_config(parsed.value(), key_of(key))
+    return override if value == parsed.value() else f"{key}={spelt(value)}"
+
+
+def checked(override: str, groups: Groups) -> str:
+    """A single override, unless it names an unknown option or puts a value in a group's place."""
+    key, value = key_of(override), override.partition("=")[2].strip("'\"")
+    meant = f"{key}.{_MEANT[key]}={value}" if key in _MEANT else None
+    if override.startswith("~") or (key in OPTIONAL_GROUPS and value in ("null", "[]")):
+        return override
+    if key in groups and value.removesuffix(".yaml") not in groups[key]:
+        own = f"; for your own, write {meant}" if meant else "."
+        raise NSCError(f"{key}={value} is unknown; choose one of: {', '.join(groups[key])}{own}")
+    if meant and key not in groups and not value.startswith("{"):
+        raise NSCError(f"{key} is a group of keys; set {meant}")
+    return override
+
+
+def spelt(value: object) -> str:
+    """A value in Hydra's grammar."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{spelt(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{','.join(map(spelt, value))}]"
+    return quoted_value(value) if isinstance(value, str) else json.dumps(value)
 
 
 def expand(overrides: Sequence[str]) -> list[tuple[list[str], list[str]]]:
@@ -74,6 +135,7 @@ def _parse(text: str) -> Override:
 def _quoted(text: str) -> str:
     """The override as it must be typed: quoted once for Hydra, and once more for the shell."""
     key, _, value = text.partition("=")
+    value = masked_config(value, key_of(key))
     if not set(value) & set("'\"$`\\!"):
         return f"\"{key}='{value}'\""
     return shlex.quote(f"{key}={quoted_value(value)}")

@@ -7,22 +7,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from nsc.placing.marks import BASELINES, Marks
+from nsc.evaluation.scorecard import Scorecard
 from nsc.placing.placements import Placements
 
 _SHOWN_TERMS = 30
 # On fewer terms, the calibration error is mostly chance.
 _ENOUGH_TO_CALIBRATE = 100
-_SYSTEMS = dict(
-    zip(
-        ("placing", *BASELINES),
-        ("NSC", "label it ends in", "nearest concept", "that one's parent"),
-        strict=True,
-    )
-)
 
 
-def show_placing(placed: Placements, marks: Marks | None, folder: Path) -> None:
+def show_placing(placed: Placements, card: Scorecard | None, folder: Path) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
     console.print(_terms(placed))
     attached, new = int(placed.attached.sum()), len(placed.ids)
@@ -30,14 +23,11 @@ def show_placing(placed: Placements, marks: Marks | None, folder: Path) -> None:
     console.print(f"Attached {attached:,} of {new:,} new terms{rest}.")
     if len(placed) > _SHOWN_TERMS:
         console.print(f"These are the first {_SHOWN_TERMS}; placements.tsv has all.")
-    if marks:
-        console.print(_figures(marks))
-        console.print(
-            f"On {marks.facts['judged']:,} terms, with 95% bootstrap intervals; the rows below the "
-            "first are baselines."
-        )
-        if marks.facts["judged"] >= _ENOUGH_TO_CALIBRATE:
-            error = marks.facts["calibration_error"]
+    if card:
+        console.print(f"\nOn the {card.facts['judged']:,} terms whose parents are known:")
+        console.print(card.table())
+        if card.facts["judged"] >= _ENOUGH_TO_CALIBRATE:
+            error = card.facts["calibration_error"]
             console.print(f"The first parents' probabilities are off by {error:.2f} on average.")
     for note in placed.notes:
         console.print(f"Note: {note}")
@@ -63,14 +53,4 @@ def _terms(placed: Placements) -> Table:
         if placed.usages:
             cells.append(Text(", ".join(list(placed.usages[term].words)[:3]), "dim"))
         table.add_row(Text(term), *cells)
-    return table
-
-
-def _figures(marks: Marks) -> Table:
-    table = Table("", "top-1", "top-5", "MRR", "Wu-Palmer", box=box.SIMPLE_HEAD, pad_edge=False)
-    for system, figures in marks.systems.items():
-        cells = [Text(f"{value:.2f}") for value, _, _ in figures.values()]
-        for cell, (_, low, high) in zip(cells[:2], figures.values(), strict=False):
-            cell.append(f" [{low:.2f}, {high:.2f}]", "dim")
-        table.add_row(_SYSTEMS[system], *cells, style=None if system in BASELINES else "bold")
     return table

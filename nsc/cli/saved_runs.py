@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nsc.errors import NSCError
-from nsc.output_folder import settle
-from nsc.result import Result
+from nsc.result import ResultData
 from nsc.storage import run_folder
+from nsc.storage.output_folder import settle
 from nsc.tracking.lookup import fetch_run
 from nsc.tracking.store import Store
 
@@ -30,14 +30,14 @@ def expand_folders(names: Sequence[str]) -> list[str]:
     return expanded
 
 
-def open_run(name: str, store: Store) -> tuple[Result, str]:
+def open_run(name: str, store: Store) -> tuple[ResultData, str]:
     """A run without its clouds, and where it was found."""
     if folder := _folder(name):
         settle(folder)
-        return Result(**run_folder.read(folder, clouds=False)), name
+        return ResultData(**run_folder.read(folder, clouds=False)), name
     with TemporaryDirectory() as scratch:
         run_id = fetch_run(store, name, _FILES, Path(scratch))
-        return Result(**run_folder.read(Path(scratch), clouds=False)), run_id
+        return ResultData(**run_folder.read(Path(scratch), clouds=False)), run_id
 
 
 def _folder(name: str) -> Path | None:

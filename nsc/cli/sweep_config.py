@@ -6,9 +6,9 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 
 from nsc.api.inputs import resolved
+from nsc.cli.benchmark_config import to_benchmark
 from nsc.cli.config import as_dict, terms_and_gold
 from nsc.errors import NSCError, require_integer, require_number
-from nsc.evaluation.benchmark_config import to_benchmark
 from nsc.graph.solve import check
 from nsc.options.run import Options
 from nsc.tracking.entries import flatten

@@ -7,6 +7,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from nsc.tuning.study import settings
 from nsc.tuning.summary import Summary
 
 
@@ -16,8 +17,9 @@ def show_sweep(summary: Summary, folder: Path, verb: str) -> None:
     console.print(
         f"\nThe best of {len(summary.trials)} trials is number {best.number}:", style="bold"
     )
-    for key, value in best.params.items():
-        console.print(f"  {key}={str(value).lower()}")
+    for key, value in settings(best).items():
+        shown = f"{value:.3g}" if isinstance(value, float) else "null" if value is None else value
+        console.print(f"  {key}={str(shown).lower()}")
     table = Table(task.metric, box=box.SIMPLE_HEAD, pad_edge=False)
     for part in summary.scores["best"]:
         size = f"{len(task.members(part)):,} {task.unit}"

@@ -1,20 +1,27 @@
-"""Arrays on disk, found by a digest of everything that made them."""
+"""The cache: arrays on disk, keyed by a digest of their inputs, and its pruning."""
 
 import json
 import os
+import re
+import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import platformdirs
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from nsc.errors import require_choice, require_number
 from nsc.files import atomic
 
 VERSION = 1
+# Only names that the cache itself makes are touched, whatever folder it is pointed at.
+_ENTRY = re.compile(r"(\.[0-9a-f]{32}\.partial|.*[0-9a-f]{32}.*)\.safetensors")
+_DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -63,3 +70,37 @@ def write_entry(path: Path, entry: Entry) -> None:
     arrays = {name: np.ascontiguousarray(array) for name, array in entry.arrays.items()}
     with atomic(path) as scratch:
         scratch.write_bytes(save(arrays, metadata={"meta": json.dumps(entry.meta)}))
+
+
+class DiskUsage(NamedTuple):
+    entries: int
+    size: int
+    last_used: float
+
+
+def disk_usage(cache: Cache) -> dict[str, DiskUsage]:
+    """By part: a kind of entry, or one model's states."""
+    parts: dict[str, DiskUsage] = {}
+    for part, path in _entries(cache):
+        stat, (entries, size, last_used) = path.stat(), parts.get(part, DiskUsage(0, 0, 0))
+        parts[part] = DiskUsage(entries + 1, size + stat.st_size, max(last_used, stat.st_mtime))
+    return dict(sorted(parts.items()))
+
+
+def prune(cache: Cache, part: str, unused_days: float) -> int:
+    """Delete the entries of a part, or of `all`, and return the bytes freed."""
+    require_choice("prune", part, ["all", *disk_usage(cache)])
+    require_number("unused_days", unused_days)
+    cutoff, freed = time.time() - unused_days * _DAY, 0
+    for found, path in _entries(cache):
+        if part in ("all", found) and (stat := path.stat()).st_mtime <= cutoff:
+            path.unlink(missing_ok=True)
+            freed += stat.st_size
+    return freed
+
+
+def _entries(cache: Cache) -> Iterator[tuple[str, Path]]:
+    for version in cache.root.glob("v[0-9]*"):
+        for path in version.rglob("*.safetensors"):
+            if _ENTRY.fullmatch(path.name):
+                yield path.parent.relative_to(version).as_posix(), path

@@ -1,6 +1,6 @@
 """One term's cloud of states."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -20,10 +20,12 @@ class Cloud:
         contexts, spans: each state's text (or file) and its place in it, where there is one.
         overflow: the moments of all the states, when the sample leaves some out.
         kind: `own` for the term's own states, `masked` for those of a slot in its place, or
-            `up` or `down` for those of its frames' slots.
+            `up` or `down` for those of its frames' slots. A cloud of `members` is no sample: it
+            holds the term's own state and then each member's, times the root of its weight.
         correlation: the R that suits the cloud's source.
         breadth: the factor that a frame cloud's states were scaled by.
-        space: the way back from the states to the model's own, where there is one.
+        space: the affine map from the states to the model's own, where there is one.
+        members: the weight of each member, the heaviest first.
     """
 
     states: np.ndarray  # [N, d]
@@ -34,6 +36,7 @@ class Cloud:
     correlation: str = "uncentered"
     breadth: float = 1.0
     space: Space | None = None
+    members: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def bounded(
@@ -52,6 +55,9 @@ class Cloud:
 
     @property
     def moments(self) -> Moments:
+        """Members' R is a sum and not a mean, as in Jaeger's OR, so that it grows with them."""
+        if self.kind == "members":
+            return Moments.of(self.states.astype(float) * self.count**0.5)
         return self.overflow or Moments.of(self.states)
 
     def conceptor(self, *, aperture: float | str = 1.0, correlation: str = "auto") -> Conceptor:
@@ -73,7 +79,10 @@ class Cloud:
         )
 
     def __repr__(self) -> str:
-        return f"<nsc cloud: {self.count} {self.kind} states of width {self.states.shape[1]}>"
+        held = f"{self.count} {self.kind} states"
+        if self.kind == "members":
+            held = f"the states of a term and {len(self.members)} members,"
+        return f"<nsc cloud: {held} of width {self.states.shape[1]}>"
 
 
 def pack_cloud(cloud: Cloud) -> Entry:

@@ -1,4 +1,4 @@
-"""Everything that was gathered about a list of terms."""
+"""The clouds of a list of terms at one layer, with their corpus counts and extra inputs."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,12 +9,21 @@ import numpy as np
 
 from nsc.clouds.cloud import Cloud
 from nsc.clouds.frame_clouds import FrameClouds
+from nsc.clouds.member_clouds import MemberClouds
 from nsc.clouds.term_clouds import TermClouds
 from nsc.concept import Concept
 from nsc.conceptor.space import Space
 from nsc.errors import NSCError
 from nsc.models.states import ModelInfo
 from nsc.text.statements import Statement
+
+
+def default_layer(info: ModelInfo) -> int:
+    """The last, or a decoder's last but one: GPT-2's last layer holds little of a hierarchy.
+
+    experiments/default_layer.py measures this.
+    """
+    return info.depth - (info.slot == "next" and info.depth > 1)
 
 
 def middle_layer(depth: int) -> int:
@@ -24,19 +33,20 @@ def middle_layer(depth: int) -> int:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CloudSet(Mapping[str, Cloud]):
-    """The clouds of n terms at one layer. It maps a term to its sampled or else its frame cloud.
+    """The clouds of n terms at one layer. A term has its sampled, member or else frame cloud.
 
     Attributes:
         terms: the concepts' keys; a sense is spelt `plant#2`.
         sampled: each term's own cloud from a corpus, a media folder or the user's activations;
             None where it has none. Every term has this, or frames, or both.
         frames: None when no frames were read.
+        members: None unless the heuristic reads them.
         occurrences: [n] matches in the corpus; None without one.
         model, layer: None for the user's activations.
         concepts: by key, as they were asked for, and so with those that a source dropped.
         senses: the term that each sense belongs to.
         spellings: by key, how often each spelling matched in the corpus.
-        statements: by the child's key, what the corpus says in so many words of its parents.
+        statements: by the child's key, its matches of patterns such as "X and other Y".
         extras: further inputs that a heuristic asked for, by name, with one item a term.
         notes: what the sources want the user to know.
         broad: whether frame clouds are scaled by their term's breadth.
@@ -46,6 +56,7 @@ class CloudSet(Mapping[str, Cloud]):
     terms: tuple[str, ...]
     sampled: tuple[Cloud | None, ...]
     frames: FrameClouds | None = None
+    members: MemberClouds | None = None
     occurrences: np.ndarray | None = None
     model: ModelInfo | None = None
     layer: int | None = None
@@ -80,6 +91,12 @@ class CloudSet(Mapping[str, Cloud]):
         row = self.rows[term]
         if cloud := self.sampled[row]:
             return replace(cloud, space=self.space) if self.space else cloud
+        return self.unsampled(row)
+
+    def unsampled(self, row: int) -> Cloud:
+        """The term's member cloud, or else its frame cloud."""
+        if self.members and self.layer is not None:
+            return self.members.cloud(row, self.layer, self.space)
         return self.framed.cloud(row, self.space)
 
     def in_frames(self, term: str, kind: str) -> Cloud:
@@ -100,6 +117,7 @@ class CloudSet(Mapping[str, Cloud]):
             terms=tuple(self.terms[row] for row in rows),
             sampled=tuple(self.sampled[row] for row in rows),
             frames=self.frames and self.frames.take(rows),
+            members=self.members and self.members.take(rows),
             occurrences=None if self.occurrences is None else self.occurrences[rows],
             extras={name: [items[row] for row in rows] for name, items in self.extras.items()},
         )
@@ -123,4 +141,5 @@ class CloudSet(Mapping[str, Cloud]):
                 name: [item.resample(rng) if hasattr(item, "resample") else item for item in items]
                 for name, items in self.extras.items()
             }
-            yield replace(self, sampled=sampled, frames=frames, extras=extras)
+            members = self.members and self.members.resample(rng)
+            yield replace(self, sampled=sampled, frames=frames, members=members, extras=extras)

@@ -14,13 +14,12 @@ from nsc.conceptor import Conceptor
 from nsc.conceptor.layered import LayeredConceptor
 from nsc.conceptor.space import Space
 from nsc.options.run import Options
-from nsc.text.frame_files import load_frames, load_reference
-from nsc.text.frames import Frame
+from nsc.text.frames import Frame, load_frames, load_reference
 from nsc.text.passage import Passage
 
 # These three were chosen by hand, with GPT-2 on the tuning categories of experiments/causal.py.
 APERTURE = 10.0
-DAMPING = 0.1
+DAMPING = 0.02
 """How far directions are damped for their variance in the background, relative to the mean's."""
 
 SPREAD = 0.1

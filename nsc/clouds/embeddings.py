@@ -6,53 +6,60 @@ byte. Two runs that add to one entry at once can lose a row, which is then encod
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
-from functools import partial
 
 import numpy as np
 
 from nsc.clouds.cache import Cache, Entry
+from nsc.clouds.vectors import unit
+from nsc.errors import require_integer
 from nsc.files import digest
-from nsc.models.engines.local import Spread
-from nsc.models.sentences import MAX_TOKENS, encode_sentences, sentence_model
-from nsc.progress import progress
+from nsc.models.engines import choose_engine
+from nsc.models.sentences import MAX_TOKENS, pinned, sentence_model
+from nsc.options.run import Options
 
 _KIND = "embeddings"
 _DIGEST = np.dtype("V16")
-_STEP = 1024
+_LEAST_FOR_A_BAR = 1024
 # A save rewrites whole entries, so a long job saves a fixed number of times.
-_SAVES = 8
+_SAVES, _LEAST_A_SAVE = 8, 8192
 
 
-def embed(
-    texts: Sequence[str],
-    cache: Cache | None = None,
-    *,
-    max_tokens: int = MAX_TOKENS,
-    spread: Spread = map,
-) -> np.ndarray:
-    """[n, d]: each text's unit-length embedding. Only texts not seen before are encoded."""
-    info = sentence_model()
-    shelf = _Shelf(cache or Cache(), digest(info.revision, max_tokens))
+def embed(texts: Sequence[str], options: Options, *, max_tokens: int = MAX_TOKENS) -> np.ndarray:
+    """[n, d]: each text's unit-length embedding. Only texts not seen before are encoded.
+
+    A text is cut to `max_tokens`, of which two are special.
+    """
+    require_integer("max_tokens", max_tokens, least=3)
+    info = sentence_model(options)
+    store = _Store(Cache(options.cache_dir), digest(info.revision, max_tokens))
     places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
     distinct = list(places)
     keys = np.frombuffer(b"".join(map(_digest, distinct)), _DIGEST)
     vectors = np.empty((len(distinct), info.width), np.float32)
-    missing = np.flatnonzero(~shelf.fill(keys, vectors))
-    parts = _cut(missing, max(8 * _STEP, -(-len(missing) // _SAVES)))
-    steps = ([distinct[row] for row in rows] for part in parts for rows in _cut(part, _STEP))
-    encoded = spread(partial(encode_sentences, info=info, max_tokens=max_tokens), steps)
-    bar = progress(f"Embedding ({len(missing):,})", len(missing))
-    with bar if len(missing) > _STEP else nullcontext(lambda _: None) as advance:
-        for part in parts:
-            for rows in _cut(part, _STEP):
-                vectors[rows] = next(encoded)
-                advance(len(rows))
-            shelf.add(keys[part], vectors[part])
+    missing = np.flatnonzero(~store.fill(keys, vectors))
+    step = max(_LEAST_A_SAVE, -(-len(missing) // _SAVES))
+
+    def receive(index: int, mean: np.ndarray) -> None:
+        vectors[missing[index]] = unit(mean)
+        if (index + 1) % step == 0 or index + 1 == len(missing):
+            rows = missing[index - index % step : index + 1]
+            store.add(keys[rows], vectors[rows])
+
+    if len(missing):
+        choose_engine(options.engine, options.model, options.trainer).embed(
+            [distinct[row] for row in missing],
+            receive,
+            model=pinned(info),
+            revision=info.revision,
+            max_tokens=max_tokens,
+            description=f"Embedding ({len(missing):,})"
+            if len(missing) > _LEAST_FOR_A_BAR
+            else None,
+        )
     return vectors if len(distinct) == len(texts) else vectors[[places[text] for text in texts]]
 
 
-class _Shelf:
+class _Store:
     """The entries of one model and one length limit."""
 
     def __init__(self, cache: Cache, key: str) -> None:
@@ -85,7 +92,3 @@ class _Shelf:
 
 def _digest(text: str) -> bytes:
     return hashlib.blake2b(text.encode(), digest_size=_DIGEST.itemsize).digest()
-
-
-def _cut(rows: np.ndarray, size: int) -> list[np.ndarray]:
-    return [rows[start : start + size] for start in range(0, len(rows), size)]

@@ -1,9 +1,10 @@
-"""States through the cache: the model reads only what it has not read before."""
+"""Cached extraction: only passages that miss the cache reach the model."""
 
 import re
 import uuid
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,11 +13,13 @@ import numpy as np
 from nsc.clouds.cache import Cache, Entry
 from nsc.errors import NSCError
 from nsc.files import digest
+from nsc.models.download import locate, read_config, revision_of
+from nsc.models.engines import choose_engine
 from nsc.models.engines.local import LocalEngine
-from nsc.models.hub import describe
 from nsc.models.states import ModelInfo, Question, States
-from nsc.models.unknown import unknown_among, warn_of_unknown
-from nsc.options.model import weights_dtype
+from nsc.models.tokens import unknown_among, warn_of_unknown
+from nsc.options.model import DEFAULT_MODEL, Model, weights_dtype
+from nsc.options.run import Options
 from nsc.text.passage import Passage
 
 Part = int | str
@@ -24,6 +27,32 @@ Part = int | str
 
 HEAD = "head"
 _CHAIN = "chain"
+
+DEFAULT_INFO = ModelInfo(
+    DEFAULT_MODEL, "86b5e0934494bd15c9632b12f734a8a67f723594", 12, 768, "mask", True
+)
+"""What loading the default model finds, so that a first run refuses bad input without torch."""
+
+
+def model_info(options: Options) -> ModelInfo:
+    """What the model is. A named text model is loaded to find out, and the answer is cached."""
+    model, name = options.model, str(options.model.name)
+    if model.loaded:
+        return _describe_loaded(model)
+    revision = revision_of(model)
+    if options.modality != "text":
+        config = read_config(model, locate(model))
+        return replace(ModelInfo.from_config(name, revision, config), edition=1)
+    if revision == DEFAULT_INFO.revision:
+        return replace(DEFAULT_INFO, name=name)
+    cache, kind, key = Cache(options.cache_dir), _kind(name), f"{digest(revision)}-info"
+    if entry := cache.read(kind, key):
+        return replace(ModelInfo(**entry.meta), name=name)
+    info = choose_engine(options.engine, model, options.trainer).encoder().info
+    # A read-only cache is still worth reading.
+    with suppress(NSCError):
+        cache.write(kind, key, Entry({}, asdict(info)))
+    return info
 
 
 @dataclass(frozen=True)
@@ -49,7 +78,7 @@ class Extraction:
 
         A group that has to be encoded leaves its `spare` parts in the cache too, for later runs.
         """
-        info = self._now()
+        info = self._current_info()
         keys = self._keys(info, groups)
         missing: dict[int, list[Part]] = {}
         for index, key in enumerate(keys):
@@ -87,7 +116,7 @@ class Extraction:
 
     def continuations(self, questions: Sequence[Question]) -> list[np.ndarray]:
         """Each question's answer. A group of passages has one entry, which gains the new words."""
-        info = self._now()
+        info = self._current_info()
         if info.revision != self.info.revision:
             raise NSCError(
                 f"The weights or hooks of {info.name} have changed since these clouds were made, "
@@ -122,17 +151,16 @@ class Extraction:
 
     @property
     def kind(self) -> str:
-        """A folder for each model, so that one model's states can be listed and pruned."""
-        return "states/" + re.sub(r"[^\w.-]+", "-", Path(self.info.name).name)
+        return _kind(self.info.name)
 
     @property
     def identity(self) -> dict[str, object]:
         """Everything about the model that changes a state."""
-        return self._identity(self._now())
+        return self._identity(self._current_info())
 
-    def _now(self) -> ModelInfo:
+    def _current_info(self) -> ModelInfo:
         """A loaded model may have been trained or hooked since it was described."""
-        return describe(self.engine.model) if self.engine.model.loaded else self.info
+        return _describe_loaded(self.engine.model) if self.engine.model.loaded else self.info
 
     def _identity(self, info: ModelInfo) -> dict[str, object]:
         model, trainer = self.engine.model, self.engine.trainer
@@ -145,7 +173,7 @@ class Extraction:
             "revision": info.revision,
             "precision": "32" if plain else trainer.full_precision,
         }
-        # These appear only off their defaults, so that entries made before them keep their keys.
+        # Defaults are left out, as stored entries' keys do not have them.
         if (dtype := weights_dtype(model, trainer)) != "float32":
             identity["dtype"] = dtype
         if info.edition > 1:
@@ -166,3 +194,14 @@ class Extraction:
             (self._seen if index in missing else cached).update(words)
         warn_of_unknown(self.info.name, unknown_among(self.engine.model, cached - self._seen))
         self._seen.update(cached)
+
+
+def _kind(name: str) -> str:
+    """A folder for each model, so that one model's states can be listed and pruned."""
+    return "states/" + re.sub(r"[^\w.-]+", "-", Path(name).name)
+
+
+def _describe_loaded(model: Model) -> ModelInfo:
+    from nsc.models.loading import describe_loaded
+
+    return describe_loaded(model)

@@ -16,14 +16,14 @@ Word = tuple[int, ...]
 """Token ids."""
 
 Measure = dict[str, np.ndarray]
-"""A few small arrays that sum the reference nouns up."""
+"""A statistic of the reference nouns, as a few small named arrays."""
 
 Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
 class Chain:
-    """Asks a left-to-right model how a word goes on in a term's frames, once for each pair."""
+    """A decoder's chain rule for words of several tokens, memoized for each term and word."""
 
     passages: tuple[tuple[Passage, ...], ...]  # n, each term's S filled frames with a slot
     answer: Callable[[Sequence[Question]], list[np.ndarray]]
@@ -52,7 +52,7 @@ class Chain:
 
 @dataclass(frozen=True)
 class Head:
-    """The output head's reading of every slot, and each term's rows of that head."""
+    """The output head's state at every slot, and each term's rows of that head."""
 
     states: np.ndarray  # [n, S, h]
     log_normaliser: np.ndarray  # [n, S]
@@ -109,6 +109,7 @@ class FrameClouds:
             resample, so every average over frames must use them.
         nouns: the reference, whose own clouds have it too.
         shared: what `unweighted` holds for a set of resamples; None outside one.
+        few: whether these are only the built-in frames that the ranker reads.
     """
 
     terms: tuple[str, ...]
@@ -119,15 +120,16 @@ class FrameClouds:
     weights: np.ndarray  # [F]
     nouns: Reference | None = None
     shared: dict[Hashable, Any] | None = None
+    few: bool = False
 
     @property
     def reference(self) -> "FrameClouds":
-        """The reference nouns' states. They may have to be encoded, which `usual` often spares."""
+        """The reference nouns' states. Unlike a known statistic, they may have to be encoded."""
         assert self.nouns
         shared = None if self.shared is None else self.shared.setdefault("reference", {})
         return replace(self.nouns.clouds, weights=self.weights, nouns=self.nouns, shared=shared)
 
-    def usual(
+    def reference_statistic(
         self, key: object, measure: Callable[["FrameClouds"], Measure], *, weighted: bool = True
     ) -> Measure:
         """A measure of the reference nouns, taken once, or once for each weighting of the frames.
@@ -141,16 +143,16 @@ class FrameClouds:
             self.nouns.measures[name] = measure(self.reference)
         return self.nouns.measures[name]
 
-    def usual_states(self, layer: int) -> tuple[np.ndarray, np.ndarray]:
+    def reference_means(self, layer: int) -> tuple[np.ndarray, np.ndarray]:
         """The reference nouns' mean own states [F, d], and their mean slots [S, d]."""
 
         def means(nouns: FrameClouds) -> Measure:
             return {"own": nouns.own[layer].mean(axis=0), "slots": nouns.slots[layer].mean(axis=0)}
 
-        found = self.usual(("states", layer), means, weighted=False)
+        found = self.reference_statistic(("states", layer), means, weighted=False)
         return found["own"], found["slots"]
 
-    def usual_head(self) -> tuple[np.ndarray, np.ndarray]:
+    def reference_head_means(self) -> tuple[np.ndarray, np.ndarray]:
         """The reference nouns' mean head states [S, h], and their mean log-normalisers [S]."""
 
         def means(nouns: FrameClouds) -> Measure:
@@ -158,11 +160,11 @@ class FrameClouds:
             assert head
             return {"states": head.states.mean(axis=0), "logs": head.log_normaliser.mean(axis=0)}
 
-        found = self.usual("head", means, weighted=False)
+        found = self.reference_statistic("head", means, weighted=False)
         return found["states"], found["logs"]
 
     def unweighted(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        """What no weight changes. Resamples make it once between them, so never edit it."""
+        """A value that no frame weight changes. Resamples share it, so never edit it."""
         if self.shared is None:
             return make()
         if key not in self.shared:
@@ -198,6 +200,19 @@ class FrameClouds:
             head=self.head and self.head.take(rows),
             shared=None,
         )
+
+    def only(self, frames: tuple[Frame, ...]) -> "FrameClouds":
+        """The clouds in some of a masked model's frames. They have no reference yet."""
+        places = np.array([*map(self.frames.index, frames)])
+        slots = np.concatenate([np.flatnonzero(self.slot_frames == place) for place in places])
+        head = self.head and replace(
+            self.head,
+            states=self.head.states[:, slots],
+            log_normaliser=self.head.log_normaliser[:, slots],
+        )
+        own = {layer: states[:, places] for layer, states in self.own.items()}
+        slotted = {layer: states[:, slots] for layer, states in self.slots.items()}
+        return FrameClouds(self.terms, frames, own, slotted, head, np.ones(len(frames)))
 
     def resample(self, rng: np.random.Generator) -> "FrameClouds":
         """A Bayesian bootstrap over the frames, shared by all terms so that they stay paired."""

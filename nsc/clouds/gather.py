@@ -4,32 +4,31 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from nsc.clouds.cloud_set import CloudSet
+from nsc.clouds.cloud_set import CloudSet, default_layer
+from nsc.clouds.extraction import model_info
 from nsc.clouds.kernel import lift_frames
 from nsc.clouds.sense_nodes import split_terms
 from nsc.clouds.sources import (
     ByLayer,
     Source,
     activations,
+    context_slots,
     corpus,
     frames,
-    in_context,
     masked_corpus,
     meanings,
     media,
-    topics,
-    usage,
 )
 from nsc.concept import Concept
 from nsc.conceptor.space import Space
 from nsc.errors import require_choice
-from nsc.models.hub import describe, resolve_layer
-from nsc.models.states import ModelInfo
+from nsc.models.states import ModelInfo, resolve_layer
 from nsc.options.run import Options
 from nsc.text.corpus import corpus_files
 
 SOURCES: dict[str, Source] = {
     "frames": frames,
+    "members": frames,
     "corpus": corpus,
     "both": corpus,
     "masked": masked_corpus,
@@ -37,14 +36,12 @@ SOURCES: dict[str, Source] = {
     "image": media,
     "audio": media,
 }
-"""By `Options.source`. Frames come after any of them, for the terms that need them."""
+"""By `Options.source`. Frames come after any of them, for the terms that need them.
 
-EXTRAS: dict[str, Source] = {
-    "usage": usage,
-    meanings.NAME: meanings,
-    in_context.NAME: in_context,
-    topics.NAME: topics,
-}
+Members are found from the frames, once it is known that the heuristic reads them.
+"""
+
+EXTRAS: dict[str, Source] = {"usage": context_slots, meanings.NAME: meanings}
 """The sources that are read only for a heuristic that needs them. Each fills `CloudSet.extras`."""
 
 Terms = Mapping[str, Concept] | Sequence[str]
@@ -56,7 +53,8 @@ def as_concepts(terms: Terms) -> dict[str, Concept]:
 
 def gather(terms: Terms, options: Options) -> CloudSet:
     """The terms' clouds at the layer that the options name."""
-    layer = None if options.source == "states" else choose_layer(options, describe(options.model))
+    _check_source(options)
+    layer = None if options.source == "states" else choose_layer(options, model_info(options))
     return gather_layers(terms, options, [layer])[layer]
 
 
@@ -64,11 +62,8 @@ def gather_layers(
     terms: Terms, options: Options, layers: Sequence[int | None]
 ) -> dict[Any, CloudSet]:
     """The clouds at several layers, from one pass of the model."""
-    of_text = [name for name, source in SOURCES.items() if source not in (activations, media)]
-    require_choice("contexts", options.contexts.name, ("auto", *of_text))
-    if options.corpus and options.modality == "text":
-        corpus_files(options.corpus)
-    info = None if options.source == "states" else describe(options.model)
+    _check_source(options)
+    info = None if options.source == "states" else model_info(options)
     if info:
         layers = sorted({resolve_layer(info, layer or 0) for layer in layers})
     concepts = as_concepts(terms)
@@ -76,7 +71,7 @@ def gather_layers(
     # Senses are found at the last layer, so that all layers share them.
     read = [*layers, info.depth] if info and options.senses else layers
     by_layer: ByLayer = {layer: replace(empty, layer=layer) for layer in read}
-    counted = options.source == "frames" and options.corpus
+    counted = options.source in ("frames", "members") and options.corpus
     first = corpus if counted else SOURCES[options.source]
     for source in [first] if first is frames else [first, frames]:
         by_layer = source.add(by_layer, options)
@@ -91,15 +86,24 @@ def gather_layers(
     return {layer: lift_frames(by_layer[layer], options.kernel, options.seed) for layer in layers}
 
 
-def with_extras(clouds: CloudSet, names: Iterable[str], options: Options) -> CloudSet:
+def with_extras(
+    clouds: CloudSet, names: Iterable[str], options: Options, sources: Mapping[str, Source] = EXTRAS
+) -> CloudSet:
     for name in names:
-        if name in EXTRAS and name not in clouds.extras:
-            clouds = EXTRAS[name].add({clouds.layer: clouds}, options)[clouds.layer]
+        if name in sources and name not in clouds.extras:
+            clouds = sources[name].add({clouds.layer: clouds}, options)[clouds.layer]
     return clouds
 
 
 def choose_layer(options: Options, info: ModelInfo) -> int:
-    if options.layer != "auto":
-        return resolve_layer(info, int(options.layer))
-    # GPT-2's last layer holds little of a hierarchy; see experiments/default_layer.py.
-    return info.depth - (info.slot == "next" and info.depth > 1)
+    return (
+        default_layer(info) if options.layer == "auto" else resolve_layer(info, int(options.layer))
+    )
+
+
+def _check_source(options: Options) -> None:
+    """Refuse a bad source before the model is loaded."""
+    of_text = [name for name, source in SOURCES.items() if source not in (activations, media)]
+    require_choice("contexts", options.contexts.name, ("auto", *of_text))
+    if options.corpus and options.modality == "text":
+        corpus_files(options.corpus)

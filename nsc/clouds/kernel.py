@@ -64,6 +64,14 @@ def lift_frames(clouds: CloudSet, kernel: Kernel, seed: int) -> CloudSet:
     return replace(clouds, frames=replace(lifted, nouns=Reference(lambda: lifted_reference)))
 
 
+def lift_units(states: np.ndarray, kernel: Kernel, seed: int) -> np.ndarray:
+    """Centred states of unit length, which stay at about that length."""
+    if kernel.name == "linear":
+        return states
+    lift = _fourier(np.zeros(states.shape[1], np.float32), 2**0.5, kernel, seed)
+    return lift(states) / np.float32(kernel.features**0.5)
+
+
 def _fourier(centre: np.ndarray, distance: float, kernel: Kernel, seed: int) -> Lift:
     """Rahimi and Recht's map, with a mean square of 1 in each feature."""
     rng = np.random.default_rng(seed)

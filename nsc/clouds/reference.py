@@ -1,6 +1,6 @@
-"""What is known of the reference nouns before they are read.
+"""The statistics of the reference nouns that ship with NSC.
 
-The measures that a default run takes of them come with NSC, so a first run encodes only its terms.
+They are those that the defaults and `learned` need, so a first run encodes only its terms.
 `python -m experiments.reference` writes that file.
 """
 
@@ -16,7 +16,7 @@ from nsc.files import digest
 from nsc.text.frames import Frame
 
 SHIPPED = Path(__file__).with_name("reference_measures.safetensors")
-VERSION = 1
+VERSION = 2
 
 
 def reference_for(
@@ -34,24 +34,28 @@ def reference_for(
 
 
 def setup_of(extraction: Extraction, frames: tuple[Frame, ...], nouns: tuple[str, ...]) -> str:
-    """A name for all that the nouns' states depend on."""
+    """A digest of all that the nouns' states depend on."""
     return digest(extraction.identity, [astuple(frame) for frame in frames], nouns)
 
 
 @cache
 def shipped() -> dict[str, dict[str, Measure]]:
     """By set-up."""
-    entry = read_entry(SHIPPED)
-    measures: dict[str, Measure] = {}
-    for path, array in entry.arrays.items():
-        key, name = path.split("/")
-        measures.setdefault(key, {})[name] = array
-    return {entry.meta["setup"]: measures}
+    setups: dict[str, dict[str, Measure]] = {}
+    for path, array in read_entry(SHIPPED).arrays.items():
+        setup, key, name = path.split("/")
+        setups.setdefault(setup, {}).setdefault(key, {})[name] = array
+    return setups
 
 
-def ship(setup: str, measures: Mapping[str, Measure]) -> None:
-    arrays = {f"{key}/{name}": a for key, one in measures.items() for name, a in one.items()}
-    write_entry(SHIPPED, Entry(arrays, {"format_version": VERSION, "setup": setup}))
+def ship(setups: Mapping[str, Mapping[str, Measure]]) -> None:
+    arrays = {
+        f"{setup}/{key}/{name}": array
+        for setup, measures in setups.items()
+        for key, measure in measures.items()
+        for name, array in measure.items()
+    }
+    write_entry(SHIPPED, Entry(arrays, {"format_version": VERSION}))
 
 
 @lru_cache(maxsize=8)

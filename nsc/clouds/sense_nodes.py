@@ -1,4 +1,4 @@
-"""Making each sense of a term a node of its own."""
+"""`senses=true`: each sense of a term becomes a node of its own."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,10 +9,10 @@ from nsc.clouds.cloud import Cloud
 from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.extraction import Extraction
 from nsc.clouds.frame_clouds import FrameClouds
-from nsc.clouds.sense_splitting import sense_members
+from nsc.clouds.senses import sense_members
 from nsc.clouds.sources import ByLayer, extraction_for
+from nsc.clouds.sources.context_slots import after
 from nsc.clouds.sources.frames import read_frames
-from nsc.clouds.sources.usage import after
 from nsc.options.run import Options
 
 
@@ -30,7 +30,7 @@ class Node:
 
 
 def split_terms(by_layer: ByLayer, options: Options) -> ByLayer:
-    """The last layer must be present."""
+    """The clouds with each term replaced by its senses, which are found at the last layer."""
     extraction, least, seed = extraction_for(options), options.contexts.min, options.seed
     last = by_layer[extraction.info.depth]
     nodes = [node for row in range(len(last.terms)) for node in _nodes(last, row, least, seed)]

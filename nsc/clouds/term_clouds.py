@@ -33,19 +33,19 @@ class TermClouds:
         kind, self._places = term_places(frames, kind)
         self._frames, self._kind, self._in_slots = frames, kind, kind != "own"
         self._layer, self._states = layer, self._raw(frames, layer)
-        own, slots = frames.usual_states(layer)
+        own, slots = frames.reference_means(layer)
         self._mean = (slots if self._in_slots else own)[self._places]
 
         def length(nouns: FrameClouds) -> Measure:
-            usual = self._raw(nouns, layer)
-            found = float(np.sqrt(usual[:, self._places].var(axis=0).sum(axis=1).mean()))
-            return {"length": np.array([max(found, _noise(usual))])}
+            states = self._raw(nouns, layer)
+            found = float(np.sqrt(states[:, self._places].var(axis=0).sum(axis=1).mean()))
+            return {"length": np.array([max(found, _noise(states))])}
 
         weights = frames.weights[
             frames.slot_frames[self._places] if self._in_slots else self._places
         ]
-        usual = frames.usual(("length", layer, kind), length, weighted=False)
-        self._unit = usual["length"].item() / FRAME_STATE_LENGTH
+        typical = frames.reference_statistic(("length", layer, kind), length, weighted=False)
+        self._unit = typical["length"].item() / FRAME_STATE_LENGTH
         scale = 1 / self._unit * np.sqrt(weights)
         self._breadths = breadths(frames, layer) if broad else np.ones(len(frames.terms))
         self._scales = np.outer(self._breadths, scale).astype(np.float32)
@@ -109,15 +109,15 @@ def breadths(frames: FrameClouds, layer: int) -> np.ndarray:
         return np.sqrt(squares).clip(min=least)
 
     def broadest(nouns: FrameClouds) -> Measure:
-        usual, mean = nouns.slots[layer], nouns.usual_states(layer)[1]
-        noise = _noise(usual)
+        slots, mean = nouns.slots[layer], nouns.reference_means(layer)[1]
+        noise = _noise(slots)
         up, down = (distances(nouns, k, mean[nouns.slots_of(k)], noise) for k in ("up", "down"))
-        third = np.argsort(up / down, kind="stable")[: len(usual) // 3 + 1]
-        centre = usual[third[:, None], nouns.slots_of("up")].mean(axis=0)
+        third = np.argsort(up / down, kind="stable")[: len(slots) // 3 + 1]
+        centre = slots[third[:, None], nouns.slots_of("up")].mean(axis=0)
         distance = distances(nouns, "up", centre, noise).mean()
         return {"centre": centre, "distances": np.array([distance, noise])}
 
-    found = frames.usual(("broadest", layer), broadest)
+    found = frames.reference_statistic(("broadest", layer), broadest)
     distance, noise = found["distances"]
     return (distance / distances(frames, "up", found["centre"], noise)) ** _BREADTH_POWER
 

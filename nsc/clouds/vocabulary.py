@@ -10,6 +10,7 @@ from nsc.clouds.cache import Entry
 from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.frame_clouds import FrameClouds
 from nsc.clouds.sources import extraction_for
+from nsc.clouds.sources.context_slots import Slots
 from nsc.files import digest
 from nsc.models.states import ModelInfo
 from nsc.options.run import Options
@@ -19,6 +20,8 @@ MOST_TERMS = 2_000
 
 _SHOWN = 8
 _TERMS_AT_ONCE = 256
+# Chosen on the leaves of experiments/data/common_train.tsv, under made-up names.
+_POWER = 0.25
 
 _ByKind = dict[str, list[tuple[str, float]]]
 SlotWords = Mapping[str, _ByKind]
@@ -33,6 +36,12 @@ class Vocabulary:
     rows: np.ndarray  # [V, h]
     biases: np.ndarray  # [V]
     info: ModelInfo
+
+    def fits(self, slots: Slots) -> np.ndarray:
+        """[V]: the log of a power mean of probabilities, which favours words that fit all slots."""
+        logits = self.rows @ slots.head_states.T + self.biases[:, None]
+        logs = self.info.capped(logits) - slots.log_normaliser
+        return np.log(np.exp(_POWER * logs.clip(min=-80)).mean(axis=1)) / _POWER
 
     def likeliest(
         self, frames: FrameClouds, kind: str, count: int

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nsc.conceptor.moments import Moments
+from nsc.conceptor.serialization import SINGLE, write_conceptors
 from nsc.conceptor.space import Space, common_space
 from nsc.errors import NSCError, require_integer, require_number
 
@@ -128,9 +129,7 @@ class Conceptor:
 
     def save(self, path: str | Path) -> None:
         """Write a safetensors file, which `nsc.load_conceptor` reads back."""
-        from nsc.conceptor.conceptor_files import save_conceptor
-
-        save_conceptor(self, path)
+        write_conceptors({SINGLE: self}, path)
 
     def __repr__(self) -> str:
         facts = [f"rank {len(self.values)} of {self.width}", f"quota {self.quota:.3g}"]

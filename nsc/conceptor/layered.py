@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from nsc.conceptor.algebra import Conceptor
+from nsc.conceptor.serialization import SINGLE, read_conceptors, write_conceptors
 from nsc.errors import NSCError
+from nsc.options.model import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,9 +44,7 @@ class LayeredConceptor(Mapping[int, Conceptor]):
 
     def save(self, path: str | Path) -> None:
         """Write a safetensors file, which `nsc.load_conceptor` reads back."""
-        from nsc.conceptor.conceptor_files import save_conceptor
-
-        save_conceptor(self, path)
+        write_conceptors(self, path)
 
     def __and__(self, other: "LayeredConceptor") -> "LayeredConceptor":
         return self._each(Conceptor.__and__, other)
@@ -80,3 +81,14 @@ class LayeredConceptor(Mapping[int, Conceptor]):
     ) -> "LayeredConceptor":
         self._require_layers(other)
         return LayeredConceptor({layer: combine(self[layer], other[layer]) for layer in self})
+
+
+def load_conceptor(path: str | Path, *, model: Any = None) -> Any:
+    """Open what a conceptor's `save` wrote.
+
+    Args:
+        model: the one to read its words with, if not the one that the file names.
+    """
+    found = read_conceptors(path, model if isinstance(model, Model | None) else Model(model))
+    parts = {part: Conceptor(**fields) for part, fields in found.items()}
+    return parts.get(SINGLE) or LayeredConceptor(parts)

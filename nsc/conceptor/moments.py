@@ -1,4 +1,4 @@
-"""What a conceptor needs of a cloud, gathered a batch at a time."""
+"""A cloud's first and second moments, accumulated a batch at a time."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The way back from a conceptor's coordinates to a model's own states."""
+"""The affine map from a conceptor's coordinates to a model's hidden states."""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,4 @@
-"""What a benchmark asks: scores for pairs of terms, or a graph for each list of terms.
+"""What a benchmark asks: scores for pairs, a graph for each list, or parents for new terms.
 
 A benchmark's *units* are what intervals resample and what sweeps hold out: its trees, or else
 its children, since the pairs or arcs that share a child rise and fall together.
@@ -13,8 +13,9 @@ from typing import TypeVar
 import numpy as np
 
 from nsc.concept import Concept
-from nsc.graph.metrics import Arc
+from nsc.evaluation.graph_metrics import Arc
 from nsc.taxonomy.gold import Gold
+from nsc.taxonomy.taxonomy import Taxonomy
 
 T = TypeVar("T")
 
@@ -59,7 +60,7 @@ class PairBenchmark:
 
 @dataclass(frozen=True)
 class Tree:
-    """A list of terms and all the relations among them. A term may have several parents."""
+    """A list of terms and the known relations among them. A term may have several parents."""
 
     name: str
     terms: tuple[str, ...]
@@ -77,7 +78,7 @@ class Tree:
         children = {child for _, child in self.gold.arcs}
         return [term for term in self.terms if term not in children]
 
-    @property
+    @cached_property
     def root(self) -> str:
         """In a forest, the root with most children."""
         fan_out = Counter(parent for parent, _ in self.gold.arcs)
@@ -91,6 +92,12 @@ class TreeBenchmark:
     trees: tuple[Tree, ...]
     fold: str = "all"
     described: Mapping[str, Concept] = field(default_factory=dict, metadata={"config": False})
+
+    @classmethod
+    def of(cls, terms: Iterable[str], gold: Gold) -> "TreeBenchmark":
+        """A run's terms and gold, as a benchmark of one tree."""
+        known = (term for arc in gold.arcs for term in arc)
+        return cls((Tree("", tuple(dict.fromkeys([*terms, *known])), gold),))
 
     @cached_property
     def terms(self) -> list[str]:
@@ -116,7 +123,21 @@ class RootedBenchmark(TreeBenchmark):
     rooted: bool = True
 
 
+@dataclass(frozen=True)
+class PlacingBenchmark:
+    """New terms for a taxonomy, and the ids of their true parents; both by the terms' keys."""
+
+    taxonomy: Taxonomy
+    new: Mapping[str, Concept]
+    answers: Mapping[str, list[str]]
+
+    @property
+    def units(self) -> int:
+        return len(self.answers)
+
+
 Benchmark = PairBenchmark | TreeBenchmark
+"""Those that a heuristic answers."""
 
 
 def concepts_in(benchmark: Benchmark) -> dict[str, Concept]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,11 +17,11 @@ from nsc.evaluation.benchmark import (
     concepts_in,
     shuffled,
 )
-from nsc.evaluation.pair_files import read_pairs
-from nsc.evaluation.tree_files import read_definitions, read_one_tree, read_trees
+from nsc.evaluation.benchmark_tables import read_definitions, read_one_tree, read_pairs, read_trees
+from nsc.evaluation.graph_metrics import Arc
 from nsc.evaluation.wordnet import subtrees
-from nsc.graph.metrics import Arc
 from nsc.taxonomy.keys import keys_of
+from nsc.taxonomy.reading import check_columns
 from nsc.text.tables import Table
 from nsc.text.terms import term_key
 
@@ -36,8 +37,7 @@ def read_benchmark(
     relation: str = "is_a",
     tuning: bool = False,
     definitions: str | Path | None = None,
-    language: str | None = None,
-    encoding: str | None = None,
+    **reading: Any,
 ) -> Benchmark:
     """Read a benchmark, or a seeded sample of `limit` of its pairs, trees or taxonomy's terms.
 
@@ -52,8 +52,11 @@ def read_benchmark(
     if definitions is not None and name != "trees":
         raise NSCError("benchmark.definitions goes with benchmark=trees; leave it out.")
     concepts: Mapping[str, Mapping[str, Concept]] = {}
+    encoding, sheet = reading.get("encoding"), reading.get("sheet")
+    if name != "taxonomy":
+        check_columns({}, **reading)
     if name == "pairs":
-        table = Table(path, "benchmark.path", encoding)
+        table = Table(path, "benchmark.path", encoding, sheet=sheet)
         return _sample_pairs(read_pairs(table, fold, pos, tuning), limit, seed, table.name)
     require_choice("benchmark.pos", pos, ("auto", "all"))
     if name == "wordnet":
@@ -65,9 +68,9 @@ def read_benchmark(
         require_choice("benchmark.fold", fold, ("auto", "all"))
         fold = "all"
         if name == "trees":
-            trees = read_trees(Table(path, "benchmark.path", encoding))
+            trees = read_trees(Table(path, "benchmark.path", encoding, sheet=sheet))
         else:
-            whole, stem = read_one_tree(path, "benchmark.path", language, encoding), Path(path).stem
+            whole, stem = read_one_tree(path, "benchmark.path", **reading), Path(path).stem
             trees = {stem: _sample_arcs(list(whole.arcs), limit, seed)}
             concepts = {stem: whole.concepts}
     if not any(trees.values()):

@@ -7,7 +7,7 @@ import networkx as nx
 from nsc.concept import Concept
 from nsc.errors import NSCError, require_integer
 from nsc.evaluation.benchmark import Tree, TreeBenchmark
-from nsc.graph.metrics import Arc
+from nsc.evaluation.graph_metrics import Arc
 from nsc.taxonomy.taxonomy import Taxonomy
 
 BRANCH_SIZE = 100

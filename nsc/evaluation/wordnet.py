@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nsc.errors import NSCError
+from nsc.evaluation.graph_metrics import Arc
 from nsc.files import digest
-from nsc.graph.metrics import Arc
 
 _DOWN_POINTERS = {"is_a": "~", "part_of": "%p"}
 # Kinds are cut to the sizes of Bansal's trees. Few wholes have ten listed parts.

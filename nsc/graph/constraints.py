@@ -10,6 +10,9 @@ from nsc.options.search import Constraints
 
 Pair = tuple[int, int]
 
+ANY_TERM = "[any term]"
+"""As the parent in an arc of `forbid` or `taxonomy`, it marks the child as a top."""
+
 
 @dataclass(frozen=True)
 class Pins:
@@ -18,7 +21,7 @@ class Pins:
     Attributes:
         required: the arcs of `require` and of `taxonomy`.
         closed: the terms that may get no parent beyond their required ones.
-        corrected: the arcs of `require`, which pull their children's siblings along.
+        corrected: the arcs of `require`, which also raise their parents' odds with siblings.
     """
 
     root: int | None = None
@@ -34,11 +37,19 @@ def pin(constraints: Constraints, terms: Sequence[str]) -> Pins:
         return Pins()
     index = _TermIndex(terms)
     require, forbid, taxonomy = (
-        dict.fromkeys((index.find(key, a), index.find(key, b)) for a, b in constraints.arcs(key))
+        dict.fromkeys(
+            (index.find(key, parent), index.find(key, child))
+            for parent, child in constraints.arcs(key)
+            if parent != ANY_TERM
+        )
         for key in ("require", "forbid", "taxonomy")
     )
+    tops, lone = (
+        {index.find(key, child) for parent, child in constraints.arcs(key) if parent == ANY_TERM}
+        for key in ("forbid", "taxonomy")
+    )
     root = None if constraints.root is None else index.find("root", constraints.root)
-    old_terms = frozenset(term for arc in taxonomy for term in arc)
+    old_terms = frozenset(term for arc in taxonomy for term in arc) | lone
     required = taxonomy | require
     for parent, child in required:
         arc = f"'{terms[parent]}>{terms[child]}'"
@@ -55,7 +66,7 @@ def pin(constraints: Constraints, terms: Sequence[str]) -> Pins:
                 f"The required arc {arc} gives a term of constraints.taxonomy a new parent; "
                 "add the arc to the taxonomy instead."
             )
-    closed = old_terms if root is None else old_terms | {root}
+    closed = old_terms | tops | (set() if root is None else {root})
     corrected = tuple(arc for arc in require if arc not in taxonomy)
     return Pins(root, tuple(required), tuple(forbid), closed, corrected)
 

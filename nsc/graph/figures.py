@@ -2,19 +2,24 @@
 
 import io
 from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import networkx as nx
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
+from matplotlib.patches import Ellipse
 
 from nsc.clouds.cloud import Cloud
 from nsc.errors import NSCError, require_choice
+from nsc.scoring.nesting import REACH, Projection, Spectrum, project_pair, spectrum_of
+from nsc.scoring.spectral import SPECTRAL
 
-MOST_TERMS = {"graph": 300, "matrix": 150, "clouds": 20}
-_BLUE = "#0072b2"
+MOST_TERMS = {"graph": 300, "matrix": 150, "clouds": 20, "nesting": 4}
+_BLUE, _ORANGE = "#0072b2", "#d55e00"
 # In inches, for labels of nine points.
 _ROW, _LETTER, _GAP = 0.21, 0.075, 0.45
 _ROWS_A_COLUMN = 36
@@ -37,6 +42,8 @@ def as_png(figure: Figure) -> bytes:
 def result_figure(result: Any, kind: str, terms: Iterable[str] | None) -> Figure:
     require_choice("kind", kind, MOST_TERMS)
     rows = {term: row for row, term in enumerate(result.terms)}
+    if kind == "nesting" and terms is None:
+        terms = max(result.graph.edges(data="score", default=0), key=itemgetter(2), default=())[:2]
     shown = (
         [terms] if isinstance(terms, str) else list(dict.fromkeys(rows if terms is None else terms))
     )
@@ -52,6 +59,8 @@ def result_figure(result: Any, kind: str, terms: Iterable[str] | None) -> Figure
     if kind == "matrix":
         at = [rows[term] for term in shown]
         return matrix_figure(result.scores[np.ix_(at, at)], shown)
+    if kind == "nesting":
+        return nesting_figure(result, shown)
     clouds = {term: result.clouds[term] for term in shown if term in result.clouds}
     if len({cloud.correlation for cloud in clouds.values()}) != 1:
         raise NSCError(
@@ -132,8 +141,75 @@ def clouds_figure(clouds: Mapping[str, Cloud]) -> Figure:
     return figure
 
 
+def nesting_figure(result: Any, terms: Sequence[str]) -> Figure:
+    """For a parent, its child and any rival parents: each pair's clouds, above its spectrum."""
+    kinds = {getattr(result.clouds.get(term), "kind", None) for term in terms}
+    if len(terms) < 2 or kinds != {"members"} or result.pairs.heuristic not in SPECTRAL:
+        raise NSCError(
+            "A plot of the nesting shows the member clouds of a spectral heuristic; use "
+            "heuristic='median' without a corpus, and terms=[parent, child, rivals...]."
+        )
+    child, parents = terms[1], [terms[0], *terms[2:]]
+    figure = NotebookFigure(figsize=(4.8 * len(parents), 6.6), layout="constrained")
+    grid = figure.subplots(2, len(parents), height_ratios=[3, 1], squeeze=False, sharey="row")
+    for parent, (above, below) in zip(parents, grid.T, strict=True):
+        clouds = result.clouds[parent], result.clouds[child]
+        conceptors = result.conceptors[parent], result.conceptors[child]
+        title = f"{parent} > {child}: {'' if result.graph.has_edge(parent, child) else 'not '}drawn"
+        row = result.pairs.find(*map(result.terms.index, (parent, child)))
+        if row >= 0 and result.pairs.relatedness is not None:
+            title += f", relatedness {result.pairs.relatedness[row]:.2f}"
+        above.set_title(title, fontsize=10, parse_math=False)
+        for projection, colour, marker in zip(
+            project_pair((parent, child), clouds, conceptors), (_BLUE, _ORANGE), "o^", strict=True
+        ):
+            _draw_cloud(above, projection, colour, marker)
+        _draw_spectrum(below, spectrum_of(*conceptors, result.pairs.heuristic, plain=True))
+    grid[1, 0].set_ylabel("Eigenvalue of parent − child", fontsize=8)
+    return figure
+
+
+def _draw_cloud(axes: Axes, cloud: Projection, colour: str, marker: str) -> None:
+    width, height = 2 * cloud.radii.clip(min=0.008)
+    style: dict[str, Any] = {"edgecolor": colour, "facecolor": (colour, 0.1)}
+    axes.add_patch(Ellipse((0, 0), width, height, angle=cloud.angle, **style))
+    sizes = [40] + [12] * (len(cloud.names) - 1)
+    axes.scatter(cloud.points[:, 0], cloud.points[:, 1], s=sizes, color=colour, marker=marker)
+    leader = {"arrowstyle": "-", "color": colour, "alpha": 0.35, "linewidth": 0.6, "shrinkA": 0}
+    for row in np.flatnonzero(~np.isnan(cloud.labels[:, 0])):
+        axes.annotate(
+            cloud.names[row],
+            tuple(cloud.points[row]),
+            tuple(cloud.labels[row]),
+            arrowprops=leader,
+            bbox={"pad": 0, "facecolor": "none", "edgecolor": "none"},
+            color=colour,
+            fontsize=8.5,
+            fontweight="normal" if row else "bold",
+            ha="center",
+            va="center",
+            parse_math=False,
+        )
+    axes.set(xlim=(-REACH, REACH), ylim=(-REACH, REACH), aspect="equal")
+    axes.set_axis_off()
+
+
+def _draw_spectrum(axes: Axes, spectrum: Spectrum) -> None:
+    colours = [
+        (_BLUE if value > 0 else _ORANGE, 1 if counts else 0.25)
+        for value, counts in zip(spectrum.values, spectrum.counts, strict=True)
+    ]
+    outlines = ["black" if middle else "none" for middle in spectrum.middle]
+    axes.bar(range(len(colours)), spectrum.values, color=colours, edgecolor=outlines, linewidth=1.5)
+    axes.axhline(0, color="grey", linewidth=0.6)
+    axes.set_xlabel(spectrum.working, fontsize=8, wrap=True)
+    axes.set_xticks([])
+    axes.tick_params(labelsize=8)
+    axes.spines[["top", "right", "bottom"]].set_visible(False)
+
+
 def _places(graph: nx.DiGraph) -> dict[str, tuple[float, float]]:
-    """Each term's left end, in inches. Trees are stacked, and spill into further columns."""
+    """Each term's left end, in inches. Trees are stacked, and states into further columns."""
     places: dict[str, tuple[float, float]] = {}
     left, row = 0.0, 0.0
     # Roots come first. A cycle has none, so any of its terms will do.

@@ -1,17 +1,17 @@
-"""A draft solved again under a reviewer's decisions, in the time between two key presses.
+"""Solving a draft again after a reviewer's decision, fast enough for an interactive page.
 
-A new search would move arcs for reasons that have nothing to do with the decision. So the draft
-starts with a lead, and a term leaves its place only when the decisions outweigh that.
+A new search would move arcs for reasons that have nothing to do with the decision. So the draft's
+arcs get a bonus, and a term leaves its place only when the decisions outweigh that.
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
 from nsc.graph.arborescence import maximum_arborescence
-from nsc.graph.chances import kinship
 from nsc.graph.choice import Choice, revise
 from nsc.graph.constraints import Pair, Pins
 from nsc.scoring.arc_table import ArcTable
@@ -26,65 +26,87 @@ class Redrawer:
     """Terms are numbered as in the table, and added concepts after them.
 
     Args:
-        choice, pins: those that the draft was solved with.
+        choice: the one that the draft was solved with.
+        pins: the root and the existing taxonomy.
         follow: whether an undecided term may move where it need not.
+        chosen, rejected: the decisions that the draft was solved under, as for `draw`.
     """
 
     def __init__(
-        self, table: ArcTable, choice: Choice, pins: Pins, draft: Sequence[Pair], follow: bool
+        self,
+        table: ArcTable,
+        choice: Choice,
+        pins: Pins,
+        draft: Sequence[Pair],
+        follow: bool,
+        chosen: Mapping[int, Sequence[int]],
+        rejected: Sequence[Pair],
     ) -> None:
         self._table, self._choice, self._pins = table, choice, pins
-        pulled = choice.parts.get("siblings", 0)
-        self._kinship = None if choice.odds is None else kinship(table, choice.odds - pulled)
+        self._choice = choice = self.revised(chosen, rejected)
         self._lead = LEAD if follow else _IMMOVABLE
         self._draft = np.array(draft, dtype=np.int64).reshape(-1, 2).T
         self._rows = table.find(*self._draft)
         best = np.zeros(table.size)
         np.maximum.at(best, table.children[choice.open], choice.gains[choice.open])
         self._best = best
-        # Of a term's several parents, the solver holds the best, and the others ride along.
+        # Of a term's several parents, the solver holds the best, and the others are kept with it.
         order = np.lexsort((-choice.gains[self._rows], self._draft[1]))
         self._first = np.zeros(len(order), bool)
         self._first[order[np.unique(self._draft[1, order], return_index=True)[1]]] = True
 
+    def revised(self, chosen: Mapping[int, Sequence[int]], rejected: Sequence[Pair]) -> Choice:
+        """The choice among parents, given the arcs that a person chose and rejected."""
+        table, old = self._table, self._pins
+        corrected = tuple(arc for arc in _arcs(chosen) if max(arc) < table.size)
+        barred = tuple(arc for arc in rejected if max(arc) < table.size)
+        pins = Pins(old.root, old.required + corrected, barred, old.closed.union(chosen), corrected)
+        return revise(table, self._choice, pins)
+
     def draw(
         self,
         size: int,
-        decided: Mapping[int, Sequence[int]],
+        known: Mapping[int, Sequence[int]],
+        chosen: Mapping[int, Sequence[int]],
         rejected: Sequence[Pair],
         gone: Collection[int],
     ) -> tuple[list[list[int]], Choice]:
-        """Each term's parents, and the choice behind them. `decided` holds no cycle."""
-        table, old = self._table, self._pins
-        fixed = [arc for arc in old.required if arc[1] in old.closed]
-        required = [*fixed, *((p, child) for child, ps in decided.items() for p in ps)]
-        closed = {*old.closed, *decided, *gone}
-        lost = np.flatnonzero(np.isin(table.parents, list(gone)))
-        forbidden = [*rejected, *zip(table.parents[lost], table.children[lost], strict=True)]
-        wanted, barred = (
-            tuple(arc for arc in arcs if max(arc) < table.size) for arcs in (required, forbidden)
+        """Each term's parents, and the choice behind them.
+
+        Args:
+            known: the parents to draw as they are, with no cycle.
+            chosen: the parents that a person chose. Only these and `rejected` change the odds, so
+                a merge or a dissolve moves no term but those that it carries along.
+        """
+        table, old, choice = self._table, self._pins, self.revised(chosen, rejected)
+        free, alive = np.ones(size, bool), np.ones(size, bool)
+        free[[*old.closed, *known, *gone]] = alive[list(gone)] = False
+        choice = replace(choice, open=choice.open & alive[table.parents])
+        kept = alive[self._draft[0]] & ~np.isin(
+            self._draft[0] * size + self._draft[1], [p * size + c for p, c in rejected]
         )
-        scored = Pins(old.root, wanted, barred, frozenset(closed), wanted[len(fixed) :])
-        choice = revise(table, self._choice, scored, self._kinship)
         parents: list[list[int]] = [[] for _ in range(size)]
-        arcs = self._solve(size, choice, required, closed, set(forbidden))
+        arcs = self._solve(
+            choice, [*old.required, *_arcs(known)], free, kept & free[self._draft[1]]
+        )
         for parent, child in arcs.T.tolist():
             parents[child].append(parent)
         return parents, choice
 
     def _solve(
-        self, size: int, choice: Choice, required: list[Pair], closed: set[int], barred: set[Pair]
+        self, choice: Choice, required: list[Pair], free: np.ndarray, kept: np.ndarray
     ) -> np.ndarray:
-        """[2, k]: the required arcs, a best parent for each other term, and the draft's riders."""
-        table, draft, rows = self._table, self._draft, self._rows
-        free = np.ones(size, bool)
-        free[list(closed)] = False
-        kept = free[draft[1]] & [arc not in barred for arc in zip(*draft.tolist(), strict=True)]
+        """[2, k]: the required arcs, each free term's best parent, and its further drafted ones.
+
+        `kept` marks the arcs of the draft that may stay.
+        """
+        table, draft, rows, size = self._table, self._draft, self._rows, len(free)
         shift = np.where(rows >= 0, choice.gains[rows] - self._choice.gains[rows], 0)
         leads = self._best[draft[1]] + shift + self._lead * np.where(self._first, 1, 0.5)
         rivals = choice.open & (choice.gains > 0)
         if self._pins.root is not None:
             rivals |= choice.open & (table.parents == self._pins.root)
+        rivals &= free[table.children]
         given = np.fromiter(chain.from_iterable(required), np.int64).reshape(-1, 2).T
         # A virtual root, above every term that may go without a parent, turns forests into trees.
         alone = np.full(size, 0.0 if self._pins.root is None else -_IMMOVABLE)
@@ -113,9 +135,13 @@ class Redrawer:
         held = np.full(size, -1)
         held[ends[1, chosen]] = ends[0, chosen]
         stayed = np.isin(draft[1], draft[1, held[draft[1]] == draft[0]])
-        riders = draft[:, kept & stayed & (held[draft[1]] != draft[0])]
-        safe = ~_in_cycles(np.hstack([riders, arcs]), size)[: riders.shape[1]]
-        return np.hstack([arcs, riders[:, safe]])
+        further = draft[:, kept & stayed & (held[draft[1]] != draft[0])]
+        safe = ~_in_cycles(np.hstack([further, arcs]), size)[: further.shape[1]]
+        return np.hstack([arcs, further[:, safe]])
+
+
+def _arcs(parents: Mapping[int, Sequence[int]]) -> list[Pair]:
+    return [(parent, child) for child, known in parents.items() for parent in known]
 
 
 def _in_cycles(arcs: np.ndarray, size: int) -> np.ndarray:

@@ -1,9 +1,12 @@
-"""Finding a model's files on disk, and fetching them from the hub the first time."""
+"""A model's files: in a folder, in huggingface_hub's cache, or fetched from the hub."""
 
+import glob
 import json
 from pathlib import Path
+from typing import Any
 
 from nsc.errors import NSCError
+from nsc.files import digest
 from nsc.options.model import LOADED, Model
 
 WEIGHT_FILES = (
@@ -14,6 +17,7 @@ WEIGHT_FILES = (
 )
 _TOKENIZER_FILES = ("tokenizer.json", "vocab.*", "*.model")
 _SMALL_FILES = ("*.json", "*.txt", "*.model")
+_MODEL_SUFFIXES = (".json", ".safetensors", ".bin", ".txt", ".model", ".py")
 
 
 def weights_file(folder: Path) -> Path | None:
@@ -25,8 +29,11 @@ def is_folder(model: Model) -> bool:
     return Path(model.name).expanduser().is_dir()
 
 
-def locate(model: Model) -> Path:
-    """The folder that holds the model. A copy on disk is used without asking the hub."""
+def locate(model: Model, role: str | None = None) -> Path:
+    """The folder that holds the model. A copy on disk is used without asking the hub.
+
+    `role` names, in errors, a model that the user did not choose.
+    """
     path = Path(model.name).expanduser()
     if path.is_dir():
         return path.resolve()
@@ -39,7 +46,39 @@ def locate(model: Model) -> Path:
         raise NSCError(f"model.name={model.name} is a file; give the folder that holds the model.")
     if path.is_absolute() or str(model.name).startswith(".") or len(path.parts) > 2:
         raise NSCError(f"model.name={model.name} is not a folder; check the path.")
-    return _downloaded(model) or _download(model)
+    return _downloaded(model) or _download(model, role)
+
+
+def revision_of(model: Model) -> str:
+    """The hub's commit, or a digest of a folder's file names, sizes and times."""
+    folder = locate(model)
+    if not is_folder(model):
+        return folder.name
+    files = sorted(path for path in folder.iterdir() if path.suffix in _MODEL_SUFFIXES)
+    return digest([(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files])
+
+
+def read_config(model: Model, folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / "config.json").read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        if (folder / "adapter_config.json").is_file():
+            raise NSCError(
+                f"model.name={model.name} holds only an adapter; "
+                "load it with peft and pass the model, or merge it and save the whole."
+            ) from error
+        raise NSCError(
+            f"model.name={model.name} has no readable config.json; "
+            "give a Hugging Face model, or a folder written by save_pretrained."
+        ) from error
+
+
+def require_weights(model: Model, folder: Path) -> None:
+    if weights_file(folder) is None:
+        raise NSCError(
+            f"model.name={model.name} has no model.safetensors or pytorch_model.bin; "
+            "save it with save_pretrained, or choose another model."
+        )
 
 
 def require_tokenizer(model: Model, folder: Path) -> None:
@@ -68,54 +107,73 @@ def _downloaded(model: Model) -> Path | None:
     folder = Path(config).parent
     has_reader = _holds(folder, *_TOKENIZER_FILES, "preprocessor_config.json")
     has_code = not model.trust_remote_code or any(folder.glob("*.py"))
-    return folder if has_reader and has_code and _has_every_shard(folder) else None
+    has_weights = weights_file(folder) and all((folder / n).is_file() for n in _shards(folder))
+    return folder if has_reader and has_code and has_weights else None
 
 
-def _has_every_shard(folder: Path) -> bool:
-    weights = weights_file(folder)
-    if weights is None or weights.suffix != ".json":
-        return weights is not None
-    shards = json.loads(weights.read_bytes())["weight_map"].values()
-    return all((folder / shard).is_file() for shard in set(shards))
+def _shards(folder: Path) -> set[str]:
+    """The files that a sharded checkpoint's index names."""
+    index = weights_file(folder)
+    if index is None or index.suffix != ".json":
+        return set()
+    return set(json.loads(index.read_bytes())["weight_map"].values())
 
 
-def _download(model: Model) -> Path:
-    from huggingface_hub import errors, snapshot_download
+def _download(model: Model, role: str | None) -> Path:
+    """Fetch one copy of the weights, as many repositories hold them in several formats."""
+    from huggingface_hub import snapshot_download
 
-    def fetch(*patterns: str) -> Path:
-        folder = snapshot_download(
-            str(model.name),
-            revision=model.revision,
-            allow_patterns=list(patterns),
-            ignore_patterns="*/*",
+    def fetch(*patterns: str, **more: Any) -> Path:
+        name, allowed = str(model.name), list(patterns)
+        return Path(
+            snapshot_download(name, revision=model.revision, allow_patterns=allowed, **more)
         )
-        return Path(str(folder))
 
     try:
         code = ("*.py",) if model.trust_remote_code else ()
-        folder = fetch(*_SMALL_FILES, *code, "model.safetensors", "model-*.safetensors")
-        return folder if _has_every_shard(folder) else fetch("pytorch_model*.bin")
-    except errors.RevisionNotFoundError as error:
-        raise NSCError(
-            f"model.revision={model.revision} does not exist in {model.name}; "
-            "give a branch, tag or commit of that model."
-        ) from error
-    except errors.GatedRepoError as error:
-        raise NSCError(
-            f"model.name={model.name} is gated; accept its terms, then run `hf auth login`."
-        ) from error
-    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
-        raise NSCError(
-            f"model.name={model.name} is neither a folder nor a model on the Hugging Face hub; "
-            "check the spelling, or run `hf auth login` if it is private."
-        ) from error
+        folder = fetch(*_SMALL_FILES, *code, "model.safetensors", ignore_patterns="*/*")
+        if weights_file(folder) is None:
+            return fetch("pytorch_model.bin")
+        return fetch(*map(glob.escape, shards)) if (shards := _shards(folder)) else folder
     except Exception as error:
-        raise NSCError(
-            f"Cannot fetch model.name={model.name} ({first_line(error)}); "
-            "check the name and your connection, or give a folder that holds the model."
-        ) from error
+        called = f"{role} {model.name}" if role else f"model.name={model.name}"
+        raise NSCError(f"Cannot fetch {called}: {_explain(error, model, not role)}.") from error
 
 
-def first_line(error: Exception) -> str:
+def _explain(error: BaseException, model: Model, chosen: bool) -> str:
+    """Why a download failed, and what to do. `chosen` says that the user named the model."""
+    from huggingface_hub import errors
+
+    # snapshot_download reports most failures as a miss in its cache, and chains the real one.
+    if isinstance(error, errors.LocalEntryNotFoundError):
+        error = error.__cause__ or error
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if isinstance(error, errors.RevisionNotFoundError) and chosen:
+        return f"model.revision={model.revision} does not exist; give a branch, tag or commit"
+    if isinstance(error, errors.GatedRepoError):
+        return "it is gated; accept its terms, then run `hf auth login`"
+    if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError) and chosen:
+        return (
+            "it is neither a folder nor a model on the Hugging Face hub; "
+            "check the spelling, or run `hf auth login` if it is private"
+        )
+    if isinstance(error, errors.OfflineModeIsEnabled):
+        return "it is not on this machine, and HF_HUB_OFFLINE is set; unset that for one run"
+    if status in (401, 403):
+        return (
+            f"the hub refused access ({status}); run `hf auth login` with a token that may read "
+            "it, or ask whether a proxy or mirror blocks it"
+        )
+    if status == 429:
+        return (
+            "the hub limits the rate of requests (429); "
+            "try again in a few minutes, or run `hf auth login` for a higher limit"
+        )
+    if status and status >= 500:
+        return f"the hub has a fault ({status}); try again later"
+    return f"{first_line(error)}; check your connection and free space, then try again"
+
+
+def first_line(error: BaseException) -> str:
     """What a library's error says, short enough to quote."""
     return (str(error).strip() or type(error).__name__).splitlines()[0].split(". ")[0][:200]

@@ -1,13 +1,14 @@
 """A language model's output head, as one row and one bias for each word of the vocabulary.
 
-Families keep these in many places, and some rescale the result. So they are found by watching
-the head run, and then checked against the model's own logits.
+Families keep these in many places, and some rescale the result. So they are found by tracing
+the head's matrix products, and then checked against the model's own logits.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
@@ -26,12 +27,12 @@ class OutputHead:
     scales: Sequence[float]
     biases: Tensor  # [V]
 
-    def rows(self, ids: Sequence[int]) -> tuple[Tensor, Tensor]:
-        """The words' rows [k, h] and biases [k], in float32 on the CPU."""
+    def rows(self, ids: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """The words' rows [k, h] and biases [k], in float32."""
         chosen = torch.as_tensor(ids, dtype=torch.long)
         parts = zip(self.weights, self.scales, strict=True)
         rows = [weight[chosen].float().cpu() * scale for weight, scale in parts]
-        return torch.cat(rows, dim=1), self.biases[chosen]
+        return torch.cat(rows, dim=1).numpy(), self.biases[chosen].numpy()
 
     def read(self, states: Tensor) -> tuple[Tensor, Tensor]:
         """For last-layer states: the head's own states [n, h], and the log-normalisers [n]."""
@@ -40,7 +41,7 @@ class OutputHead:
             return torch.zeros(0, width), torch.zeros(0)
         inputs, normalisers = [], []
         for part in states.split(_STATES_AT_ONCE):
-            with _Watch(len(self.biases)) as watch:
+            with _ProductRecorder(len(self.biases)) as watch:
                 logits = self.logits(part)
             inputs.append(torch.cat(watch.inputs, dim=1).float().cpu())
             normalisers.append(logits.float().logsumexp(dim=-1).cpu())
@@ -57,9 +58,9 @@ def find_head(
         return cap * (values / cap).atanh() if cap else values
 
     size = expected.shape[-1]
-    with _Watch(size, silence=True) as silent:
+    with _ProductRecorder(size, silence=True) as silent:
         biases = uncapped(logits(states[:1]))[0]
-    with _Watch(size) as watch:
+    with _ProductRecorder(size) as watch:
         wanted = uncapped(logits(states)) - biases
     if not watch.results:
         return None
@@ -71,7 +72,7 @@ def find_head(
     head = OutputHead(logits, watch.weights, scales.tolist(), biases.float())
 
     ids = list(range(0, size, max(1, size // 512)))
-    rows, offsets = head.rows(ids)
+    rows, offsets = map(torch.from_numpy, head.rows(ids))
     ours, theirs = head.read(states)[0] @ rows.T + offsets, expected[:, ids].float().cpu()
     ours = cap * (ours / cap).tanh() if cap else ours
     tolerance = max(1e-3, 8 * torch.finfo(watch.results[0].dtype).eps)
@@ -79,7 +80,7 @@ def find_head(
     return head if torch.allclose(ours, theirs, rtol=1e-6, atol=tolerance * largest) else None
 
 
-class _Watch(TorchFunctionMode):
+class _ProductRecorder(TorchFunctionMode):
     """Records each product that is as wide as the vocabulary. `silence` zeroes its input."""
 
     def __init__(self, size: int, *, silence: bool = False) -> None:

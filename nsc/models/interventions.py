@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nsc.models.borrowing import borrowed
+from nsc.models.loaded import evaluating
 from nsc.models.network import Network
-from nsc.models.pull import Positions, Pull
+from nsc.models.states import Intervention, Positions
 from nsc.models.tokens import Tokens
 from nsc.text.passage import Passage
 
@@ -21,27 +21,30 @@ _CACHES = ("cache", "past_key_values", "cache_params", "state")
 
 
 @contextmanager
-def pulled(network: Network, pulls: Mapping[int, Pull], positions: Positions) -> Iterator[None]:
-    """Apply each layer's pull in every forward pass, at positions counted without the padding."""
+def intervene(
+    network: Network, by_layer: Mapping[int, Intervention], positions: Positions
+) -> Iterator[None]:
+    """Intervene in every forward pass, at positions counted without the padding."""
     current = _Pass(network.trunk, positions)
-    with ExitStack() as hooks:
+    # Compiled code does not see hooks that were added after it was compiled.
+    with torch.compiler.set_stance("force_eager"), ExitStack() as hooks:
         hooks.enter_context(
             network.trunk.register_forward_pre_hook(current.start, with_kwargs=True)
         )
-        for layer, pull in pulls.items():
-            arrays = [torch.tensor(array, dtype=torch.float32) for array in pull]
+        for layer, intervention in by_layer.items():
+            arrays = [torch.tensor(array, dtype=torch.float32) for array in intervention]
             hooks.enter_context(network.hook(layer, partial(_edit, current, arrays)))
         yield
 
 
-def leace(members: np.ndarray, others: np.ndarray) -> Pull:
+def leace(members: np.ndarray, others: np.ndarray) -> Intervention:
     """The least change after which no linear classifier tells the two sets of states apart."""
     from concept_erasure import LeaceEraser
 
     states = torch.tensor(np.vstack([members, others]), dtype=torch.float64)
     eraser = LeaceEraser.fit(states, (torch.arange(len(states)) < len(members)).double())
     read, write = eraser.proj_right.T.numpy(), eraser.proj_left.T.numpy()
-    return Pull(eraser.bias.numpy(), read, write, np.zeros(len(read)))
+    return Intervention(eraser.bias.numpy(), read, write, np.zeros(len(read)))
 
 
 def slot_logs(
@@ -59,7 +62,7 @@ def slot_logs(
     for indices in by_length.values():
         for batch in torch.tensor(indices).split(_PASSAGES_AT_ONCE):
             texts, at = zip(*(places[firsts[index]] for index in batch), strict=True)
-            with borrowed(network.model):
+            with evaluating(network.model):
                 last = network.trunk(**network.inputs(torch.tensor(texts)))[0]
             states[batch] = last[range(len(batch)), at].float().cpu()
     parts = states.split(_PASSAGES_AT_ONCE)
@@ -108,9 +111,9 @@ class _Pass:
 
 def _edit(current: _Pass, arrays: list[Tensor], states: Tensor) -> Tensor:
     arrays[:] = [array.to(states.device) for array in arrays]
-    target, read, write, push = arrays
+    target, read, write, shift = arrays
     with torch.autocast(states.device.type, enabled=False):
-        change = (target - states.float()) @ read @ write + push
+        change = (target - states.float()) @ read @ write + shift
     chosen = current.chosen(states).to(states.device)[..., None]
     change = torch.where(chosen, change, 0).to(states.dtype)
     # In place, so that `output_hidden_states` shows it, unless the tensor is needed as it was.

@@ -1,4 +1,4 @@
-"""Reading directions of a layer as words, through the model's vocabulary."""
+"""The logit lens: reading a layer's directions as words of the model's vocabulary."""
 
 import copy
 from functools import lru_cache
@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from nsc.errors import NSCError
-from nsc.models.hub import describe
+from nsc.models.download import revision_of
+from nsc.models.loading import open_network
 from nsc.models.network import Network
-from nsc.models.opening import open_network, remembered
 from nsc.models.tokens import Tokens
 from nsc.options.model import Model
 
@@ -41,7 +41,7 @@ def words_along(
 
 
 def own_tokens(network: Network) -> Tokens:
-    """It changes its tokenizer's settings, which the user's own must not see."""
+    """`Tokens` on a copy of the tokenizer, since it changes the tokenizer's settings."""
     limit = min(network.tokenizer.model_max_length, 512)
     start = getattr(network.trunk.config, "bos_token_id", None)
     return Tokens(copy.deepcopy(network.tokenizer), network.info, "mean", limit, start)
@@ -68,10 +68,10 @@ def _embeddings(network: Network, ids: Tensor) -> Tensor:
 
 def _vocabulary(model: Model) -> tuple[Network, dict[str, int]]:
     if model.loaded is None:
-        return _named(model, describe(model).revision)
+        return _named(model, revision_of(model))
     network = open_network(model)
     size = len(network.tokenizer)
-    return network, remembered(model.loaded, "words", size, lambda: _words(network))
+    return network, model.loaded.memoized("words", size, lambda: _words(network))
 
 
 @lru_cache(maxsize=1)

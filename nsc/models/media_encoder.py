@@ -1,30 +1,26 @@
 """The image and audio encoder: files in, one state a file out."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 import transformers
 from scipy.signal import resample_poly
-from torch import Tensor, nn
+from torch import Tensor
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 from nsc.errors import NSCError
-from nsc.models.borrowing import borrowed
-from nsc.models.download import locate
-from nsc.models.hub import describe
-from nsc.models.loading import load_config, load_weights, require_modality
+from nsc.models.datamodule import ChunkSampler, EncoderDataModule
+from nsc.models.hooks import LayerReader, stack_of
+from nsc.models.loaded import evaluating
+from nsc.models.loading import load_model, reader_of, shape_of
 from nsc.models.media_files import read_image, read_sound
+from nsc.models.module import EncoderModule
 from nsc.models.network import body_of, device_of
-from nsc.models.opening import own_network, reader_of
-from nsc.models.predicting import finite, stays_put, trainer_for
-from nsc.models.taps import Taps, stack_of
-from nsc.models.workers import extract
-from nsc.options.model import POOLED, Model, Trainer, weights_dtype
-from nsc.progress import progress
+from nsc.models.trainer import predict, trainer_for
+from nsc.options.model import POOLED, Model, Trainer
 
 _CHUNK = 8
 # Their layers hand (batch, token, width) to one another, so a pass can stop at any of them.
@@ -33,37 +29,28 @@ _STOPPABLE = ("vit", "dinov2", "whisper")
 Inputs = tuple[dict[str, Tensor], float]
 """A batch for the network, and the share of its tokens that are not padding."""
 
+Chunk = tuple[list[Inputs], Sequence[int]]
+"""One step's batches, and the layers to read."""
 
-class MediaEncoder:
-    """A loaded image or audio model. A file's state is pooled over its patches or time frames."""
+
+class MediaEncoder(EncoderModule):
+    """An image or audio model. A file's state is pooled over its patches or time frames."""
 
     def __init__(self, model: Model, trainer: Trainer, modality: str) -> None:
         if model.quantize:
             raise NSCError("model.quantize=int8 is for text models; set model.quantize=null.")
-        self.info = describe(model)
-        self._model, self._modality = model, modality
-        self._trainer = trainer_for(model, trainer)
-        if model.loaded:
-            network = own_network(model)
-            require_modality(model, network.config, modality)
-        else:
-            folder, dtype = locate(model), weights_dtype(model, trainer)
-            config = load_config(model, folder)
-            require_modality(model, config, modality)
-            network = load_weights(transformers.AutoModel, model, folder, config, dtype)
+        options = trainer_for(model, trainer)
+        whole = load_model(model, trainer, modality)
+        body, info = body_of(whole), shape_of(model, whole)
+        super().__init__(body, info, movable=model.movable, arguments=(model, trainer, modality))
+        self._options, self._pooling, self._modality = options, model.pooling, modality
         if modality == "image":
             # Pillow resizes alike on every machine, whether or not torchvision is installed.
             self._processor = reader_of(model, AutoImageProcessor, backend="pil")
         else:
             self._processor = reader_of(model, transformers.AutoFeatureExtractor)
-        self.network = body_of(network)
-        self.movable = None if stays_put(model) else self.network
-        stoppable = network.config.model_type in _STOPPABLE
-        blocks = stack_of(self.network, self.info.depth) if stoppable else []
-        self._taps = Taps(self.network, self.network, blocks, self.info, model.module)
-
-    def __reduce__(self) -> tuple[type, tuple[Model, Trainer, str]]:
-        return MediaEncoder, (self._model, self._trainer, self._modality)
+        blocks = stack_of(body, info.depth) if whole.config.model_type in _STOPPABLE else []
+        self._reader = LayerReader(body, body, blocks, info, model.module)
 
     def encode(
         self,
@@ -73,26 +60,31 @@ class MediaEncoder:
         layers: Sequence[int],
     ) -> None:
         """Call `sink` in order with a group's index and the next few of its states, by layer."""
-        cuts = [range(0, len(group), _CHUNK) for group in groups]
-        work = [g[at : at + _CHUNK] for g, cut in zip(groups, cuts, strict=True) for at in cut]
-        owners = chain.from_iterable([index] * len(cut) for index, cut in enumerate(cuts))
-        total = sum(map(len, groups))
-        with progress(f"Files ({total:,})", total) as advance:
+        files = [file for group in groups for file in group]
+        owners = np.repeat(range(len(groups)), [len(group) for group in groups])
 
-            def deliver(states: dict[int, np.ndarray]) -> None:
-                sink(next(owners), states)
-                advance(len(states[layers[0]]))
+        def write(chunk: slice, states: dict[int, np.ndarray]) -> None:
+            for owner in np.unique(owners[chunk]).tolist():
+                sink(owner, {layer: states[layer][owners[chunk] == owner] for layer in layers})
 
-            extract(_Job(self, layers), work, self._trainer, deliver)
+        sampler = ChunkSampler([1] * len(files), _CHUNK)
+        data = EncoderDataModule(files, sampler, partial(self.collate, layers))
+        predict(self, data, self._options, write, f"Files ({len(files):,})")
 
-    def prepare(self, files: Sequence[Path]) -> list[Inputs]:
+    def collate(self, layers: Sequence[int], files: Sequence[Path]) -> Chunk:
         if self._modality == "audio":
             # Padding changes what wav2vec2 hears, so each sound is a batch of its own.
-            return [self._sound(file) for file in files]
+            return [self._sound(file) for file in files], layers
         pixels = [self._processor(read_image(f), return_tensors="pt").pixel_values for f in files]
-        return [({"pixel_values": torch.cat(pixels)}, 1.0)]
+        return [({"pixel_values": torch.cat(pixels)}, 1.0)], layers
 
-    def read(self, batch: Inputs, layers: Sequence[int]) -> dict[int, Tensor]:
+    def predict_step(self, chunk: Chunk) -> dict[int, np.ndarray]:
+        batches, layers = chunk
+        with evaluating(self.network):
+            read = [self(batch, layers) for batch in batches]
+        return {layer: self.finite(torch.cat([one[layer] for one in read])) for layer in layers}
+
+    def forward(self, batch: Inputs, layers: Sequence[int]) -> dict[int, Tensor]:
         inputs, real = batch
         shape = next(iter(inputs.values())).shape[:1]
         device, dtype = device_of(self.network), self.network.dtype
@@ -103,10 +95,9 @@ class MediaEncoder:
 
         def pool(hidden: Tensor) -> Tensor:
             unpadded = hidden[:, : max(1, round(real * hidden.shape[1]))]
-            return unpadded[:, POOLED[self._model.pooling]].float().mean(dim=1)
+            return unpadded[:, POOLED[self._pooling]].float().mean(dim=1)
 
-        with borrowed(self.network):
-            return self._taps.read(inputs, layers, pool, shape=shape)
+        return self._reader.read(inputs, layers, pool, shape=shape)
 
     def _sound(self, file: Path) -> Inputs:
         samples, rate, _ = read_sound(file)
@@ -116,21 +107,3 @@ class MediaEncoder:
         # Whisper pads every sound to a fixed length, and the silence must not be averaged in.
         padded = getattr(self._processor, "n_samples", len(samples))
         return dict(inputs), len(samples) / padded
-
-
-@dataclass(frozen=True)
-class _Job:
-    encoder: MediaEncoder
-    layers: Sequence[int]
-
-    @property
-    def movable(self) -> nn.Module | None:
-        return self.encoder.movable
-
-    def prepare(self, chunk: Sequence[Path]) -> list[Inputs]:
-        return self.encoder.prepare(chunk)
-
-    def read(self, prepared: list[Inputs]) -> dict[int, np.ndarray]:
-        read = [self.encoder.read(batch, self.layers) for batch in prepared]
-        info = self.encoder.info
-        return {layer: finite(torch.cat([r[layer] for r in read]), info) for layer in self.layers}

@@ -12,11 +12,10 @@ from torch import Tensor, nn
 from torch.utils.hooks import RemovableHandle
 
 from nsc.errors import NSCError
-from nsc.models.borrowing import borrowed
 from nsc.models.head import OutputHead, find_head
-from nsc.models.hub import resolve_layer
-from nsc.models.states import ModelInfo
-from nsc.models.taps import Edit, before_block, stack_of
+from nsc.models.hooks import Edit, before_block, stack_of
+from nsc.models.loaded import evaluating
+from nsc.models.states import ModelInfo, resolve_layer
 
 _PROBE_TOKENS = 6
 
@@ -31,22 +30,22 @@ class Network:
         head: the output head's rows, or None.
     """
 
-    def __init__(self, model: Any, tokenizer: Any, outline: ModelInfo) -> None:
+    def __init__(self, model: Any, tokenizer: Any, shape: ModelInfo) -> None:
         self.model, self.tokenizer = model, tokenizer
         self.head: OutputHead | None = None
         self.blocks: list[nn.Module] = []
         predicts = not model.config.is_encoder_decoder and model.get_output_embeddings() is not None
         ids, other = self._probes()
         self._token = ids[:, :1]
-        with borrowed(model):
-            output = self._watch(model if predicts else body_of(model), ids, outline)
+        with evaluating(model):
+            output = self._trace(model if predicts else body_of(model), ids, shape)
             states, changed = (self.trunk(**self.inputs(row))[0][0] for row in (ids, other))
             if predicts and self.trunk is model:
                 self.blocks = []
             elif predicts:
-                self.head = find_head(self._logits, states, output[0][0], outline.logit_cap)
+                self.head = find_head(self._logits, states, output[0][0], shape.logit_cap)
         slot = "next" if self._reads_left_to_right(states, changed) else "mask"
-        self.info = replace(outline, slot=slot, has_head=self.head is not None)
+        self.info = replace(shape, slot=slot, has_head=self.head is not None)
 
     def hook(self, layer: int, edit: Edit) -> RemovableHandle:
         """Pass a layer's states [batch, tokens, width] through `edit` in every forward pass.
@@ -77,7 +76,7 @@ class Network:
                 "choose a masked or causal language model."
             )
         flat = states.reshape(-1, states.shape[-1]).to(self._output[0].dtype)
-        with borrowed(self.model):
+        with evaluating(self.model):
             return self._logits(flat).reshape(*states.shape[:-1], -1)
 
     def inputs(self, ids: Tensor, **more: Tensor) -> dict[str, Any]:
@@ -88,19 +87,14 @@ class Network:
         caches = getattr(self.model.config.get_text_config(), "use_cache", False)
         return inputs | ({"use_cache": False} if caches else {})
 
-    def padded(self, ids: Tensor, real: Tensor) -> dict[str, Any]:
-        """The arguments for rows whose tokens lie where `real` is true, and padding elsewhere."""
-        padding = getattr(self.trunk.config, "pad_token_id", None) or 0
-        rows = torch.full_like(real, padding, dtype=torch.long).masked_scatter(real, ids)
-        return self.inputs(rows, attention_mask=real.long())
-
-    def feels_padding(self) -> bool:
+    def feels_padding(self, padding: int) -> bool:
         """Whether padding reaches the states despite the mask, as through a convolution."""
         ids = self._probes()[0]
-        real = torch.arange(2 * _PROBE_TOKENS)[None] < _PROBE_TOKENS
-        with borrowed(self.model):
+        longer = nn.functional.pad(ids, (0, _PROBE_TOKENS), value=padding)
+        real = (torch.arange(2 * _PROBE_TOKENS)[None] < _PROBE_TOKENS).long()
+        with evaluating(self.model):
             alone = self.trunk(**self.inputs(ids))[0]
-            padded = self.trunk(**self.padded(ids, real))[0][:, :_PROBE_TOKENS]
+            padded = self.trunk(**self.inputs(longer, attention_mask=real))[0][:, :_PROBE_TOKENS]
         tolerance = max(1e-4, 2 * torch.finfo(self.trunk.dtype).eps)
         return bool((alone - padded).abs().max() > tolerance * alone.abs().max())
 
@@ -126,7 +120,7 @@ class Network:
         half = _PROBE_TOKENS // 2
         return ids[None, :_PROBE_TOKENS], torch.cat([ids[:half], ids[-half:]])[None]
 
-    def _watch(self, runner: Any, ids: Tensor, outline: ModelInfo) -> Any:
+    def _trace(self, runner: Any, ids: Tensor, shape: ModelInfo) -> Any:
         """Run once, and find the trunk, which is the first whole model to finish."""
         finished: list[tuple[Any, Any]] = []
         taken: dict[nn.Module, Tensor] = {}
@@ -140,18 +134,18 @@ class Network:
                     hooks.enter_context(
                         module.register_forward_hook(lambda m, _, out: finished.append((m, out)))
                     )
-                elif isinstance(module, nn.ModuleList) and len(module) == outline.depth:
+                elif isinstance(module, nn.ModuleList) and len(module) == shape.depth:
                     for block in module.children():
                         hooks.enter_context(before_block(block, keep(block)))
             output = runner(**self.inputs(ids), output_hidden_states=True, return_dict=True)
         self.trunk, self._output = finished[0] if finished else (runner, output)
-        self.blocks = stack_of(self.trunk, outline.depth)
+        self.blocks = stack_of(self.trunk, shape.depth)
         entering = [taken.get(block) for block in self.blocks]
         reported = getattr(output, "hidden_states", None)
         # Some models leave the embeddings out of their hidden states, and so miscount the layers.
         if not all(
             states is not None
-            and states.shape == (*ids.shape, outline.width)
+            and states.shape == (*ids.shape, shape.width)
             and (not layer or not reported or any(_same(states, other) for other in reported))
             for layer, states in enumerate(entering)
         ):

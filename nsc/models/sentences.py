@@ -1,64 +1,45 @@
-"""One unit vector for a whole text, from a small sentence-embedding model."""
+"""The sentence encoder, which placing and the learned heuristic read."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from nsc.errors import require_integer
-from nsc.models.download import locate
-from nsc.models.hub import describe
+from nsc.errors import NSCError
+from nsc.models.download import is_folder, locate, read_config, revision_of
 from nsc.models.states import ModelInfo
-from nsc.options.model import Model
+from nsc.options.model import Model, Trainer
+from nsc.options.run import Options
 
-SENTENCE_MODEL = Model("sentence-transformers/all-MiniLM-L6-v2")
+if TYPE_CHECKING:
+    from nsc.models.text_encoder import TextEncoder
+
 MAX_TOKENS = 64
-_BATCH_TOKENS = 1024
+_ROLE = "the sentence encoder"
 
 
-def sentence_model() -> ModelInfo:
-    """The model's name, revision and width. This loads no torch."""
-    return describe(SENTENCE_MODEL)
+def sentence_model(options: Options) -> ModelInfo:
+    """The encoder's name, revision and width. This imports no torch."""
+    model = Model(options.sentence_model)
+    try:
+        config = read_config(model, locate(model, role=_ROLE))
+    except NSCError as error:
+        raise NSCError(str(error).replace("model.name=", "sentence_model=")) from error
+    return ModelInfo.from_config(str(model.name), revision_of(model), config)
 
 
-def encode_sentences(texts: Sequence[str], info: ModelInfo, max_tokens: int) -> np.ndarray:
-    """[n, d]: the mean last state of each text's tokens, special ones too, at unit length.
-
-    A longer text is cut to `max_tokens`, of which two are special. `info` is from
-    `sentence_model`, so that another machine reads with the same commit.
-    """
-    import torch
-
-    from nsc.models.batches import batches
-    from nsc.models.tokens import Row
-
-    require_integer("max_tokens", max_tokens, least=3)
-    tokenizer, network = _load(info.revision)
-    sums = torch.zeros(len(texts), info.width)
-    if texts:
-        limit = min(max_tokens, tokenizer.model_max_length)
-        encoded = tokenizer(list(texts), truncation=True, max_length=limit)["input_ids"]
-        rows = [Row(ids, {number: range(len(ids))}) for number, ids in enumerate(encoded)]
-        with torch.no_grad():
-            for batch in batches(rows, len(rows), _BATCH_TOKENS):
-                states = network(batch, [info.depth], False).states[info.depth]
-                sums.index_add_(0, batch.owners, states)
-    return torch.nn.functional.normalize(sums).numpy()
+def pinned(info: ModelInfo) -> Model:
+    """The encoder as any process finds it, whatever its working folder and its latest commit."""
+    model = Model(info.name)
+    return Model(locate(model)) if is_folder(model) else replace(model, revision=info.revision)
 
 
 @lru_cache(maxsize=1)
-def _load(revision: str) -> tuple[Any, Any]:
-    import transformers
+def load_sentence_encoder(model: Model, _revision: str, trainer: Trainer) -> "TextEncoder":
+    """It runs on the trainer's devices, but always in float32, which its cache entries assume.
 
-    from nsc.models.loading import load_config, load_part, load_weights
-    from nsc.models.packed import PackedNetwork
-    from nsc.models.prepacked import prepack
+    The revision tells a folder whose files have changed from the one that is loaded.
+    """
+    from nsc.models.text_encoder import TextEncoder
 
-    model = replace(SENTENCE_MODEL, revision=revision)
-    folder = locate(model)
-    loaded = load_weights(transformers.AutoModel, model, folder, load_config(model, folder))
-    network = PackedNetwork(loaded, has_head=False)
-    prepack(network.blocks)
-    return load_part(transformers.AutoTokenizer, model, folder), network
+    locate(model, role=_ROLE)
+    return TextEncoder(model, replace(trainer, precision="32-true"))

@@ -1,17 +1,23 @@
-"""What an encoder returns."""
+"""What encoders take and return, as types that need no torch."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from nsc.errors import NSCError
 from nsc.text.passage import Passage
+
+_DEPTH_KEYS = ("encoder_layers", "num_hidden_layers", "n_layers", "n_layer", "num_layers")
+_WIDTH_KEYS = ("hidden_size", "dim", "n_embd", "d_model")
+_CAP_KEYS = ("final_logit_softcapping", "logits_soft_cap", "output_logit_soft_cap")
+_FIRST_EDITION = ("bert", "distilbert", "gpt2", "mpnet", "roberta", "t5", "xlm-roberta")
 
 
 @dataclass(frozen=True)
 class ModelInfo:
-    """What is known of a model without loading it.
+    """A model's identity and shape.
 
     Attributes:
         revision: the hub commit, or a fingerprint of a folder's files.
@@ -20,7 +26,7 @@ class ModelInfo:
         has_head: whether the checkpoint holds a trained output head.
         logit_cap: c, where the head squeezes a logit x into c tanh(x / c).
         edition: raised for a kind of model when its states were corrected, to retire cached ones.
-        cacheable: False where the revision cannot vouch for the states, as under a user's hooks.
+        cacheable: False where the revision does not determine the states, as under a user's hooks.
     """
 
     name: str
@@ -33,9 +39,36 @@ class ModelInfo:
     edition: int = 1
     cacheable: bool = True
 
+    @classmethod
+    def from_config(cls, name: str, revision: str, config: dict[str, Any]) -> "ModelInfo":
+        """The shape that a config gives. `Network` finds `slot` and `has_head` by running."""
+        text = config.get("text_config") or config
+        depth, width = (
+            next((text[key] for key in keys if isinstance(text.get(key), int)), None)
+            for keys in (_DEPTH_KEYS, _WIDTH_KEYS)
+        )
+        if depth is None or width is None:
+            raise NSCError(
+                f"model.name={name} ({config.get('model_type')}) is not one stack of layers of "
+                "equal width; choose a transformer, or give your own activations with states.path."
+            )
+        cap = next((float(text[key]) for key in _CAP_KEYS if text.get(key)), None)
+        edition = 1 if config.get("model_type") in _FIRST_EDITION else 2
+        return cls(name, revision, depth, width, "mask", False, cap, edition)
+
     def capped(self, logits: np.ndarray) -> np.ndarray:
         """The head's logits, from the products `head_states @ row + bias`."""
         return capped(logits, self.logit_cap)
+
+
+def resolve_layer(info: ModelInfo, layer: int) -> int:
+    """A layer's number from 0, the embedding layer. Negative layers count from the end."""
+    if isinstance(layer, bool) or layer not in range(-info.depth - 1, info.depth + 1):
+        raise NSCError(
+            f"layer={layer} is not in {info.name}; choose 0 to {info.depth}, "
+            "or count from the end with -1."
+        )
+    return int(layer) % (info.depth + 1)
 
 
 def capped(logits: np.ndarray, cap: float | None) -> np.ndarray:
@@ -55,6 +88,12 @@ class States:
     slots: dict[int, np.ndarray]  # layer: [slots, d]
     head_states: np.ndarray | None = None  # [slots, h]
     log_normaliser: np.ndarray | None = None  # [slots]
+
+    @classmethod
+    def empty(cls, layers: Sequence[int], width: int, head: bool) -> "States":
+        none = np.zeros((0, width), np.float32)
+        by_layer = dict.fromkeys(layers, none)
+        return cls(by_layer, by_layer, *((none, none[:, 0]) if head else ()))
 
 
 @dataclass(frozen=True)
@@ -81,3 +120,15 @@ class Question(NamedTuple):
     def tokens(self) -> int:
         """The most tokens that the answer adds to the passages."""
         return len(self.passages) * sum(len(word) - 1 for word in self.words)
+
+
+Positions = slice | Sequence[int]
+
+
+class Intervention(NamedTuple):
+    """An affine change of a layer's states: h becomes `h + (target - h) @ read @ write + shift`."""
+
+    target: np.ndarray  # [d]
+    read: np.ndarray  # [d, rank]
+    write: np.ndarray  # [rank, d]
+    shift: np.ndarray  # [d]

@@ -1,22 +1,32 @@
 """From a passage's characters to the tokens whose states are wanted."""
 
+import json
+import logging
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from nsc.errors import NSCError
+from nsc.models.download import locate
 from nsc.models.states import ModelInfo
-from nsc.options.model import POOLED
+from nsc.options.model import POOLED, Model
 from nsc.text.passage import Passage, Span
+from nsc.text.terms import name_some
+
+log = logging.getLogger(__name__)
+
+# Every vocabulary for prose spells these, so most cached runs need not load a tokenizer.
+_ORDINARY = re.compile(r"[A-Za-z0-9 .,'-]*")
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TokenRow:
     """One input of the model. `targets` maps a state's number to the tokens that it averages."""
 
     ids: list[int]
@@ -35,7 +45,7 @@ class Tokens:
                 f"model.name={info.name} has a tokenizer without character offsets, so terms "
                 "cannot be found in it; choose a model with a tokenizer.json."
             )
-        self._tokenizer: Tokenizer = tokenizer.backend_tokenizer
+        self._tokenizer = tokenizer.backend_tokenizer
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         # A mask or separator that a user wrote is text.
@@ -55,7 +65,7 @@ class Tokens:
     def has_slots(self) -> bool:
         return self._causal or self._mask is not None or self._sentinel is not None
 
-    def rows(self, passages: Sequence[Passage]) -> tuple[list[Row], list[str]]:
+    def rows(self, passages: Sequence[Passage]) -> tuple[list[TokenRow], list[str]]:
         """The model's inputs, and the terms that hold its unknown token.
 
         States are numbered in order: every passage's spans, then every passage's slots.
@@ -102,20 +112,32 @@ class Tokens:
             if len(found.ids) == before + 1 and found.ids[-1] != self._unknown
         }
 
-    def continued(self, passage: Passage, words: Sequence[Sequence[int]], first: int) -> list[Row]:
+    def continued(
+        self, passage: Passage, words: Sequence[Sequence[int]], first: int
+    ) -> list[TokenRow]:
         """For each word, a row that puts it in a causal passage's slot.
 
-        Its targets are the tokens that predict the word's second and later ones.
+        Each token that predicts the word's second or a later one is a target of its own, and they
+        are numbered from `first`.
         """
         (row,), _ = self.rows([Passage(passage.text, (), passage.slots)])
         text = row.ids[len(self._prefix) : row.targets[0].stop]
         rows = []
-        for number, word in enumerate(words, first):
+        for word in words:
             if len(word) > self._room:
                 raise self._too_long(len(word))
             ids = self._prefix + [*text, *word[:-1]][-self._room :]
-            rows.append(Row(ids, {number: range(len(ids) - len(word) + 1, len(ids))}))
+            places = range(len(ids) - len(word) + 1, len(ids))
+            rows.append(TokenRow(ids, {n: range(at, at + 1) for n, at in enumerate(places, first)}))
+            first += len(places)
         return rows
+
+    def whole_texts(self, texts: Sequence[str], limit: int) -> list[TokenRow]:
+        """For each text, a row of at most `limit` tokens, all of which are its target."""
+        room = min(self._room, limit - len(self._prefix) - len(self._suffix))
+        encodings = self._tokenizer.encode_batch(list(texts), add_special_tokens=False)
+        rows = (self._prefix + encoding.ids[:room] + self._suffix for encoding in encodings)
+        return [TokenRow(ids, {number: range(len(ids))}) for number, ids in enumerate(rows)]
 
     def _encode(self, text: str) -> Any:
         return self._tokenizer.encode(text, add_special_tokens=False)
@@ -168,7 +190,7 @@ class Tokens:
             f"A term of {tokens} tokens is longer than {self._name} can read; shorten it."
         )
 
-    def _windows(self, ids: list[int], targets: dict[int, range]) -> list[Row]:
+    def _windows(self, ids: list[int], targets: dict[int, range]) -> list[TokenRow]:
         """A row for each window that holds a target: the whole passage, if it fits the model."""
         windows: dict[tuple[int, bool], dict[int, range]] = {}
         for number, target in targets.items():
@@ -184,7 +206,7 @@ class Tokens:
             stop = max(t.stop for t in inside.values()) if self._causal else start + self._room
             shift = len(prefix) - start
             moved = {n: range(t.start + shift, t.stop + shift) for n, t in inside.items()}
-            rows.append(Row(prefix + ids[start:stop] + self._suffix, moved))
+            rows.append(TokenRow(prefix + ids[start:stop] + self._suffix, moved))
         return rows
 
     def _window_start(self, length: int, target: range) -> int:
@@ -196,3 +218,40 @@ class Tokens:
         ideal = target.start - (spare if self._causal else (spare + stride) // 2)
         start = min(-(-ideal // stride) * stride, target.start, length - self._room)
         return max(start, target.stop - self._room, 0)
+
+
+def warn_of_unknown(name: str, words: Collection[str]) -> None:
+    if words:
+        log.warning(
+            "%s can read part or all of %s only as its unknown token, so such words are not told "
+            "apart; respell them, or choose a model that knows their script.",
+            name,
+            name_some(sorted(words)),
+        )
+
+
+def unknown_among(model: Model, words: Collection[str]) -> list[str]:
+    """The words that hold the unknown token, as far as can be told without loading the model."""
+    unusual = [word for word in words if not _ORDINARY.fullmatch(word)]
+    if not unusual:
+        return []
+    if model.loaded:
+        given = model.loaded.tokenizer or model.loaded.memo["reader"][1]
+        definition = given.backend_tokenizer.to_str()
+    elif (file := locate(model) / "tokenizer.json").is_file():
+        definition = file.read_text(encoding="utf-8")
+    else:
+        return []
+    tokenizer, unknown = _bare_tokenizer(definition)
+    encodings = tokenizer.encode_batch(unusual, add_special_tokens=False)
+    return [word for word, found in zip(unusual, encodings, strict=True) if unknown in found.ids]
+
+
+@lru_cache(maxsize=1)
+def _bare_tokenizer(definition: str) -> tuple[Any, int | None]:
+    from tokenizers import Tokenizer
+
+    tokenizer, rules = Tokenizer.from_str(definition), json.loads(definition)["model"]
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer, rules.get("unk_id", tokenizer.token_to_id(rules.get("unk_token") or ""))

@@ -6,6 +6,14 @@ from pathlib import Path
 from nsc.errors import NSCError, require_choice, require_flag, require_integer
 
 
+def language_tag(language: str | None) -> str | None:
+    """One spelling for a language: `EN`, `eng` and `English` are `en`, and `EN_GB` is `en-GB`."""
+    if language is None:
+        return None
+    code, dash, region = str(language).strip().replace("_", "-").partition("-")
+    return ("en" if code.lower() in ("eng", "english") else code.lower()) + dash + region
+
+
 @dataclass(frozen=True)
 class Corpus:
     """A file, folder or glob of documents.
@@ -28,7 +36,8 @@ class Contexts:
     """The source, number and width of each term's contexts.
 
     Attributes:
-        name: `auto` (`both` with a corpus, else `frames`), `corpus`, `frames`, `masked` or `both`.
+        name: `corpus`, `frames`, `members`, `masked`, `both` or `auto`. For a spectral heuristic
+            `auto` is the corpus, or else members; for any other it is `both`, or else `frames`.
         min: a term with fewer corpus contexts counts as missing from the corpus.
         max: the most corpus contexts a term gets; None takes every one.
         window: how far a context reaches on each side of the term, in `unit`.

@@ -1,10 +1,13 @@
 """Which model gives the states, and on what hardware."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, InitVar, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from nsc.errors import NSCError, require_choice, require_flag
+
+Value = TypeVar("Value")
 
 DEFAULT_MODEL = "google-bert/bert-base-uncased"
 _MEDIA_MODELS = {"image": "facebook/dinov2-small", "audio": "openai/whisper-tiny"}
@@ -29,6 +32,12 @@ class Loaded:
         self.name = str(getattr(network, "name_or_path", "") or type(network).__name__)
         # What has been worked out about the network. Kept here, it is freed with the options.
         self.memo: dict[str, tuple[object, Any]] = {}
+
+    def memoized(self, name: str, state: object, make: Callable[[], Value]) -> Value:
+        """What `make` gave before, if the state is still the same."""
+        if name not in self.memo or self.memo[name][0] != state:
+            self.memo[name] = state, make()
+        return self.memo[name][1]
 
     def __deepcopy__(self, _: object) -> "Loaded":
         return self
@@ -80,6 +89,11 @@ class Model:
                     f"model.{key} is for a model that NSC loads, and a loaded one is left as it "
                     f"is; drop model.{key}, or give the model's name."
                 )
+
+    @property
+    def movable(self) -> bool:
+        """False where the model's devices were chosen by its user or by a device map."""
+        return (self.loaded is None and self.device_map is None) or self.weights == "random"
 
     def _hold(self, tokenizer: Any) -> None:
         loaded = None

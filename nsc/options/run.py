@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from nsc.errors import NSCError, require_choice, require_flag, require_integer, require_number
-from nsc.options.contexts import Contexts, Corpus
+from nsc.options.chat import Chat
+from nsc.options.columns import Columns
+from nsc.options.contexts import Contexts, Corpus, language_tag
 from nsc.options.heuristic import CORRELATIONS, Heuristic, Kernel
 from nsc.options.model import Engine, Model, Trainer, model_for
 from nsc.options.search import Anneal, Constraints, Exact, Objective, Solver, Tree
@@ -21,6 +23,10 @@ GROUPS: dict[str, type] = {
     "engine": Engine,
 }
 
+SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+READING = ("language", "encoding", "sheet", "columns", "hierarchy")
+"""The keys that say how to read a list of terms or a taxonomy."""
 
 STAGES = ("encoder", "clouds", "scores", "graph")
 
@@ -37,6 +43,7 @@ class Options:
     """
 
     model: Model = field(default_factory=Model, metadata=_ENCODER)
+    sentence_model: str | Path = field(default=SENTENCE_MODEL, metadata=_ENCODER)
     trainer: Trainer = field(default_factory=Trainer, metadata=_ENCODER)
     engine: Engine = field(default_factory=Engine, metadata=_ENCODER)
     cache_dir: str | Path | None = field(default=None, metadata=_ENCODER)
@@ -44,6 +51,9 @@ class Options:
     states: str | Path | Mapping[str, Any] | None = field(default=None, metadata=_CLOUDS)
     encoding: str | None = field(default=None, metadata=_CLOUDS)
     language: str | None = field(default=None, metadata=_CLOUDS)
+    sheet: str | None = field(default=None, metadata=_CLOUDS)
+    columns: Columns = field(default_factory=Columns, metadata=_CLOUDS)
+    hierarchy: str | None = field(default=None, metadata=_CLOUDS)
     modality: str = field(default="text", metadata=_CLOUDS)
     contexts: Contexts = field(default_factory=Contexts, metadata=_CLOUDS)
     relation: str = field(default="is_a", metadata=_CLOUDS)
@@ -54,9 +64,10 @@ class Options:
     heuristic: Heuristic | Any = field(default_factory=Heuristic, metadata=_SCORES)
     aperture: float = field(default=1.0, metadata=_SCORES)
     correlation: str = field(default="auto", metadata=_SCORES)
-    breadth: bool = field(default=True, metadata=_SCORES)
+    breadth: bool = field(default=False, metadata=_SCORES)
     relatedness: bool = field(default=True, metadata=_SCORES)
     propose: bool = field(default=False, metadata=_SCORES)
+    chat: Chat | None = field(default=None, metadata=_SCORES)
     objective: Objective = field(default_factory=Objective, metadata=_GRAPH)
     solver: Solver = field(default_factory=Anneal, metadata=_GRAPH)
     constraints: Constraints = field(default_factory=Constraints, metadata=_GRAPH)
@@ -75,7 +86,10 @@ class Options:
                 key: getattr(self, key) for key in ("encoding", "language") if getattr(self, key)
             }
             object.__setattr__(self, "corpus", replace(self.corpus, **given))
+        if not isinstance(self.sentence_model, str | Path) or not self.sentence_model:
+            raise NSCError("sentence_model is not valid; give a Hugging Face name or a folder.")
         require_choice("relation", self.relation, ("is_a", "part_of"))
+        require_choice("hierarchy", self.hierarchy, (None, "codes"))
         require_choice("senses", self.senses, (None, "auto"))
         require_choice("correlation", self.correlation, ("auto", *CORRELATIONS))
         require_number("aperture", self.aperture, positive=True)
@@ -87,6 +101,7 @@ class Options:
         if self.layer != "auto" and type(self.layer) is not int:
             raise NSCError(f"layer={self.layer} is not valid; give a whole number, or auto.")
         self._check_sources()
+        self._check_chat()
 
     def at(self, stage: str, keywords: Mapping[str, Any]) -> "Options":
         """These options with the keywords of a call that comes at that stage."""
@@ -99,8 +114,13 @@ class Options:
         return replace(self, **keywords)
 
     @property
+    def reading(self) -> dict[str, Any]:
+        """Keywords for the readers of term lists and taxonomies."""
+        return {key: getattr(self, key) for key in READING}
+
+    @property
     def source(self) -> str:
-        """`frames`, `corpus`, `both`, `states`, `image` or `audio`."""
+        """`frames`, `members`, `corpus`, `both`, `states`, `image` or `audio`."""
         if self.states is not None:
             return "states"
         if self.modality != "text":
@@ -118,9 +138,34 @@ class Options:
         """The name with `auto` resolved, or `custom` for a user's own."""
         if not isinstance(self.heuristic, Heuristic):
             return "custom"
+        if self.heuristic.name == "auto" and self.chat:
+            return "learned"
         if self.heuristic.name == "auto":
             return "containment" if self.has_frames else "k_ba"
         return self.heuristic.name
+
+    @property
+    def asks_chat(self) -> bool:
+        """Whether there is a chat model, and a heuristic that takes its votes."""
+        return bool(self.chat) and self.heuristic_name in ("learned", "chat")
+
+    @property
+    def without_chat(self) -> "Options":
+        """The options of the ranker alone."""
+        if not self.asks_chat:
+            return self
+        return replace(self, chat=None, heuristic=replace(self.heuristic, name="learned"))
+
+    def _check_chat(self) -> None:
+        if not isinstance(self.chat, Chat | None):
+            raise NSCError("chat is not valid; give nsc.Chat(model, url=...).")
+        if self.heuristic_name == "chat" and not self.chat:
+            raise NSCError("heuristic=chat is a chat model's votes; give chat.model and chat.url.")
+        if self.asks_chat and (self.senses or self.examples):
+            raise NSCError(
+                "A chat model sees no corpus or examples, only terms; "
+                "leave out senses and examples, or the chat keys."
+            )
 
     def _check_sources(self) -> None:
         source = self.source
@@ -136,7 +181,7 @@ class Options:
             raise NSCError(
                 "relation, examples and contexts.frames each choose the frames; give one."
             )
-        if any(ways[:2]) and not self.has_frames:
+        if any(ways[:2]) and not self.has_frames and source != "members":
             raise NSCError("Another relation is read from frames; use contexts=frames or both.")
 
 
@@ -152,10 +197,12 @@ def _typed(key: str, value: Any) -> Any:
         raise NSCError("states is not valid; give a file, or a mapping from term to array.")
     if key == "examples" and not isinstance(value, str | Path | None):
         return tuple(value) or None
+    if key == "columns":
+        return Columns.of(value)
+    if key == "language":
+        return language_tag(value)
     if key == "constraints" and value is None:
         return Constraints()
-    if key == "senses" and value in (False, "none", "off"):
-        return None
     if isinstance(value, Integral) and not isinstance(value, bool):
         return int(value)
     return value

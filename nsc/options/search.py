@@ -1,4 +1,4 @@
-"""What makes a graph good, how it is searched for, and what the user fixes in advance."""
+"""The options of the graph search: its objective, solver and constraints."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -97,7 +97,7 @@ Solver = Anneal | Tree | Exact
 
 @dataclass(frozen=True, kw_only=True)
 class Constraints:
-    """What the user knows already. An arc is a (parent, child) pair or a `"parent>child"` string.
+    """Arcs that the user fixes. An arc is a (parent, child) pair or a `"parent>child"` string.
 
     Attributes:
         root: the term that all others descend from.
@@ -116,7 +116,6 @@ class Constraints:
 
     def __post_init__(self) -> None:
         if self.root is not None:
-            # YAML reads a term such as 1984 as a number.
             object.__setattr__(self, "root", str(self.root).strip())
         if isinstance(rows := self.decisions, list | tuple):
             # A result keeps the file's rows, which JSON gives back as lists.

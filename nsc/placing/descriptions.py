@@ -12,7 +12,7 @@ from nsc.clouds.embeddings import embed
 from nsc.clouds.vectors import unit
 from nsc.concept import Concept
 from nsc.files import digest
-from nsc.models.engines.local import Spread
+from nsc.options.run import Options
 from nsc.text.wording import Wording, Words
 
 VERSION = 1
@@ -51,14 +51,15 @@ class Descriptions:
         return [*map(self.take, np.split(rows, rows[_COMPARED_AT_ONCE::_COMPARED_AT_ONCE]))]
 
 
-def describe(concepts: Sequence[Concept], cache: Cache, spread: Spread = map) -> Descriptions:
+def describe(concepts: Sequence[Concept], options: Options) -> Descriptions:
     texts = [concept.label.replace("_", " ") for concept in concepts]
-    labels = embed(texts, cache, spread=spread)
+    labels = embed(texts, options)
     meanings = labels.copy()
     if rows := [row for row, concept in enumerate(concepts) if concept.definition]:
         defined = [f"{texts[row]}: {concepts[row].definition}" for row in rows]
-        meanings[rows] += embed(defined, cache, spread=spread)
-    return Descriptions(concepts, labels, unit(meanings, meanings), _tokens(concepts, cache))
+        meanings[rows] += embed(defined, options)
+    tokens = _tokens(concepts, Cache(options.cache_dir))
+    return Descriptions(concepts, labels, unit(meanings, meanings), tokens)
 
 
 def fingerprint(concepts: Sequence[Concept]) -> str:

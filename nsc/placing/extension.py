@@ -10,13 +10,13 @@ import numpy as np
 from nsc.files import write_table
 from nsc.options.search import Constraints
 from nsc.placing.placements import Placements
-from nsc.placing.ranker import PARTS
-from nsc.placing.ranking import EXPLAINED
-from nsc.result import Result
-from nsc.scoring.arc_table import ArcTable, ListWeights
+from nsc.result import ResultData
+from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.placing_reranker import TEMPERATURE, PlacingReranker
 from nsc.taxonomy.keys import keys_of
 
 COLUMNS = ("term", "rank", "parent", "parent_id", "path", "probability", "attached")
+EXPLAINED = 10
 WHOLE_RESULT = 1000
 """The result of a larger taxonomy keeps only the candidates, their ancestors and some children."""
 
@@ -40,8 +40,8 @@ def write_placements(placed: Placements, path: Path) -> None:
     write_table(path, COLUMNS, rows)
 
 
-def as_result(placed: Placements, config: dict[str, Any]) -> Result:
-    """The taxonomy is its constraints, and the candidates' odds give back their probabilities."""
+def as_result(placed: Placements, config: dict[str, Any]) -> ResultData:
+    """An extension as a result, with the taxonomy as constraints and probabilities as log-odds."""
     index, ranking = placed.index, placed.ranking
     rows = np.array([placed.rows[key] for key in placed.ids], int)
     parents = ranking.parents[rows, :EXPLAINED]
@@ -66,14 +66,17 @@ def as_result(placed: Placements, config: dict[str, Any]) -> Result:
     for child in np.flatnonzero(placed.attached[rows]):
         facts = {"score": float(odds[child, 0]), "probability": float(shares[child, 0])}
         graph.add_edge(keys[len(new) + parents[child, 0]], keys[child], **facts)
-    columns = ranking.parts[rows].reshape(-1, ranking.parts.shape[2]).T
-    parts = dict(zip((*PARTS, "corpus"), columns, strict=False))
+    parts = {name: part[rows, :EXPLAINED].ravel() for name, part in ranking.parts.items()}
     quotes = {
         keys[child]: {keys[len(new) + usage.parent]: list(usage.statement.quotes)}
         for child, usage in enumerate(map(placed.usages.get, placed.ids))
         if usage and usage.statement and usage.parent is not None and usage.parent in parents[child]
     }
-    parts["fit"] = odds.ravel() - sum(parts.values())
+    parts["fit"] = parts["fit"] + odds.ravel() - sum(parts.values())
+    asked = zip(placed.votes.values(), parents.tolist(), strict=False)
+    votes = [named[parent] for named, row in asked for parent in row]
+    contrasts = index.contrasted(placed.meanings[rows])
+    totals = np.array([np.exp(index.contrasts @ one / TEMPERATURE).sum() for one in contrasts])
     table = ArcTable(
         len(places),
         len(new) + np.searchsorted(kept, parents.ravel()),
@@ -82,11 +85,12 @@ def as_result(placed: Placements, config: dict[str, Any]) -> Result:
         odds.ravel(),
         log_odds=odds.ravel(),
         odds_parts=parts,
-        list_weights=ListWeights(calibration={"chance": 1.0}, crowding=False),
+        readings={"votes": np.array(votes)} if votes else {},
+        reranker=PlacingReranker(contrasts=contrasts.astype(np.float16), totals=totals),
     )
     ends = len(new) + np.searchsorted(kept, old.T - len(new))
     table = table.including(np.r_[table.parents, ends[0]], np.r_[table.children, ends[1]])
-    return Result(
+    return ResultData(
         terms=list(graph),
         graph=graph,
         pairs=table,

@@ -8,7 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from nsc.clouds.vectors import unit
-from nsc.placing.descriptions import Descriptions, hashed
+from nsc.options.run import Options
+from nsc.placing.descriptions import Descriptions, describe, hashed
+from nsc.taxonomy.taxonomy import Taxonomy
 from nsc.text.wording import Wording, Words
 
 SPELLINGS = {"letters": 0.4, "endings": 0.25, "words": 0.35}
@@ -24,6 +26,15 @@ _VARIANCE_FLOOR = 0.005
 _GENERATIONS = 20
 _NAMESAKES = 5
 _CHILDREN_READ = 64
+_SAMPLED = 256
+
+CLOSENESS = ("nearest", "near", "upper_quartile", "mean")
+
+
+def closeness(cosines: np.ndarray) -> np.ndarray:
+    """How close a label lies to a taxonomy's labels, in each way of `CLOSENESS`."""
+    ordered = np.sort(cosines)[::-1]
+    return np.array([ordered[0], ordered[:5].mean(), ordered[len(ordered) // 4], ordered.mean()])
 
 
 class Lists:
@@ -82,24 +93,24 @@ class Index:
             lambda row: Wording(known.concepts[row])
         )
         # A cached method would make a cycle, which keeps a large index until the next collection.
-        self._habits: dict[int, tuple[float, float, float]] = {}
+        self._family_wordings: dict[int, tuple[float, float, float]] = {}
 
     def __reduce__(self) -> tuple[type["Index"], tuple[Descriptions, np.ndarray]]:
         """A Ray worker is sent these two, and works out the rest."""
         return Index, (self.known, self.arcs)
 
-    def without(self, leaves: np.ndarray) -> tuple["Index", list[np.ndarray]]:
-        """The taxonomy as if it had never held these leaves, and their parents' places in it."""
+    def without(self, gone: np.ndarray) -> tuple["Index", list[np.ndarray]]:
+        """The taxonomy as if it had never held these concepts, and their parents' places in it."""
         kept = np.ones(self.size, bool)
-        kept[leaves] = False
+        kept[gone] = False
         rows, places = np.flatnonzero(kept), np.cumsum(kept) - 1
         rest = Index(self.known.take(rows), places[self.arcs[kept[self.arcs].all(axis=1)]])
         rest.wording = lambda row: self.wording(int(rows[row]))
-        return rest, [places[self.parents[leaf]] for leaf in leaves]
+        return rest, [places[self.parents[row][kept[self.parents[row]]]] for row in gone]
 
     def queries(self, new: Descriptions) -> Iterator[Query]:
         for block in new.blocks():
-            contrasts = self._contrasted(block.meanings)
+            contrasts = self.contrasted(block.meanings)
             views = [block.labels @ self.known.labels.T, block.meanings @ self.known.meanings.T]
             views.append(contrasts @ self.contrasts.T)
             views += [self._tokens[kind].cosines(block.tokens[kind]) for kind in SPELLINGS]
@@ -114,12 +125,6 @@ class Index:
         owners, concepts = names.holders.of(columns[found])
         few = np.arange(len(owners)) - np.searchsorted(owners, owners) < _NAMESAKES
         return concepts[few], np.flatnonzero(found)[owners[few]]
-
-    def shares_a_word(self, new: Descriptions) -> np.ndarray:
-        """[q]: whether some concept has one of the term's words, or at least its stem."""
-        counts = new.tokens["words"]
-        is_seen = self._tokens["words"].columns(counts.indices)[1]
-        return np.logical_or.reduceat(is_seen, counts.indptr[:-1])
 
     def spelling_kernel(self, rows: np.ndarray) -> np.ndarray:
         """[k, k]: how alike these concepts are spelt."""
@@ -137,21 +142,31 @@ class Index:
         np.fill_diagonal(kernel, 1)
         return kernel
 
-    def habits(self, row: int) -> tuple[float, float, float]:
+    def family_wording(self, row: int) -> tuple[float, float, float]:
         """How far a concept's children share its head and its words, and are leaves."""
-        if row in self._habits:
-            return self._habits[row]
+        if row in self._family_wordings:
+            return self._family_wordings[row]
         parent, children = self.wording(row), self.children[row]
         below = [self.wording(child) for child in children[:_CHILDREN_READ].tolist()]
         heads = sum(child.core[-1] == parent.core[-1] for child in below)
         words = sum(len(child.content & parent.content) for child in below) / len(parent.content)
         leaves = np.count_nonzero(self.children.sizes[children] == 0) / max(len(children), 1)
-        self._habits[row] = heads / (len(below) + 0.5), words / (len(below) + 0.5), leaves
-        return self._habits[row]
+        self._family_wordings[row] = heads / (len(below) + 0.5), words / (len(below) + 0.5), leaves
+        return self._family_wordings[row]
+
+    @cached_property
+    def usual_closeness(self) -> np.ndarray:
+        """The mean and the spread of a concept's `closeness` to the others."""
+        if self.size == 1:
+            return np.zeros(2 * len(CLOSENESS))
+        labels, rows = self.known.labels, range(0, self.size, -(-self.size // _SAMPLED))
+        cosines = zip(labels[rows] @ labels.T, rows, strict=True)
+        found = [closeness(np.delete(one, row)) for one, row in cosines]
+        return np.r_[np.mean(found, axis=0), np.std(found, axis=0)]
 
     @cached_property
     def contrasts(self) -> np.ndarray:
-        return self._contrasted(self.known.meanings)
+        return self.contrasted(self.known.meanings)
 
     @cached_property
     def families(self) -> tuple[np.ndarray, np.ndarray]:
@@ -160,7 +175,7 @@ class Index:
         sums = self.children.matrix[np.flatnonzero(fertile)].astype(np.float32) @ self.contrasts
         return np.vstack([0 * self.contrasts[:1], sums]), np.cumsum(fertile) * fertile
 
-    def _contrasted(self, meanings: np.ndarray) -> np.ndarray:
+    def contrasted(self, meanings: np.ndarray) -> np.ndarray:
         mean, whitening = self._whitening
         whitened = (meanings - mean) @ whitening
         return unit(whitened, whitened)
@@ -180,6 +195,13 @@ class Index:
     def _spellings(self) -> Lists:
         scaled = [self._tokens[kind].rows * share**0.5 for kind, share in SPELLINGS.items()]
         return Lists(sparse.hstack(scaled, format="csr"))
+
+
+def index_of(taxonomy: Taxonomy, options: Options) -> Index:
+    """Concepts are numbered in the order of `taxonomy.graph`."""
+    places = {id_: place for place, id_ in enumerate(taxonomy.graph)}
+    arcs = np.array([(places[a], places[b]) for a, b in taxonomy.graph.edges], int).reshape(-1, 2)
+    return Index(describe(list(taxonomy.concepts.values()), options), arcs)
 
 
 class _Tokens:

@@ -9,31 +9,28 @@ from typing import Any
 
 import numpy as np
 
-from nsc.clouds.cache import Cache
+from nsc.chat.placing import with_votes
+from nsc.clouds.extraction import model_info
 from nsc.concept import Concept
 from nsc.errors import NSCError, require_integer
-from nsc.models.engines.choose import choose_engine
-from nsc.models.hub import describe as describe_model
 from nsc.models.sentences import sentence_model
-from nsc.options.run import Options
-from nsc.placing.adapting import LEAST_LEAVES, adapted
+from nsc.options.run import READING, Options
 from nsc.placing.descriptions import describe
-from nsc.placing.evidence import SHORTLIST
-from nsc.placing.index import Index
-from nsc.placing.nonsense import nonsense
-from nsc.placing.ranker import Ranker
-from nsc.placing.ranking import Ranking, index_of, rank
+from nsc.placing.features import SHORTLIST
+from nsc.placing.index import Index, index_of
+from nsc.placing.ranking import Placer, Ranking
 from nsc.placing.substitutes import Usage, informed, read_usage
 from nsc.taxonomy.keys import keyed
-from nsc.taxonomy.taxonomy import Taxonomy, read_taxonomy
+from nsc.taxonomy.reading import check_keys
+from nsc.taxonomy.taxonomy import Taxonomy, taxonomy_with_arcs
 from nsc.text.corpus import fingerprint
 from nsc.text.terms import check_labels, listed, name_some, term_key
 from nsc.version import __version__
 
 RANKS = 5
 OPTIONS = (
-    *("corpus", "contexts", "model", "trainer", "engine"),
-    *("encoding", "language", "id_prefix", "seed", "cache_dir"),
+    *("corpus", "contexts", "model", "sentence_model", "trainer", "engine", "chat"),
+    *(*READING, "id_prefix", "seed", "cache_dir"),
 )
 
 
@@ -64,18 +61,20 @@ def place(
     """Rank the `k` likeliest parents of each new term.
 
     Args:
-        options: the config's keys, such as `corpus`, whose sentences tell of unknown names.
+        options: the config's keys, such as `corpus`, whose sentences help to place unknown names.
     """
     if unknown := [key for key in options if key not in OPTIONS]:
         raise TypeError(f"{unknown[0]} is not an option; the options are: k, {', '.join(OPTIONS)}.")
     chosen = Options(**options)
     if isinstance(taxonomy, str | Path):
-        taxonomy = read_taxonomy(taxonomy, language=chosen.language, encoding=chosen.encoding)
+        taxonomy = taxonomy_with_arcs(taxonomy, **chosen.reading)
+    else:
+        check_keys({}, **chosen.reading)
     return place_new(new_concepts(terms), taxonomy, chosen, k)
 
 
 def new_concepts(terms: Iterable[str | Concept] | Taxonomy) -> dict[str, Concept]:
-    """By key."""
+    """The distinct terms by key."""
     concepts = keyed(listed(terms.concepts.values() if isinstance(terms, Taxonomy) else terms))
     concepts = {key: concept for key, concept in concepts.items() if term_key(concept.label)}
     check_labels([concept.label for concept in concepts.values()], least=1)
@@ -89,12 +88,11 @@ def place_new(
     k: int = RANKS,
     *,
     existing: Mapping[str, str] | None = None,
-    prior: Ranker | None = None,
 ) -> "Placements":
-    """
+    """`place`, for concepts and options that are already built.
+
     Args:
         existing: the id of each term that the taxonomy already holds; by default, found by name.
-        prior: by default, the one that ships.
     """
     require_integer("k", k, least=1)
     if k > SHORTLIST:
@@ -104,43 +102,63 @@ def place_new(
     existing = already_in(taxonomy, concepts) if existing is None else existing
     fresh = {key: concept for key, concept in concepts.items() if key not in existing}
     ids = dict(zip(fresh, taxonomy.ids_for(fresh.values(), options.id_prefix), strict=True))
-    cache, encoder = Cache(options.cache_dir), sentence_model()
-    spread = choose_engine(options.engine, options.model, options.trainer).map
-    index = index_of(taxonomy, cache, spread)
+    encoder = sentence_model(options)
+    index = index_of(taxonomy, options)
     # The corpus is read first, so that a bad one is refused before the longer work.
     usages = read_usage(concepts, index, options) if options.corpus else []
-    ranker = adapted(prior or Ranker.load(), index, cache, spread)
-    new = describe(list(concepts.values()), cache, spread)
-    doubts = nonsense(index, new)
-    ranking = rank(index, ranker, new, spread=spread).doubted(doubts)
-    provenance = {"release": __version__, "heuristic": "placing"}
-    provenance |= {"sentence_model": encoder.name, "sentence_revision": encoder.revision}
+    placer, new = Placer.of(index, options), describe(list(concepts.values()), options)
+    ranking = placer.rank(new)
+    provenance = {"version": __version__, "heuristic": "placing"}
+    provenance |= {"sentence_model": encoder.name, "sentence_model_revision": encoder.revision}
     placed = Placements(
-        dict(concepts), taxonomy, index, ranking, k, ids, dict(existing), provenance
+        dict(concepts), taxonomy, index, new.meanings, ranking, k, ids, dict(existing), provenance
     )
     if options.corpus:
-        placed.ranking = informed(ranking, usages, index, ranker, cache)
+        placed.ranking = informed(ranking, usages, placer)
         placed.usages = dict(zip(concepts, usages, strict=True))
-        reader = describe_model(options.model)
-        provenance |= {"model": reader.name, "revision": reader.revision}
-        provenance |= {"corpus": fingerprint(options.corpus)}
+        reader = model_info(options)
+        provenance |= {"model": reader.name, "model_revision": reader.revision}
+        provenance |= {"corpus_fingerprint": fingerprint(options.corpus)}
         if absent := [key for key, usage in placed.usages.items() if not usage.sentences]:
             placed.notes.append(f"Not in the corpus, and placed without it: {name_some(absent)}.")
-    elif unknown := [key for key, doubt in zip(concepts, doubts, strict=True) if doubt > 0.5]:
+    elif unknown := [
+        key
+        for (key, concept), is_sure in zip(concepts.items(), ranking.sure, strict=True)
+        if key in fresh and not (is_sure or concept.definition or options.chat)
+    ]:
         placed.notes.append(
-            "The encoder hardly knows these names; give definitions or a corpus: "
-            f"{name_some(unknown)}."
+            f"Definitions or a corpus may find parents for these names: {name_some(unknown)}."
         )
-    if len(index.leaves) < LEAST_LEAVES:
+    if options.chat and fresh:
+        _add_votes(placed, options)
+    # A code depends on the parent, which is known only now.
+    parents = list(map(placed.parents.get, fresh))
+    placed.ids |= zip(
+        fresh, taxonomy.ids_for(fresh.values(), options.id_prefix, parents), strict=True
+    )
+    if not placer.is_calibrated:
         placed.notes.append(
-            f"The taxonomy has under {LEAST_LEAVES} leaves to learn from, so the probabilities are "
-            "those that hold on other small taxonomies."
+            f"The probabilities were calibrated for {placer.prior.encoder}, and may not hold for "
+            f"{encoder.name}; measure them with holdout."
         )
     if existing:
         placed.notes.append(
             f"Already in the taxonomy, and left as they are: {name_some([*existing])}."
         )
     return placed
+
+
+def _add_votes(placed: "Placements", options: Options) -> None:
+    """Revise the new terms' probabilities by a chat model's answers."""
+    rows, new = [placed.rows[key] for key in placed.ids], [placed.concepts[k] for k in placed.ids]
+    parents, probabilities = placed.ranking.parents.copy(), placed.ranking.probabilities.copy()
+    voted = with_votes(placed.taxonomy, new, parents[rows], probabilities[rows], options)
+    parents[rows], probabilities[rows] = voted.parents, voted.probabilities
+    placed.ranking = placed.ranking.revised("votes", parents, probabilities)
+    for key, named, shares in zip(placed.ids, voted.parents, voted.votes, strict=True):
+        placed.votes[key] = dict(zip(named.tolist(), shares.tolist(), strict=True))
+    placed.notes += voted.notes
+    placed.provenance |= voted.provenance
 
 
 def already_in(taxonomy: Taxonomy, concepts: Mapping[str, Concept]) -> dict[str, str]:
@@ -174,11 +192,13 @@ class Placements(Mapping[str, list[Placement]]):
         notes: what the user should know before quoting the result.
         provenance: the release and the models, with their revisions.
         usages: what a corpus said of each term.
+        votes: by term, the share of a chat model's answers that name each position of the index.
     """
 
     concepts: dict[str, Concept]
     taxonomy: Taxonomy
     index: Index
+    meanings: np.ndarray
     ranking: Ranking
     k: int
     ids: dict[str, str]
@@ -186,6 +206,7 @@ class Placements(Mapping[str, list[Placement]]):
     provenance: dict[str, str]
     notes: list[str] = field(default_factory=list)
     usages: dict[str, Usage] = field(default_factory=dict)
+    votes: dict[str, dict[int, float]] = field(default_factory=dict)
 
     def __getitem__(self, term: str) -> list[Placement]:
         row, graph = self.rows[term], self.taxonomy.graph
@@ -212,12 +233,16 @@ class Placements(Mapping[str, list[Placement]]):
 
     def extended(self) -> Taxonomy:
         """The taxonomy with the attached terms. One with no good parent is left out."""
-        firsts = zip(self.concepts, self.ranking.parents[:, 0], self.attached, strict=True)
-        parents = {key: self.nodes[parent] for key, parent, attached in firsts if attached}
         return self.taxonomy.changed(
-            add={self.ids[key]: self.concepts[key] for key in parents},
-            link=[(parent, self.ids[key]) for key, parent in parents.items()],
+            add={self.ids[key]: self.concepts[key] for key in self.parents},
+            link=[(parent, self.ids[key]) for key, parent in self.parents.items()],
         )
+
+    @cached_property
+    def parents(self) -> dict[str, str]:
+        """The id of each attached term's parent."""
+        firsts = zip(self.concepts, self.ranking.parents[:, 0], self.attached, strict=True)
+        return {key: self.nodes[parent] for key, parent, attached in firsts if attached}
 
     @cached_property
     def attached(self) -> np.ndarray:

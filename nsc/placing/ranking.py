@@ -1,23 +1,28 @@
-"""New terms' parents in order, from descriptions to probabilities."""
+"""New terms' parents in order, by the pair stage of the ranker's network."""
 
+from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
+from scipy.special import logsumexp, softmax
 
-from nsc.clouds.cache import Cache
-from nsc.models.engines.local import Spread
-from nsc.placing.descriptions import Descriptions, describe
-from nsc.placing.evidence import SHORTLIST, evidence_by_block
+from nsc.options.run import Options
+from nsc.placing.descriptions import Descriptions
+from nsc.placing.features import GROUPS, Shortlists, shortlists_by_block
 from nsc.placing.index import Index
-from nsc.placing.ranker import Ranker
+from nsc.placing.tuning import tuned
 from nsc.progress import progress
-from nsc.taxonomy.taxonomy import Taxonomy
+from nsc.scoring.ranker.scorer import probes
+from nsc.scoring.ranker.weights import Weights, load_weights
+from nsc.scoring.reranker import LEAST_CHANCE
 
-EXPLAINED = 10
-LEAST_PROBABILITY = 0.1
-"""No term is attached below this, as no arc of a graph is drawn below it."""
+WEIGHTS = Path(__file__).with_name("placing.safetensors")
+"""Made by `python -m experiments.placing_weights`."""
 
+_EMBEDDING = "labels.1.weight"
 _QUIET = 256
 
 
@@ -26,54 +31,96 @@ class Ranking:
     """
     Attributes:
         parents: [q, k] concepts, the likeliest first.
-        probabilities: [q, k]. What a row lacks of 1 is the probability that none of them is right.
-        belonging: [q], the probability that the term has a parent in the taxonomy at all.
-        parts: [q, EXPLAINED, len(PARTS)], what raised or lowered the first parents' logits.
-            A corpus adds one more part.
+        parts: by name, [q, k] summands of the log-odds. No good parent has log-odds 0.
     """
 
     parents: np.ndarray
-    probabilities: np.ndarray
-    belonging: np.ndarray
-    parts: np.ndarray
+    parts: Mapping[str, np.ndarray]
+
+    @cached_property
+    def odds(self) -> np.ndarray:
+        return np.sum([*self.parts.values()], axis=0, dtype=float)
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """[q, k]. What a row lacks of 1 is the probability that none of them is right."""
+        return softmax(np.pad(self.odds, [(0, 0), (0, 1)]), axis=1)[:, :-1]
 
     @property
     def sure(self) -> np.ndarray:
         """[q]: whether the first parent is likely enough, and likelier than no good parent."""
-        none = 1 - self.probabilities.sum(axis=1)
-        return self.probabilities[:, 0] >= none.clip(min=LEAST_PROBABILITY)
+        return (self.odds[:, 0] >= 0) & (self.probabilities[:, 0] >= LEAST_CHANCE)
 
-    def doubted(self, doubts: np.ndarray) -> "Ranking":
-        """With [q] chances that a term's evidence means nothing. The order stays."""
-        probabilities = self.probabilities * (1 - doubts[:, None])
-        return replace(self, probabilities=probabilities, belonging=self.belonging * (1 - doubts))
+    def revised(self, name: str, parents: np.ndarray, probabilities: np.ndarray) -> "Ranking":
+        """With other [q, k] parents and probabilities. The change in log-odds is the part `name`.
+
+        A parent that is new to the shortlist has no other part but the term's `fit`.
+        """
+        is_same = parents[:, :, None] == self.parents[:, None]
+        places, is_old = is_same.argmax(axis=2), is_same.any(axis=2)
+        parts = {
+            key: np.take_along_axis(part, places, 1) * (is_old | (key == "fit"))
+            for key, part in self.parts.items()
+        }
+        none = 1 - probabilities.sum(axis=1, keepdims=True)
+        odds = np.log(probabilities.clip(min=1e-30) / none.clip(min=1e-12))
+        return Ranking(parents, parts | {name: odds - sum(parts.values())}).ordered()
+
+    def ordered(self) -> "Ranking":
+        order = np.argsort(-self.odds, axis=1, kind="stable")
+        parts = {name: np.take_along_axis(part, order, 1) for name, part in self.parts.items()}
+        return Ranking(np.take_along_axis(self.parents, order, 1), parts)
 
 
-def index_of(taxonomy: Taxonomy, cache: Cache, spread: Spread = map) -> Index:
-    """Concepts are numbered in the order of `taxonomy.graph`."""
-    places = {id_: place for place, id_ in enumerate(taxonomy.graph)}
-    arcs = np.array([(places[a], places[b]) for a, b in taxonomy.graph.edges], int).reshape(-1, 2)
-    return Index(describe(list(taxonomy.concepts.values()), cache, spread), arcs)
+@dataclass(frozen=True)
+class Placer:
+    """The networks that place terms in one taxonomy.
 
+    The `tuned` one orders a term's candidates. It has seen only terms that belong, so the
+    probability of no good parent is the `prior`'s.
 
-def rank(
-    index: Index,
-    ranker: Ranker,
-    new: Descriptions,
-    shortlist: int = SHORTLIST,
-    spread: Spread = map,
-) -> Ranking:
-    """Each term is ranked as if it were the only one."""
-    count, blocks = len(new.concepts), []
-    bar = progress(f"Placing ({count:,})", count) if count > _QUIET else nullcontext(lambda _: None)
-    with bar as advance:
-        for evidence in evidence_by_block(index, new, spread, min(shortlist, index.size)):
-            found = ranker.probabilities(evidence)
-            order = np.argsort(-found, axis=1, kind="stable")
-            parents, shares = (
-                np.take_along_axis(x, order, 1) for x in (evidence.candidates, found)
-            )
-            parts = ranker.parts(evidence, order[:, :EXPLAINED])
-            blocks.append(Ranking(parents, shares, ranker.belonging(evidence), parts))
-            advance(len(found))
-    return Ranking(*(np.concatenate([getattr(b, f.name) for b in blocks]) for f in fields(Ranking)))
+    Attributes:
+        is_calibrated: whether the prior was trained on the sentence encoder that is in use.
+    """
+
+    index: Index
+    prior: Weights
+    tuned: Weights
+    options: Options
+    is_calibrated: bool
+
+    @classmethod
+    def of(cls, index: Index, options: Options) -> "Placer":
+        prior, embedded = load_weights(WEIGHTS), probes(options)
+        if not (fits := prior.fits(embedded)):
+            # The features are cosines, which any encoder gives. Only this layer reads embeddings.
+            blank = np.zeros((len(prior.arrays[_EMBEDDING]), embedded.shape[1]), np.float16)
+            sizes = {**prior.sizes, "embedding": embedded.shape[1]}
+            prior = replace(prior, arrays={**prior.arrays, _EMBEDDING: blank}, sizes=sizes)
+        return cls(index, prior, tuned(prior, index, options), options, fits)
+
+    def rank(self, new: Descriptions) -> Ranking:
+        """Each term is ranked as if it were the only one."""
+        count, parents, parts = len(new.concepts), [], []
+        quiet = nullcontext(lambda _: None)
+        with progress(f"Placing ({count:,})", count) if count > _QUIET else quiet as advance:
+            for block in shortlists_by_block(self.index, new, self.options):
+                parents.append(block.candidates)
+                parts.append(self._parts(block))
+                advance(len(block.candidates))
+        named = dict(zip(("fit", *GROUPS), np.hstack(parts), strict=True))
+        return Ranking(np.vstack(parents), named).ordered()
+
+    def _parts(self, block: Shortlists) -> np.ndarray:
+        """[1 + groups, q, k]: the log-odds of each term's average candidate, and then what each
+        group of features adds as it takes the candidate's own values.
+        """
+        from nsc.placing.network import log_odds
+
+        features, steps = block.features * 0 + block.features.mean(axis=1, keepdims=True), []
+        for end in np.cumsum([0, *map(len, GROUPS.values())]):
+            features[..., :end] = block.features[..., :end]
+            steps.append(log_odds(self.tuned.network, features, block.labels).numpy())
+        prior = log_odds(self.prior.network, features, block.labels).numpy()
+        shift = logsumexp(prior, axis=1) - logsumexp(steps[-1], axis=1)
+        return np.diff(np.array(steps) + shift[:, None], axis=0, prepend=0)

@@ -9,22 +9,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
 from scipy.special import softmax
 
-from nsc.clouds.cache import Cache
 from nsc.clouds.sources import extraction_for
+from nsc.clouds.sources.context_slots import MASKED_CONTEXTS, Slots, read_slots, slot
 from nsc.clouds.sources.corpus import scan
-from nsc.clouds.sources.usage import MASKED_CONTEXTS, Slots, read_slots, slot
 from nsc.clouds.vocabulary import Vocabulary, vocabulary_of
 from nsc.concept import Concept
 from nsc.errors import NSCError
 from nsc.options.run import Options
 from nsc.placing.descriptions import describe
-from nsc.placing.evidence import highest
+from nsc.placing.features import highest
 from nsc.placing.index import Index
-from nsc.placing.ranker import Ranker
-from nsc.placing.ranking import Ranking, rank
+from nsc.placing.ranking import Placer, Ranking
 from nsc.text.inflection import singular
 from nsc.text.statements import Statement
 from nsc.text.word_lists import word_list
@@ -32,16 +29,14 @@ from nsc.text.wording import Wording
 
 # Chosen on the leaves of experiments/data/common_train.tsv, under made-up names.
 _SUBSTITUTES = 8
-_POWER = 0.25
 _OWN_IF_BROAD, _OWN_IF_LEAF = 0.8, 0.1
 _SAY_IF_LISTED = 2.0
-_TRUSTED_NAME = 16
 # These were chosen by hand.
+_TRUSTED_NAME = 4
 _LEAST_SHARE, _LEAST_SHARE_IF_UNKNOWN = 0.25, 0.8
 _ENOUGH_SENTENCES = 3
 _STATEMENT_DOUBT = 1.0
 _SOUGHT_PARENTS = 2000
-_FLOOR = 1e-3
 
 
 @dataclass(frozen=True)
@@ -87,29 +82,21 @@ def read_usage(concepts: Mapping[str, Concept], index: Index, options: Options) 
     return usages
 
 
-def informed(
-    by_name: Ranking, usages: Sequence[Usage], index: Index, ranker: Ranker, cache: Cache
-) -> Ranking:
-    """A mixture of two rankings, which leans to the corpus where the name seems not to belong."""
-    homes = _homes({word for usage in usages for word in usage.words}, index, ranker, cache)
+def informed(by_name: Ranking, usages: Sequence[Usage], placer: Placer) -> Ranking:
+    """A mixture of two rankings, which leans to the corpus where the name finds no parent."""
+    homes = _homes({word for usage in usages for word in usage.words}, placer)
     parents, probabilities = by_name.parents.copy(), by_name.probabilities.copy()
-    parts = np.pad(by_name.parts, [(0, 0), (0, 0), (0, 1)])
     for row, usage in enumerate(usages):
-        least = _LEAST_SHARE if usage.is_known else _LEAST_SHARE_IF_UNKNOWN
-        share = max(1 - by_name.belonging[row] ** _TRUSTED_NAME, least)
         if not (sources := _sources(usage, homes)):
             continue
-        before = dict(zip(parents[row].tolist(), probabilities[row].tolist(), strict=True))
-        kept = 1 - share * sum(weight for weight, _ in sources)
-        mixed = Counter({parent: kept * chance for parent, chance in before.items()})
+        least = _LEAST_SHARE if usage.is_known else _LEAST_SHARE_IF_UNKNOWN
+        share = max(1 - probabilities[row].sum() ** _TRUSTED_NAME, least)
+        kept = probabilities[row] * (1 - share * sum(weight for weight, _ in sources))
+        mixed = Counter(dict(zip(parents[row].tolist(), kept.tolist(), strict=True)))
         for weight, home in sources:
             mixed.update({parent: share * weight * chance for parent, chance in home.items()})
-        explained = dict(zip(before, parts[row].copy(), strict=False))
-        parents[row], probabilities[row] = zip(*mixed.most_common(len(before)), strict=True)
-        for part, parent in zip(parts[row], parents[row].tolist(), strict=False):
-            part[:] = explained.get(parent, 0)
-            part[-1] = np.log((mixed[parent] + _FLOOR) / (before.get(parent, 0) + _FLOOR))
-    return Ranking(parents, probabilities, by_name.belonging, parts)
+        parents[row], probabilities[row] = zip(*mixed.most_common(len(kept)), strict=True)
+    return by_name.revised("corpus", parents, probabilities)
 
 
 class _Home(NamedTuple):
@@ -119,9 +106,9 @@ class _Home(NamedTuple):
     say: float = 1.0
 
 
-def _homes(words: set[str], index: Index, ranker: Ranker, cache: Cache) -> dict[str, _Home]:
+def _homes(words: set[str], placer: Placer) -> dict[str, _Home]:
     """A leaf that can stand in for a term is mostly its sibling, and a broad word its parent."""
-    homes: dict[str, _Home] = {}
+    index, homes = placer.index, dict[str, _Home]()
     for word in words:
         named = index.named([(word,)])[0].tolist()
         found: Counter[int] = Counter()
@@ -132,7 +119,7 @@ def _homes(words: set[str], index: Index, ranker: Ranker, cache: Cache) -> dict[
             found.update({concept: share / len(named) for concept, share in shares.items()})
         homes |= {word: _Home(dict(found), _SAY_IF_LISTED)} if named else {}
     if others := sorted(words - set(homes)):
-        ranking = rank(index, ranker, describe([*map(Concept, others)], cache))
+        ranking = placer.rank(describe([*map(Concept, others)], placer.options))
         rows = zip(ranking.parents.tolist(), ranking.probabilities.tolist(), strict=True)
         homes |= {w: _Home(dict(zip(*r, strict=True))) for w, r in zip(others, rows, strict=True)}
     return homes
@@ -149,10 +136,8 @@ def _sources(usage: Usage, homes: Mapping[str, _Home]) -> list[tuple[float, dict
 
 
 def _substitutes(slots: Slots, vocabulary: Vocabulary) -> dict[str, float]:
-    """Shares that sum to 1. A low power of the chances favours a word that fits every sentence."""
-    logits = vocabulary.rows @ slots.head_states.T + vocabulary.biases[:, None]
-    logs = vocabulary.info.capped(logits) - slots.log_normaliser
-    fits = np.log(np.exp(_POWER * logs.clip(min=-80)).mean(axis=1)) / _POWER
+    """Shares that sum to 1."""
+    fits = vocabulary.fits(slots)
     empty = word_list("function_words") | word_list("general_words")
     found: dict[str, float] = {}
     for row in highest(fits, 20 * _SUBSTITUTES):

@@ -1,41 +1,48 @@
 """The candidate arcs of a list, with all that a heuristic says of them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+
+from nsc.scoring.candidates import NEVER, Candidates
 
 LEAST_RELATEDNESS = 0.35
 """Below this factor two terms count as unrelated. Chosen by hand."""
 
-NEVER = -30.0
-"""Log-odds that leave an arc no chance."""
-
-COLUMNS = ("parents", "children", "order", "relatedness", "log_odds", "candidate", "gains")
+COLUMNS = ("parents", "children", "order", "relatedness", "log_odds", "candidate", "vectors")
 GROUPS = ("parts", "odds_parts", "readings")
 # What an arc holds that was never scored.
-_BLANK = {"order": -np.inf, "relatedness": 1, "log_odds": NEVER, "candidate": True, "gains": -1}
+_BLANK = {"order": -np.inf, "relatedness": 1, "log_odds": NEVER, "candidate": True}
 
 
-@dataclass(frozen=True)
-class ListWeights:
-    """How the rest of the list revises an arc's odds. They are plain numbers, which a result keeps.
+class Reranker(Protocol):
+    """What the rest of a list says about each arc. A result keeps it, to be solved again."""
 
-    Attributes:
-        rounds: ensembles of networks, applied in turn.
-        family: the weight of each kind of family evidence.
-        calibration: the weights that turn an arc's chance into a probability; empty for a
-            heuristic that has none.
-        crowding: whether a parent pays for a very large family. Odds that were calibrated with no
-            list in mind, as a placement's are, would lose that.
-    """
+    @property
+    def kind(self) -> str:
+        """Its name in a run's folder."""
 
-    rounds: Sequence[Sequence[Mapping[str, np.ndarray]]] = ()
-    family: Mapping[str, float] = field(default_factory=dict)
-    calibration: Mapping[str, float] = field(default_factory=dict)
-    crowding: bool = True
+    def revise(self, table: "ArcTable", candidates: Candidates) -> dict[str, np.ndarray]:
+        """[m] each: the named parts that the list adds to the pairs' log-odds."""
+
+    def follow(self, table: "ArcTable", candidates: Candidates, odds: np.ndarray) -> np.ndarray:
+        """[m]: what a person's decisions add to these log-odds. A review asks after each one."""
+
+    def probabilities(
+        self, table: "ArcTable", odds: np.ndarray, chances: np.ndarray
+    ) -> np.ndarray | None:
+        """[m]: that each arc is right; None if that is not known."""
+
+    def gains(
+        self, table: "ArcTable", odds: np.ndarray | None, chances: np.ndarray | None
+    ) -> np.ndarray:
+        """[m]: above 0 for an arc worth drawing, and above 1 if worth a further parent."""
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """JSON values and arrays, from which it can be made again."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,8 @@ class ArcTable:
         odds_parts: named parts, whose sum is `log_odds`.
         readings: the named measurements that the heuristic drew on.
         candidate: which rows may be drawn; None for all.
-        gains: each arc's worth to the objective, in a result of format 1, which has no log-odds.
+        vectors: what the ranker's pair stage made of each pair.
+        reranker: None for the default, which only prices very large families.
     """
 
     size: int
@@ -66,9 +74,9 @@ class ArcTable:
     log_odds: np.ndarray | None = None  # [m]
     odds_parts: dict[str, np.ndarray] = field(default_factory=dict)
     readings: dict[str, np.ndarray] = field(default_factory=dict)
-    list_weights: ListWeights = field(default_factory=ListWeights)
+    reranker: Reranker | None = None
     candidate: np.ndarray | None = None  # [m]
-    gains: np.ndarray | None = None  # [m]
+    vectors: np.ndarray | None = None  # [m, width]
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -105,7 +113,8 @@ class ArcTable:
             pieces = [column]
             for other in others:
                 found = getattr(other, group).get(name) if group else getattr(other, name)
-                blank = np.full(len(other.order), 0 if group else _BLANK.get(name, 0), column.dtype)
+                shape = len(other.order), *column.shape[1:]
+                blank = np.full(shape, 0 if group else _BLANK.get(name, 0), column.dtype)
                 pieces.append(blank if found is None else found)
             return np.concatenate(pieces)
 

@@ -1,26 +1,35 @@
 """Containment: whether the child's broader terms lie where the parent does, and not the reverse."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from scipy.special import expit, logit
 
 from nsc.clouds.cloud_set import CloudSet
 from nsc.options.run import Options
-from nsc.scoring.arc_table import ArcTable, ListWeights
+from nsc.scoring.arc_table import LEAST_RELATEDNESS, ArcTable
+from nsc.scoring.candidates import Candidates
 from nsc.scoring.conceptor_evidence import CONCEPTOR_READINGS, ConceptorEvidence
 from nsc.scoring.containment_weights import WEIGHTS
 from nsc.scoring.corpus_evidence import CorpusEvidence
 from nsc.scoring.fitted_setup import as_fitted
 from nsc.scoring.head_evidence import HeadEvidence
-from nsc.scoring.readings import USUAL_RELATEDNESS, Evidence, Readings, weighted
+from nsc.scoring.readings import USUAL_RELATEDNESS, PairReader, Readings, weighted
+from nsc.scoring.reranker import LEAST_CHANCE, LinearReranker, thresholds
 from nsc.scoring.usage_evidence import with_usage
+
+if TYPE_CHECKING:
+    from nsc.scoring.ranker.list_stage import ListStage
 
 # The score is one half this far above even odds. Scores near 1 would leave the ranking of the
 # best pairs to the relatedness factor. Chosen by hand.
 _SCORE_MIDPOINT = 4.0
+
+# Chosen on Bansal's training trees. A list is of one domain from the second share of related
+# pairs on, and is a hierarchy from the second share of terms with a parent.
+_RELATED_SHARES, _PLACED_SHARES = (0.75, 0.9), (0.5, 0.7)
 
 
 def score(clouds: CloudSet, pairs: ArcTable, options: Options) -> ArcTable:
@@ -55,11 +64,41 @@ def score(clouds: CloudSet, pairs: ArcTable, options: Options) -> ArcTable:
         log_odds=sum(odds.values(), zeros),
         odds_parts={name: zeros + part for name, part in odds.items()},
         readings=readings | {"contains": contains.astype(np.float32)},
-        list_weights=ListWeights(
+        reranker=ContainmentReranker(
             family=family, calibration=weights.get("calibration", {}) if known else {}
         ),
     )
     return with_usage(table, clouds)
+
+
+@dataclass(frozen=True)
+class ContainmentReranker(LinearReranker):
+    """Known arcs are followed by the ranker, which is shown these readings and no spelling."""
+
+    _stages: list["ListStage"] = field(default_factory=list, init=False, compare=False, repr=False)
+
+    kind: ClassVar[str] = "containment"
+
+    def thresholds(self, table: ArcTable, chances: np.ndarray) -> np.ndarray:
+        """In one domain's hierarchy nearly every term has a parent, so a doubtful one is drawn."""
+        whole = len(chances) == table.size * (table.size - 1) and table.candidate is None
+        # A shortlist is mostly related pairs, and so says nothing of the share among all.
+        if table.relatedness is None or not whole or not len(chances):
+            return thresholds(table, chances)
+        related, placed = np.mean(table.relatedness >= LEAST_RELATEDNESS), chances.sum()
+        single = np.interp(related, _RELATED_SHARES, (0, 1))
+        single *= np.interp(placed / (table.size - 1), _PLACED_SHARES, (0, 1))
+        return thresholds(table, chances, float(LEAST_CHANCE * (1 - single / 2)), float(1 - single))
+
+    def follow(self, table: ArcTable, candidates: Candidates, odds: np.ndarray) -> np.ndarray:
+        # The ranker takes the readings of `heuristic.evidence=combined`.
+        if not table.readings.keys() >= {"child.up", "parent.up_in_down"}:
+            return np.zeros(len(odds))
+        if not self._stages or self._stages[0].table is not table:
+            from nsc.scoring.ranker.list_stage import stage_of_readings
+
+            self._stages[:] = [stage_of_readings(table)]
+        return self._stages[0].change(candidates)
 
 
 def notes(clouds: CloudSet, options: Options) -> Iterator[str]:
@@ -100,10 +139,10 @@ def relatedness_logs(related: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def sources(
     clouds: CloudSet, options: Options, evidence: str, names: Collection[str]
-) -> dict[str, Evidence]:
+) -> dict[str, PairReader]:
     """The readings that a choice of evidence draws on, by the part that they make up."""
     assert clouds.frames and clouds.layer is not None
-    found: dict[str, Evidence] = {}
+    found: dict[str, PairReader] = {}
     if evidence != "head":
         wanted = sorted(CONCEPTOR_READINGS & {name.partition(".")[2] for name in names})
         found["conceptor"] = Readings(

@@ -23,7 +23,7 @@ class CorpusEvidence:
     def __init__(self, clouds: CloudSet, aperture: float) -> None:
         assert clouds.frames and clouds.layer is not None
         self._clouds, self._frames, self._aperture = clouds.sampled, clouds.frames, aperture
-        self._origin = clouds.frames.usual_states(clouds.layer)[0].mean(axis=0)
+        self._origin = clouds.frames.reference_means(clouds.layer)[0].mean(axis=0)
         self._present = np.array([cloud is not None for cloud in clouds.sampled])
         self._centres = np.zeros((len(clouds.terms), len(self._origin)), np.float32)
         for index in np.flatnonzero(self._present).tolist():

@@ -1,12 +1,9 @@
 """Whether a run reads the states that the shipped weights were fitted on."""
 
-from nsc.models.hub import describe
+from nsc.clouds.extraction import DEFAULT_INFO, model_info
 from nsc.models.states import ModelInfo
 from nsc.options.model import Model
 from nsc.options.run import Options
-
-REVISION = "86b5e0934494bd15c9632b12f734a8a67f723594"
-"""Of `bert-base-uncased`, on the hub."""
 
 
 def as_fitted(options: Options, info: ModelInfo | None = None) -> bool:
@@ -24,5 +21,5 @@ def as_fitted(options: Options, info: ModelInfo | None = None) -> bool:
         and english
         and plain
         and not own_frames
-        and (info or describe(options.model)).revision == REVISION
+        and (info or model_info(options)).revision == DEFAULT_INFO.revision
     )

@@ -30,7 +30,7 @@ def view(frames: FrameClouds, kind: str, layer: int) -> View | None:
         places, shares = frames.slot_shares(kind)
 
     def directions() -> np.ndarray:
-        own, slots = frames.usual_states(layer)
+        own, slots = frames.reference_means(layer)
         raw, usual = (frames.own, own) if kind == "own" else (frames.slots, slots)
         states = raw[layer].take(places, axis=1)
         states -= usual[places]

@@ -24,11 +24,11 @@ class HeadEvidence:
         kinds = {kind: frames.slot_shares(kind) for kind in ("up", "down", "neutral")}
         self._kinds = {kind: found for kind, found in kinds.items() if len(found[0])}
         self._words, self._forms, self._subwords = frames.unweighted("words", self._spell)
-        self._usual, self._itself = map(self._by_kind, frames.unweighted("alone", self._alone))
+        self._usual, self._itself = map(self._by_kind, frames.unweighted("alone", self.alone))
 
     def __call__(self, hosts: np.ndarray, guests: np.ndarray) -> dict[str, np.ndarray]:
         key = "chances", pairs_key(hosts, guests)
-        chances = self._frames.unweighted(key, lambda: self._in_slots(hosts, guests))
+        chances = self._frames.unweighted(key, lambda: self.in_slots(hosts, guests))
         return {
             **self._by_kind(chances),
             **{f"usually_{kind}": values[guests] for kind, values in self._usual.items()},
@@ -43,9 +43,9 @@ class HeadEvidence:
             return _first_rows(head), _forms(head), subwords
         return word_rows(head), [], subwords
 
-    def _alone(self) -> tuple[np.ndarray, np.ndarray]:
+    def alone(self) -> tuple[np.ndarray, np.ndarray]:
         """[n, S] each: a term's probability in the reference nouns' slots, and in its own."""
-        head, usual = self._head, self._frames.usual_head()
+        head, usual = self._head, self._frames.reference_head_means()
         rows, biases = self._words[..., :-1], self._words[..., -1:]
         usually = head.capped(rows @ usual[0].T + biases) - usual[1]
         itself = head.capped(rows @ head.states.mT + biases) - head.log_normaliser[:, None]
@@ -59,7 +59,7 @@ class HeadEvidence:
             itself += self._rest(head, terms, terms)
         return _either_form(usually), _either_form(itself)
 
-    def _in_slots(self, hosts: np.ndarray, guests: np.ndarray) -> np.ndarray:
+    def in_slots(self, hosts: np.ndarray, guests: np.ndarray) -> np.ndarray:
         """[m, S]: each guest's probability in its host's slots."""
         head, words = self._head, self._words
         logs = np.empty((len(hosts), 2, head.states.shape[1]), np.float32)

@@ -1,22 +1,22 @@
 """The heuristics: what each one needs, and which of them the options choose."""
 
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
 import numpy as np
 
 from nsc.clouds.cloud_set import CloudSet
+from nsc.clouds.sources import Source, meanings, members
 from nsc.concept import Concept
 from nsc.errors import NSCError, require_choice
-from nsc.models.hub import describe
 from nsc.options.heuristic import Heuristic
 from nsc.options.run import Options
 from nsc.scoring import baselines, containment, spectral
 from nsc.scoring.arc_table import ArcTable
 from nsc.scoring.fitted_setup import as_fitted
-from nsc.scoring.learned import scorer as learned
-from nsc.scoring.learned.fitted import load_fitted
+from nsc.scoring.ranker import scorer as learned
+from nsc.scoring.ranker.weights import VERSION, read_weights
 
 
 @dataclass(frozen=True)
@@ -27,22 +27,26 @@ class Scorer:
         score: given the pairs, their values [m], high where the first term is the broader; or
             the same table with `order` and whatever else the heuristic can say. A pair's value
             must not depend on the other pairs.
-        needs: `frames`, `counts` in a corpus, `plain` states, or any of `clouds.gather.EXTRAS`.
+        needs: `frames`, `counts` in a corpus, `plain` states, `members` even where another
+            source is chosen, or any of `clouds.gather.EXTRAS`.
         reads: those of `TUNING_KEYS` that change its scores.
         costly: whether each pair takes an eigenvalue problem.
-        baseline: whether it stands beside every run that has gold.
         notes: what a user should know before quoting its scores of these clouds.
+        check: refuses options that it cannot work with, before any long work.
+        sources: those of its `needs` that are its own.
     """
 
     score: Callable[[CloudSet, ArcTable, Options], ArcTable | np.ndarray]
     needs: Collection[str] = ()
     reads: Collection[str] = ()
     costly: bool = False
-    baseline: bool = False
     notes: Callable[[CloudSet, Options], Iterable[str]] = lambda *_: ()
+    check: Callable[[Options], None] = lambda _: None
+    sources: Mapping[str, Source] = field(default_factory=dict)
 
 
 _OF_CONCEPTORS = ("layer", "aperture", "correlation", "breadth", "contexts.balance")
+_OF_THE_RANKER = ("frames", "plain", "usage", meanings.NAME)
 TUNING_KEYS = (*_OF_CONCEPTORS, "heuristic.evidence", "heuristic.weights")
 
 HEURISTICS = {
@@ -57,12 +61,18 @@ HEURISTICS = {
         ("layer", "aperture", "heuristic.evidence"),
         notes=containment.notes,
     ),
-    "learned": Scorer(learned.score, ("frames", "plain", "usage"), ("heuristic.weights",)),
-    "frequency": Scorer(baselines.frequency, ("counts",), baseline=True),
-    "cosine": Scorer(baselines.cosine, reads=("layer",), baseline=True),
-    "random": Scorer(baselines.random, baseline=True),
+    "learned": Scorer(
+        learned.score,
+        _OF_THE_RANKER,
+        ("heuristic.weights",),
+        check=learned.check,
+    ),
+    # The ranker only draws the shortlists, and `nsc.chat` enters the votes.
+    "chat": Scorer(lambda _, pairs, __: pairs.order, _OF_THE_RANKER, ("heuristic.weights",)),
+    "frequency": Scorer(baselines.frequency, ("counts",)),
+    "cosine": Scorer(baselines.cosine, reads=("layer",)),
+    "random": Scorer(baselines.random),
 }
-BASELINES = tuple(name for name, scorer in HEURISTICS.items() if scorer.baseline)
 _NEEDS = {
     "frames": "reads frames, and this run has none; "
     "use heuristic=auto, or contexts=both with a text model",
@@ -76,12 +86,25 @@ def scorer_of(options: Options) -> Scorer:
     if isinstance(own, Heuristic):
         require_choice("heuristic", own.name, ("auto", *HEURISTICS))
         scorer = HEURISTICS[options.heuristic_name]
-        if options.heuristic_name == "learned":
-            return replace(scorer, needs=(*scorer.needs, *load_fitted(own.weights).extras))
+        if own.name == "learned" and read_weights(own.weights).meta["format_version"] < VERSION:
+            from nsc.storage.old_ranker.scorer import frozen
+
+            return replace(scorer, **frozen(own.weights))
         return scorer
     if hasattr(own, "score"):
         return Scorer(own.score, getattr(own, "needs", ()), getattr(own, "reads", TUNING_KEYS))
     return Scorer(spectral.by_function(own), reads=_OF_CONCEPTORS, costly=True)
+
+
+def reads_members(clouds: CloudSet, options: Options) -> bool:
+    """Whether the heuristic reads member clouds, for all the terms or those that a corpus lacks."""
+    scorer = scorer_of(options)
+    if "members" in scorer.needs:
+        return True
+    if options.source == "members":
+        return scorer.costly or not isinstance(options.heuristic, Heuristic)
+    by_default = scorer.costly and options.contexts.name == "auto" and not options.breadth
+    return by_default and not all(clouds.sampled) and not members.lacking(clouds, options)
 
 
 def unmet_need(options: Options) -> str | None:
@@ -99,6 +122,8 @@ def unmet_need(options: Options) -> str | None:
 def check_heuristic(options: Options) -> None:
     if reason := unmet_need(options):
         raise NSCError(reason)
+    if options.breadth and options.source == "members":
+        raise NSCError("breadth=true scales frame clouds; leave it out, or use contexts=frames.")
 
 
 def settled(options: Options, concepts: Iterable[Concept]) -> Options:
@@ -114,8 +139,7 @@ def settled(options: Options, concepts: Iterable[Concept]) -> Options:
         if has_weights and not unmet_need(rival) and not ignored_keys(rival):
             options = rival
     check_heuristic(options)
-    if options.heuristic_name == "learned":
-        load_fitted(options.heuristic.weights).check_model(describe(options.model))
+    scorer_of(options).check(options)
     return options
 
 
@@ -124,6 +148,6 @@ def ignored_keys(options: Options) -> list[str]:
     reads, usual = scorer_of(options).reads, Options()
     if not isinstance(options.heuristic, Heuristic):
         options = replace(options, heuristic=usual.heuristic)
-    return [
-        k for k in TUNING_KEYS if k not in reads and attrgetter(k)(options) != attrgetter(k)(usual)
-    ]
+    # Saved configs hold `breadth: true` whatever their heuristic.
+    keys = (key for key in TUNING_KEYS if key not in (*reads, "breadth"))
+    return [key for key in keys if attrgetter(key)(options) != attrgetter(key)(usual)]

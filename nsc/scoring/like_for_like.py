@@ -17,23 +17,30 @@ from nsc.clouds.cloud_set import CloudSet
 from nsc.conceptor import Conceptor
 from nsc.options.run import Options
 from nsc.scoring.arc_table import ArcTable
-from nsc.scoring.relatedness import by_frames
+from nsc.scoring.relatedness import by_frames, lacks_sample
 
-# Beside frames, which tell direction far better and give smaller scores. Chosen by hand.
+# Beside frames, which with breadth tell direction far better and give smaller scores.
+# Chosen by hand.
 CORPUS_WEIGHT = 0.03
 _CONCEPTOR_BYTES = 2**29
 _BATCH_BYTES = 2**22
 _WHOLE = 0
 
 
-Comparison = Callable[[Sequence[Conceptor], Sequence[Conceptor]], np.ndarray]
-"""[2, m]: the score of each first over its second, then of each second over its first."""
+Comparison = Callable[[Sequence[Conceptor], Sequence[Conceptor], bool], np.ndarray]
+"""[2, m]: the score of each first over its second, then of each second over its first.
+
+The flag says whether the conceptors are of member clouds.
+"""
 
 
 def like_for_like(
     clouds: CloudSet, table: ArcTable, options: Options, compare: Comparison, threads: bool = True
-) -> np.ndarray:
-    """[m]: sampled clouds compared with each other and frame clouds with each other, averaged."""
+) -> dict[str, np.ndarray]:
+    """[m] for each source that was read: its part of the pairs' values, which are their sum.
+
+    Sampled clouds are compared with each other, and so are member or frame clouds.
+    """
     counts = np.array([cloud.count if cloud else 0 for cloud in clouds.sampled])
     workers = min(8, os.cpu_count() or 1) if threads else 1
 
@@ -45,14 +52,17 @@ def like_for_like(
     low, high = np.sort([table.parents, table.children], axis=0)
     keys, where = np.unique(low.astype(np.int64) * len(counts) + high, return_inverse=True)
     pairs = np.stack(np.divmod(keys, len(counts)), axis=1)
-    framed = by_frames(clouds, pairs[:, 0], pairs[:, 1], options)
-    sampled = (counts[pairs] > 0).all(axis=1)
-    weights, total = sampled * np.where(framed, CORPUS_WEIGHT, 1.0), np.zeros((2, len(pairs)))
+    sampled = ~lacks_sample(clouds, *pairs.T)
+    framed = (
+        by_frames(clouds, pairs[:, 0], pairs[:, 1], options) if mixes_sources(options) else ~sampled
+    )
+    weights, parts = sampled * np.where(framed, CORPUS_WEIGHT, 1.0), {}
     if sampled.any():
         sizes = common_sizes(counts[pairs[sampled]]) * options.contexts.balance
         shape = max(cloud.states.shape for cloud in clouds.sampled if cloud)
-        total[:, sampled] += weights[sampled] * _apply(
-            compare,
+        part = parts[sampled_source(options)] = np.zeros((2, len(pairs)))
+        part[:, sampled] = weights[sampled] * _apply(
+            lambda firsts, seconds: compare(firsts, seconds, False),
             lambda row, n: fit(clouds.sampled[row], n),
             pairs[sampled],
             sizes,
@@ -60,12 +70,33 @@ def like_for_like(
             workers,
         )
     if framed.any():
-        states = clouds.framed.states
-        sizes, shape = np.full(framed.sum(), _WHOLE), states(0).shape
-        total[:, framed] += _apply(
-            compare, lambda row, n: fit(Cloud(states(row)), n), pairs[framed], sizes, shape, workers
+        members = clouds.members
+
+        def cloud(row: int) -> Cloud:
+            return clouds.unsampled(row) if members else Cloud(clouds.framed.states(row))
+
+        rank, width = cloud(0).states.shape
+        part = parts["members" if members else "frames"] = np.zeros((2, len(pairs)))
+        part[:, framed] = _apply(
+            lambda firsts, seconds: compare(firsts, seconds, bool(members)),
+            lambda row, n: fit(cloud(row), n),
+            pairs[framed],
+            np.full(framed.sum(), _WHOLE),
+            (max(map(len, members.rows)) if members else rank, width),
+            workers,
         )
-    return (total / (weights + framed))[(table.parents > table.children).astype(int), where]
+    side = (table.parents > table.children).astype(int)
+    return {name: (part / (weights + framed))[side, where] for name, part in parts.items()}
+
+
+def mixes_sources(options: Options) -> bool:
+    """Whether a pair with sampled clouds is read from its frames too."""
+    return options.has_frames and (options.breadth or options.contexts.name == "both")
+
+
+def sampled_source(options: Options) -> str:
+    """Where sampled clouds come from: `corpus`, `masked`, `states`, `image` or `audio`."""
+    return options.source.replace("both", "corpus")
 
 
 def common_sizes(counts: np.ndarray) -> np.ndarray:
@@ -80,7 +111,7 @@ def common_sizes(counts: np.ndarray) -> np.ndarray:
 
 
 def _apply(
-    compare: Comparison,
+    compare: Callable[[Sequence[Conceptor], Sequence[Conceptor]], np.ndarray],
     fit: Callable[[int, int], Conceptor],
     pairs: np.ndarray,
     sizes: np.ndarray,

@@ -35,5 +35,7 @@ def dots(left: np.ndarray, right: np.ndarray, rows: np.ndarray, columns: np.ndar
         return products[columns, rows].astype(float)
     values = np.empty((len(rows), *left.shape[1:-1]))
     for row, where in by_first(rows):
-        values[where] = right.take(columns[where], axis=0) @ left[row].T
+        # Rounding depends on a row's place, and a pair that is asked twice must tie with itself.
+        distinct, places = np.unique_inverse(columns[where])
+        values[where] = (right.take(distinct, axis=0) @ left[row].T)[places]
     return values

@@ -8,7 +8,7 @@ import numpy as np
 from nsc.clouds.frame_clouds import FrameClouds, Measure
 from nsc.scoring.pairwise import pairs_key
 
-Evidence = Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
+PairReader = Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
 """(hosts [m], guests [m]) to named readings [m]."""
 
 USUAL_RELATEDNESS = 0.9
@@ -25,7 +25,9 @@ class Readings:
     The `arguments` of `make`, after the frames, must be JSON.
     """
 
-    def __init__(self, frames: FrameClouds, make: Callable[..., Evidence], *arguments: Any) -> None:
+    def __init__(
+        self, frames: FrameClouds, make: Callable[..., PairReader], *arguments: Any
+    ) -> None:
         def scales(nouns: FrameClouds) -> Measure:
             count = len(nouns.terms)
             hosts, steps = np.divmod(np.arange(count * _PARTNERS), _PARTNERS)
@@ -37,7 +39,7 @@ class Readings:
             }
 
         self._frames, self._evidence = frames, make(frames, *arguments)
-        usual = frames.usual((make.__name__, arguments), scales)
+        usual = frames.reference_statistic((make.__name__, arguments), scales)
         self._usual = {name: scale.tolist() for name, scale in usual.items()}
 
     def __call__(self, parents: np.ndarray, children: np.ndarray) -> dict[str, np.ndarray]:
@@ -54,7 +56,7 @@ def weighted(values: Mapping[str, Any], weights: Mapping[str, Any]) -> Any:
 
 
 def both_ways(
-    evidence: Evidence, parents: np.ndarray, children: np.ndarray, frames: FrameClouds
+    evidence: PairReader, parents: np.ndarray, children: np.ndarray, frames: FrameClouds
 ) -> dict[str, np.ndarray]:
     """A list mostly holds each pair's reverse too, so each (host, guest) is read once."""
     ends, size = np.array([parents, children], dtype=np.int64), len(frames.terms)

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from nsc.clouds.cloud_set import CloudSet
-from nsc.clouds.gather import with_extras
+from nsc.clouds.gather import EXTRAS, with_extras
 from nsc.clouds.kernel import lift_sampled, pair_scales
+from nsc.clouds.sources import ByLayer, any_layer, frames, members
 from nsc.errors import NSCError
 from nsc.options.run import Options
 from nsc.scoring.arc_table import ArcTable, both_directions
-from nsc.scoring.heuristics import scorer_of
+from nsc.scoring.heuristics import reads_members, scorer_of
 from nsc.scoring.pairwise import by_first
 from nsc.scoring.relatedness import relatedness
 from nsc.scoring.shortlist import shortlist
@@ -21,7 +22,22 @@ def prepared(clouds: CloudSet, options: Options, *, extras: bool = True) -> Clou
     scorer = scorer_of(options)
     broad = options.breadth or "breadth" not in scorer.reads
     clouds = clouds if clouds.broad == broad else replace(clouds, broad=broad)
-    return with_extras(clouds, scorer.needs if extras else (), options)
+    if reads_members(clouds, options):
+        clouds = with_members({clouds.layer: clouds}, options)[clouds.layer]
+    elif clouds.members:
+        clouds = replace(clouds, members=None)
+    if not extras:
+        return clouds
+    clouds = frames.as_wanted(clouds, options)
+    return with_extras(clouds, scorer.needs, options, {**EXTRAS, **scorer.sources})
+
+
+def with_members(by_layer: ByLayer, options: Options) -> ByLayer:
+    """The clouds with their members, which are found once for all the layers."""
+    if any_layer(by_layer).members:
+        return by_layer
+    wanted = {layer: frames.as_wanted(clouds, options) for layer, clouds in by_layer.items()}
+    return members.add(wanted, options)
 
 
 def score(

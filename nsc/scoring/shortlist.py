@@ -7,8 +7,7 @@ import numpy as np
 from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.sources import meanings
 from nsc.scoring.head_evidence import mean_slots, word_rows
-from nsc.scoring.overlap import overlap_signatures
-from nsc.scoring.relatedness import affinity_factors
+from nsc.scoring.relatedness import affinity_factors, overlap_signatures
 
 ALL_PAIRS_UP_TO = 300
 CANDIDATES = 30

@@ -12,12 +12,15 @@ from nsc.conceptor import Conceptor
 from nsc.options.run import Options
 from nsc.scoring.arc_table import ArcTable
 from nsc.scoring.like_for_like import Comparison, like_for_like
-from nsc.scoring.measures import MEASURES, Differences, Measure
 from nsc.scoring.relatedness import by_frames
-from nsc.scoring.spectra import difference_spectra
+from nsc.scoring.spectra import MEASURES, Differences, Measure, difference_spectra
 
 SPECTRAL = ("mean", *MEASURES)
+FROM = "from_"
+"""With a source's name, the reading that holds its part of the value."""
+_ROUNDING = 1e-6
 
+Conceptors = Sequence[Conceptor]
 Score = Callable[[CloudSet, ArcTable, Options], ArcTable]
 UserHeuristic = Callable[[Conceptor, Conceptor], float]
 """A user's own heuristic: (parent, child) to a score."""
@@ -25,14 +28,21 @@ UserHeuristic = Callable[[Conceptor, Conceptor], float]
 
 def by_measure(name: str) -> Score:
     def score(clouds: CloudSet, pairs: ArcTable, options: Options) -> ArcTable:
-        compare = _quota_gaps if name == "mean" else partial(_measured, MEASURES[name], options)
+        def compare(firsts: Conceptors, seconds: Conceptors, plain: bool) -> np.ndarray:
+            if name == "mean":
+                values = _quota_gaps(firsts, seconds)
+            else:
+                values = _measured(MEASURES[name], options, firsts, seconds, plain)
+            # Two terms without members differ only by rounding, which must draw no arc.
+            return np.where(plain & (np.abs(values) < _ROUNDING), 0.0, values)
+
         return _compared(clouds, pairs, options, compare)
 
     return score
 
 
 def by_function(function: UserHeuristic) -> Score:
-    def compare(firsts: Sequence[Conceptor], seconds: Sequence[Conceptor]) -> np.ndarray:
+    def compare(firsts: Conceptors, seconds: Conceptors, _: bool) -> np.ndarray:
         pairs = zip(firsts, seconds, strict=True)
         return np.array([(float(function(a, b)), float(function(b, a))) for a, b in pairs]).T
 
@@ -50,22 +60,26 @@ def breadth(clouds: CloudSet, pairs: ArcTable, _: Options) -> ArcTable:
 def _compared(
     clouds: CloudSet, pairs: ArcTable, options: Options, compare: Comparison, threads: bool = True
 ) -> ArcTable:
-    readings = {}
-    if clouds.frames and clouds.broad:
+    parts = like_for_like(clouds, pairs, options, compare, threads)
+    readings = {FROM + source: part for source, part in parts.items()}
+    if clouds.frames and clouds.broad and "frames" in parts:
         framed = by_frames(clouds, pairs.parents, pairs.children, options)
         readings["breadth"] = framed * breadth(clouds, pairs, options).order
-    order = like_for_like(clouds, pairs, options, compare, threads)
-    return replace(pairs, order=order, readings=readings)
+    return replace(pairs, order=sum(parts.values(), pairs.order), readings=readings)
 
 
-def _quota_gaps(firsts: Sequence[Conceptor], seconds: Sequence[Conceptor]) -> np.ndarray:
+def _quota_gaps(firsts: Conceptors, seconds: Conceptors) -> np.ndarray:
     """The mean eigenvalue of a difference is the difference of the quotas."""
     gaps = np.array([a.quota - b.quota for a, b in zip(firsts, seconds, strict=True)])
     return np.stack([gaps, -gaps])
 
 
 def _measured(
-    measure: Measure, options: Options, firsts: Sequence[Conceptor], seconds: Sequence[Conceptor]
+    measure: Measure,
+    options: Options,
+    firsts: Conceptors,
+    seconds: Conceptors,
+    plain: bool,
 ) -> np.ndarray:
     eigenvalues: Callable[[np.ndarray], np.ndarray] = np.linalg.eigvalsh
     # Finding out what `auto` means would load torch, which a cached run otherwise avoids.
@@ -76,8 +90,8 @@ def _measured(
     spectra = difference_spectra(firsts, seconds, eigenvalues)
     ranks = np.array([[len(c.values) for c in side] for side in (firsts, seconds)]).max(axis=0)
 
-    def over(children: Sequence[Conceptor], differences: np.ndarray) -> np.ndarray:
+    def over(children: Conceptors, differences: np.ndarray) -> np.ndarray:
         norms = np.sqrt([child.values @ child.values for child in children])
-        return measure(Differences(differences, ranks, norms, firsts[0].width))
+        return measure(Differences(differences, ranks, norms, firsts[0].width, plain))
 
     return np.stack([over(seconds, spectra), over(firsts, -spectra)])

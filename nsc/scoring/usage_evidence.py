@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from nsc.clouds.cloud_set import CloudSet
-from nsc.clouds.sources.usage import Slots
+from nsc.clouds.sources.context_slots import Slots
 from nsc.conceptor import Conceptors
 from nsc.scoring.arc_table import ArcTable
 from nsc.scoring.conceptor_evidence import APERTURE
@@ -41,11 +41,11 @@ class UsageEvidence:
             max(frames.own),
         )
         self._head = frames.head
-        self._origin = frames.usual_states(last)[1].mean(axis=0)
+        self._origin = frames.reference_means(last)[1].mean(axis=0)
         down = view(frames, "down", last) or view(frames, "own", last)
         assert down
         self._down, self._pieces = down.centres, frames.head.pieces
-        usual, slots = frames.usual_head(), frames.slots_of("down")
+        usual, slots = frames.reference_head_means(), frames.slots_of("down")
         places = slots if len(slots) else slice(None)
         mean = Slots(self._origin, *(array[places] for array in usual))
         self._usual = np.log(self._chances(self._words, mean).mean(axis=1))

@@ -1,4 +1,4 @@
-"""Options written out as the config that `nsc.run` reads."""
+"""Saved configs: writing options as the config that `nsc.run` reads, and upgrading old ones."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from nsc.concept import Concept
+from nsc.options.columns import Columns
+from nsc.options.credentials import masked_config
 from nsc.options.heuristic import Heuristic
 from nsc.options.run import SOLVERS, Options
 from nsc.options.search import Anneal, Constraints, Objective
@@ -28,6 +30,12 @@ def to_config(
     if not isinstance(options.states, str | Path | None):
         config["states"] = {"path": None}
         config["unrepeatable"] = "its states were arrays in memory"
+    if not isinstance(options.examples, str | Path):
+        # The other files are spelt out, and a replay refuses a key that no input has.
+        config |= {"sheet": None, "columns": Columns(), "hierarchy": None}
+    if not options.chat:
+        # A saved `chat: null` would refuse a later override of its keys.
+        del config["chat"]
     own = options.heuristic
     config["heuristic"] = asdict(own if isinstance(own, Heuristic) else Heuristic())
     config["heuristic"]["_target_"] = None
@@ -36,7 +44,8 @@ def to_config(
         if not target:
             config["unrepeatable"] = "its heuristic has no name that can be imported"
     config |= {"output_dir": None, "tracking": {"uri": None, "experiment": "nsc"}}
-    return plain(config | solving_config(gold, options))
+    config["tracking"]["upload_text"] = False
+    return masked_config(plain(config | solving_config(gold, options)))
 
 
 def solving_config(gold: Gold | None, options: Options) -> dict[str, Any]:
@@ -61,6 +70,21 @@ def solving_options(config: Mapping[str, Any], constraints: Constraints) -> Opti
         constraints=constraints,
         seed=config.get("seed", 0),
     )
+
+
+def upgraded(config: dict[str, Any]) -> dict[str, Any]:
+    """A config that an earlier release saved, in today's terms. Missing keys take defaults."""
+    if config.get("senses") in (False, "none", "off"):
+        config = config | {"senses": None}
+    contexts = config.get("contexts")
+    whole = isinstance(contexts, dict) and {"relatedness", "corpus", "tracking"} <= config.keys()
+    if whole and "sheet" not in config:
+        # Its spectral heuristics read frames, and with breadth unless it says otherwise.
+        config = {"breadth": True} | config
+        if not config["breadth"] and config["contexts"].get("name") == "auto":
+            name = "both" if config["corpus"].get("path") else "frames"
+            config["contexts"] = config["contexts"] | {"name": name}
+    return config
 
 
 def _term(concept: Concept) -> str | dict[str, Any]:

@@ -2,8 +2,8 @@
 
 import json
 import zipfile
+from collections.abc import Callable
 from dataclasses import asdict, replace
-from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +17,19 @@ from nsc.errors import NSCError, require_version
 from nsc.files import atomic, write_json, write_text
 from nsc.graph.ranking import RankedParent
 from nsc.options.search import Constraints
-from nsc.output_folder import claim, settle
-from nsc.result import Coverage, Result
-from nsc.scoring.arc_table import COLUMNS, ArcTable, ListWeights
+from nsc.result import Coverage, ResultData
+from nsc.scoring.arc_table import COLUMNS, ArcTable, Reranker
+from nsc.scoring.containment import ContainmentReranker
+from nsc.scoring.placing_reranker import PlacingReranker
+from nsc.scoring.ranker.scorer import NetworkReranker
+from nsc.scoring.reranker import LinearReranker
+from nsc.storage import old_runs
+from nsc.storage.output_folder import claim, settle
 from nsc.storage.run_config import plain
 from nsc.storage.run_tables import write_tables
 from nsc.taxonomy.gold import Gold
 
-VERSION = 2
+VERSION = 3
 _DENSE_TERMS = 1000
 _AS_THEY_ARE = (
     *("terms", "aperture", "correlations", "metrics", "baselines"),
@@ -36,26 +41,29 @@ FILES = (
     *("graph.tsv", "graph.graphml", "graph.dot", "graph.ttl", "coverage.tsv", "metrics.json"),
     *("config.yaml", "scores.npz", "clouds.safetensors", "result.json", "report.html"),
 )
-_CLOUD_FACTS = ("kind", "breadth")
+_RERANKERS: dict[str, Callable[..., Reranker]] = {
+    LinearReranker.kind: lambda facts, _: LinearReranker(**facts),
+    ContainmentReranker.kind: lambda facts, _: ContainmentReranker(**facts),
+    NetworkReranker.kind: NetworkReranker.restored,
+    PlacingReranker.kind: PlacingReranker.restored,
+    **old_runs.RERANKERS,
+}
+_CLOUD_FACTS = ("kind", "breadth", "members")
 _PREFIXES = {"parts": "part_", "odds_parts": "odds_part_", "readings": "reading_"}
 
 
-def save(result: Result, folder: str | Path) -> None:
+def save(result: ResultData, folder: str | Path) -> None:
     states = result.config.get("states", {}).get("path")
     with claim(folder, "run", FILES, inputs=[states] if states else []) as output:
         write(result, output.staging)
 
 
-def load(folder: str | Path) -> Result:
-    """Open a saved result, or the output folder of a run."""
-    return Result(**read(Path(folder).expanduser()))
-
-
-def write(result: Result, folder: Path) -> None:
+def write(result: ResultData, folder: Path) -> None:
     """Write the files into a staging folder."""
     # Imported here, so that opening a result does not wait for the page's libraries.
     from nsc.pages.report.page import render_report
 
+    reranker = result.pairs.reranker
     write_text(folder / "report.html", render_report(result))
     write_tables(result, folder)
     _write_scores(result, folder / "scores.npz")
@@ -66,9 +74,7 @@ def write(result: Result, folder: Path) -> None:
             "format_version": VERSION,
             **{name: getattr(result, name) for name in _AS_THEY_ARE},
             "heuristic": result.pairs.heuristic,
-            "family": result.pairs.list_weights.family,
-            "calibration": result.pairs.list_weights.calibration,
-            "crowding": result.pairs.list_weights.crowding,
+            "reranker": reranker and {"kind": reranker.kind, **reranker.stored()[0]},
             "constraints": plain(result.constraints),
             "quotes": result.quotes,
             "slot_words": dict(result.slot_words),
@@ -90,6 +96,8 @@ def read(folder: Path, *, clouds: bool = True) -> dict[str, Any]:
     try:
         index = json.loads((folder / "result.json").read_bytes())
         require_version(folder, index["format_version"], VERSION)
+        arrays = _read_arrays(folder / "scores.npz")
+        index, arrays = old_runs.migrated(index, arrays)
         graph: nx.DiGraph = nx.DiGraph()
         graph.add_nodes_from(map(tuple, index["nodes"]))
         graph.add_edges_from(map(tuple, index["arcs"]))
@@ -98,10 +106,10 @@ def read(folder: Path, *, clouds: bool = True) -> dict[str, Any]:
             facts |= {name: tuple(fact) for name, fact in facts.items() if isinstance(fact, list)}
         return {name: index[name] for name in _AS_THEY_ARE} | {
             "graph": graph,
-            "slot_words": index.get("slot_words", {}),
-            "quotes": index.get("quotes", {}),
-            "pairs": _read_scores(folder / "scores.npz", index),
-            "constraints": _constraints(index),
+            "slot_words": index["slot_words"],
+            "quotes": index["quotes"],
+            "pairs": _table(arrays, index),
+            "constraints": Constraints(**index["constraints"]),
             "clouds": _read_clouds(folder / "clouds.safetensors", index) if clouds else {},
             "coverage": [Coverage(**row) for row in index["coverage"]],
             "parents": [RankedParent(*row) for row in index["parents"]],
@@ -114,20 +122,7 @@ def read(folder: Path, *, clouds: bool = True) -> dict[str, Any]:
         raise NSCError(f"{folder} is incomplete or damaged ({error}); run it again.") from error
 
 
-def _constraints(index: dict[str, Any]) -> Constraints:
-    if "constraints" in index:
-        return Constraints(**index["constraints"])
-    # Format 1 kept only the config, whose taxonomy may be a file that has since changed.
-    given = dict(index["config"].get("constraints", {}))
-    if given.get("taxonomy"):
-        new = {row[0] for row in index["parents"]}
-        given["taxonomy"] = [
-            (parent, child) for parent, child, _ in index["arcs"] if child not in new
-        ]
-    return Constraints(**given)
-
-
-def _write_scores(result: Result, path: Path) -> None:
+def _write_scores(result: ResultData, path: Path) -> None:
     table = result.pairs
     arrays: dict[str, Any] = {
         "format_version": VERSION,
@@ -137,40 +132,29 @@ def _write_scores(result: Result, path: Path) -> None:
     arrays |= {_PREFIXES.get(group or "", "") + name: one for group, name, one in table.columns()}
     if table.size <= _DENSE_TERMS:
         arrays["scores"] = result.scores
-    for number, networks in enumerate(table.list_weights.rounds):
-        stacks = {name: np.stack([one[name] for one in networks]) for name in networks[0]}
-        arrays |= {
-            f"round{number}_{name}": stack.astype(np.float16) for name, stack in stacks.items()
-        }
+    if table.reranker:
+        arrays |= {f"reranker_{name}": one for name, one in table.reranker.stored()[1].items()}
     with atomic(path) as scratch:
         np.savez(scratch, **arrays)
 
 
-def _read_scores(path: Path, index: dict[str, Any]) -> ArcTable:
+def _read_arrays(path: Path) -> dict[str, np.ndarray]:
     with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as file:
-
-        def named(prefix: str) -> dict[str, np.ndarray]:
-            return {
-                name.removeprefix(prefix): file[name] for name in file if name.startswith(prefix)
-            }
-
-        rounds = [
-            [
-                dict(zip(stacks, one, strict=True))
-                for one in zip(*(s.astype(np.float32) for s in stacks.values()), strict=True)
-            ]
-            for stacks in takewhile(bool, (named(f"round{number}_") for number in count()))
-        ]
-        columns: dict[str, Any] = {name: file[name] for name in COLUMNS if name in file}
-        columns |= {group: named(prefix) for group, prefix in _PREFIXES.items()}
-        stated = {key: index[key] for key in ("family", "calibration", "crowding") if key in index}
-        weights = ListWeights(rounds, **stated)
-        return ArcTable(
-            len(file["terms"]), heuristic=index["heuristic"], list_weights=weights, **columns
-        )
+        return {name: file[name] for name in file if name not in ("scores", "values")}
 
 
-def _write_clouds(result: Result, path: Path) -> None:
+def _table(arrays: dict[str, np.ndarray], index: dict[str, Any]) -> ArcTable:
+    def named(prefix: str) -> dict[str, np.ndarray]:
+        return {n.removeprefix(prefix): one for n, one in arrays.items() if n.startswith(prefix)}
+
+    columns: dict[str, Any] = {name: arrays[name] for name in COLUMNS if name in arrays}
+    columns |= {group: named(prefix) for group, prefix in _PREFIXES.items()}
+    if facts := index["reranker"]:
+        columns["reranker"] = _RERANKERS[facts.pop("kind")](facts, named("reranker_"))
+    return ArcTable(len(arrays["terms"]), heuristic=index["heuristic"], **columns)
+
+
+def _write_clouds(result: ResultData, path: Path) -> None:
     arrays: dict[str, np.ndarray] = {}
     places: list[Any] = []
     for index, term in enumerate(result.terms):

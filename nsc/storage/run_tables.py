@@ -6,11 +6,11 @@ import networkx as nx
 
 from nsc.files import write_config, write_json, write_table
 from nsc.graph.ranking import RankedParent
-from nsc.result import Result
+from nsc.result import ResultData
 from nsc.taxonomy import export
 
 
-def write_tables(result: Result, folder: Path) -> None:
+def write_tables(result: ResultData, folder: Path) -> None:
     graph = result.graph
     figures = [
         "score",

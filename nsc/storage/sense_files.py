@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from nsc.clouds.sense_splitting import project
-from nsc.clouds.word_senses import WordSenses
+from nsc.clouds.senses import WordSenses, project
 from nsc.files import write_table, write_text
 from nsc.pages.report.senses_page import render_senses
 

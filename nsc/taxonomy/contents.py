@@ -1,36 +1,50 @@
-"""What passes between a taxonomy and its formats: a file's bytes, and its concepts and arcs."""
+"""The types that every format uses: a file's bytes, and the concepts and arcs read from it."""
 
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
 from nsc.concept import Concept
 from nsc.errors import NSCError
+from nsc.options.columns import Columns
 from nsc.taxonomy.keys import keys_of, merged
-from nsc.text.decoding import decode
+from nsc.text.decoding import decode, encode_like
+from nsc.text.tables import format_suffix
 from nsc.text.terms import name_some, term_key
 
+DEFAULT_PREFIX = "NSC:"
 MAX_DEPTH = 200
 """Of a path, in the formats that spell each one out."""
 
 Arc = tuple[str, str]
+
+_OUTSIDE = (
+    ("parent", "parents", "a concept with no other parent is a top"),
+    ("child", "children", "such links are skipped"),
+)
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file as it was when read. `for_terms` says that its arcs will be ignored."""
+    """A file's bytes, unpacked if it is gzipped, and the options for reading it.
+
+    With `for_terms`, its arcs are ignored.
+    """
 
     path: str | Path
     key: str
     data: bytes
     language: str | None = None
     encoding: str | None = None
+    sheet: str | None = None
+    columns: Columns = field(default_factory=Columns)
+    hierarchy: str | None = None
     for_terms: bool = False
 
     @property
@@ -39,17 +53,34 @@ class Source:
 
     @property
     def suffix(self) -> str:
-        return Path(self.path).suffix.lower()
+        """That of the format, without `.gz`."""
+        return format_suffix(self.path)
 
     def text(self) -> str:
         return decode(self.data, self.encoding, self.name)
 
+    def encoded(self, text: str) -> bytes:
+        """Edited text in the encoding that the file has."""
+        return encode_like(text, self.data, self.encoding)
+
+
+class LossyWriteError(NSCError):
+    """A file cannot take a change without losing something else that it holds."""
+
 
 class Layout(Protocol):
-    """How a file holds its contents."""
+    """The arrangement of a file that was read, which can write changes back into it."""
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether the file holds nothing but its concepts and arcs, so that it may be replaced."""
 
     def rewrite(self, old: "Contents", new: "Contents", suffix: str) -> bytes | None:
-        """The file with `new` in place of `old` and all else kept; None for another format."""
+        """The file with `new` in place of `old` and all else kept; None for another format.
+
+        Raises:
+            LossyWriteError: with the reason, if the file cannot take the change.
+        """
 
 
 @dataclass(frozen=True)
@@ -59,6 +90,12 @@ class Contents:
     Attributes:
         reserved: ids that the file uses for other things, such as obsolete concepts.
         listed: the labels of a plain list, repeats included.
+        sheet: the title of the sheet that was read, for a workbook.
+        fields: by role, such as `definition`, the column, field or property that was read.
+        names: all of a table's columns, or of a document's fields.
+        is_inferred: whether the layout was inferred, so that an edited file must be read back.
+        may_be_flat: whether a lack of arcs is what the file says, and not a sign of misreading.
+        ids_are_codes: whether an id begins with its parent's, so that a new one should too.
     """
 
     concepts: Mapping[str, Concept]
@@ -66,6 +103,12 @@ class Contents:
     layout: Layout | None = None
     reserved: Collection[str] = ()
     listed: Sequence[str] = ()
+    sheet: str | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)
+    names: Sequence[str] = ()
+    is_inferred: bool = False
+    may_be_flat: bool = True
+    ids_are_codes: bool = False
 
     @cached_property
     def parents(self) -> dict[str, list[str]]:
@@ -75,10 +118,14 @@ class Contents:
         return parents
 
     @cached_property
+    def namesakes(self) -> int:
+        """How many concepts repeat another's label."""
+        return len(self.concepts) - len({term_key(c.label) for c in self.concepts.values()})
+
+    @cached_property
     def needs_ids(self) -> bool:
         """Whether labels alone would lose something."""
-        labels = {term_key(concept.label) for concept in self.concepts.values()}
-        return len(labels) < len(self.concepts) or any(c.id for c in self.concepts.values())
+        return bool(self.namesakes) or any(concept.id for concept in self.concepts.values())
 
     def path(self, id_: str) -> tuple[str, ...]:
         """The ids from a root down to this one, by each first parent."""
@@ -116,7 +163,7 @@ def ids_of(concepts: Mapping[str, Concept]) -> list[str]:
 
 
 def without_stand_ins(concepts: Mapping[str, Concept]) -> dict[str, Concept]:
-    """Formats that need an id take a bare concept's label for it, which is undone here."""
+    """The concepts without ids that only repeat their label, as some formats must write."""
     if not any(concept.id == concept.label for concept in concepts.values()):
         return dict(concepts)
     uses = Counter(term_key(concept.label) for concept in concepts.values())
@@ -130,32 +177,21 @@ def live_arcs(
     source: Source,
     concepts: Mapping[str, Concept],
     arcs: Iterable[Arc],
-    obsolete: Collection[str],
-    outside: Collection[str] = (),
+    obsolete: Collection[str] = (),
 ) -> list[Arc]:
-    """The arcs among `concepts`. Any other end is obsolete, lies in another file, or dangles."""
+    """The arcs among `concepts`. Any other end is obsolete, or lies outside the file."""
     listed = list(dict.fromkeys(arcs))
     live = [arc for arc in listed if arc[0] in concepts and arc[1] in concepts]
     if obsolete:
         lost = sum(parent in obsolete and child in concepts for parent, child in listed)
         note = f", and with them {lost} arcs to concepts that are still in use" if lost else ""
         logger.warning("%s: %d obsolete concepts are skipped%s.", source.name, len(obsolete), note)
-    absent = {
-        end: (role, other)
-        for parent, child in listed
-        for end, role, other in ((parent, "parent", child), (child, "child", parent))
-        if end not in concepts and end not in obsolete and other in concepts
-    }
-    for end, (role, other) in absent.items():
-        if end not in outside and not source.for_terms:
-            raise NSCError(
-                f"{source.name}: {concepts[other].label!r} has the {role} {end!r}, which is not "
-                "in the file; add it, or drop the link."
-            )
-    if absent and not source.for_terms:
-        logger.warning(
-            "%s: links to concepts of other files are skipped, as nothing is fetched: %s.",
-            source.name,
-            name_some(absent),
-        )
+    for end, (one, several, outcome) in enumerate(_OUTSIDE):
+        inside = (arc for arc in listed if arc[1 - end] in concepts)
+        absent = dict.fromkeys(a[end] for a in inside if a[end] not in concepts)
+        named = [id_ for id_ in absent if id_ not in obsolete]
+        if named and not source.for_terms:
+            counted = f"1 {one} is" if len(named) == 1 else f"{len(named):,} {several} are"
+            note = "%s: %s not in the file, so %s: %s."
+            logger.warning(note, source.name, counted, outcome, name_some(named))
     return live

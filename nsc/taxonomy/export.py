@@ -8,6 +8,9 @@ from nsc.files import atomic, write_text
 from nsc.taxonomy.contents import Contents, ids_of
 from nsc.taxonomy.taxonomy import concepts_in
 
+_DOT_PIECE = 2000
+"""Characters in one quoted string. Graphviz refuses one above 16 KB, but joins several."""
+
 
 def write_graphml(graph: nx.DiGraph, path: Path) -> None:
     from nsc.taxonomy.formats.graphml import to_graphml
@@ -35,7 +38,9 @@ def to_dot(graph: nx.DiGraph) -> str:
         # Graphviz reads entities such as &lt; in a label.
         attributes = f"label={_dot(node.replace('&', '&amp;'))}"
         if facts.get("definition"):
-            attributes += f", tooltip={_dot(facts['definition'].replace('&', '&amp;'))}"
+            # It reads a tooltip's backslashes twice.
+            tooltip = facts["definition"].replace("&", "&amp;").replace("\\", "\\\\")
+            attributes += f", tooltip={_dot(tooltip)}"
         if facts.get("proposed"):
             attributes += ', style="rounded,dashed"'
         lines.append(f"  {names[node]} [{attributes}];")
@@ -61,7 +66,11 @@ def _ids(graph: nx.DiGraph) -> dict[str, str]:
 
 
 def _dot(text: str) -> str:
-    from nsc.taxonomy.formats.safe_xml import spell_controls
+    from nsc.taxonomy.safe_xml import spell_controls
 
-    escaped = spell_controls(text).replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + escaped.replace("\n", "\\n").replace("\r", "\\r") + '"'
+    def quoted(piece: str) -> str:
+        escaped = spell_controls(piece).replace("\\", "\\\\").replace('"', '\\"')
+        return '"' + escaped.replace("\n", "\\n").replace("\r", "\\r") + '"'
+
+    starts = range(0, len(text) or 1, _DOT_PIECE)
+    return " + ".join(quoted(text[start : start + _DOT_PIECE]) for start in starts)

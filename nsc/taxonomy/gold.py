@@ -1,4 +1,4 @@
-"""Known relations, which judge a graph or are fixed in it."""
+"""Known relations: gold for evaluating a graph, and constraints that are fixed in it."""
 
 import logging
 import re
@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import networkx as nx
 
@@ -13,7 +14,7 @@ from nsc.concept import Concept
 from nsc.errors import NSCError
 from nsc.taxonomy.contents import Arc, Contents, identified
 from nsc.taxonomy.keys import SENSE, Names
-from nsc.taxonomy.reading import cycle_in, open_source, read_contents
+from nsc.taxonomy.reading import announced, cycle_in, open_source, read_contents, require_arcs
 from nsc.taxonomy.taxonomy import Taxonomy
 from nsc.text.tables import Table
 from nsc.text.terms import builtin_path, name_some
@@ -38,16 +39,9 @@ class Gold:
     complete: bool = False
 
 
-def read_gold(
-    path: str | Path,
-    terms: Terms,
-    complete: bool = False,
-    *,
-    language: str | None = None,
-    encoding: str | None = None,
-) -> Gold:
-    """The arcs of a file in any format, by the terms' keys."""
-    contents = _file_relations(path, "gold.file", language, encoding)
+def read_gold(path: str | Path, terms: Terms, complete: bool = False, **reading: Any) -> Gold:
+    """The arcs of a file in any format, by the terms' keys. `reading` is as for `open_source`."""
+    contents = _file_relations(path, "gold.file", **reading)
     return Gold(_arcs(contents.concepts, contents.arcs, terms, f"gold.file={path}"), complete)
 
 
@@ -71,14 +65,12 @@ def is_file(given: object) -> bool:
     return isinstance(given, Path)
 
 
-def read_relations(
-    given: Relations, key: str, *, language: str | None = None, encoding: str | None = None
-) -> Contents:
+def read_relations(given: Relations, key: str, **reading: Any) -> Contents:
     """The concepts and arcs of a file, a Taxonomy or a list, whatever terms they name."""
     if isinstance(given, Taxonomy):
         return Contents(given.concepts, list(given.graph.edges))
     if is_file(given):
-        contents, name = _file_relations(str(given), key, language, encoding), f"{key}={given}"
+        contents, name = _file_relations(str(given), key, **reading), f"{key}={given}"
     else:
         ends = [Concept(end) for arc in _given_pairs(given, key) for end in arc]  # type: ignore[arg-type]
         concepts, ids = identified(ends, key)
@@ -86,20 +78,19 @@ def read_relations(
     return Contents(contents.concepts, _checked(contents.arcs, contents.concepts, name))
 
 
-def relations(
-    given: Relations, key: str, *, language: str | None = None, encoding: str | None = None
-) -> tuple[Arc, ...]:
-    """The same as (parent, child) labels."""
-    contents = read_relations(given, key, language=language, encoding=encoding)
+def relations(given: Relations, key: str, **reading: Any) -> tuple[Arc, ...]:
+    """The arcs of `read_relations`, as (parent, child) labels."""
+    contents = read_relations(given, key, **reading)
     labels = {id_: concept.label for id_, concept in contents.concepts.items()}
     return tuple(dict.fromkeys((labels[parent], labels[child]) for parent, child in contents.arcs))
 
 
-def _file_relations(
-    path: str | Path, key: str, language: str | None, encoding: str | None
-) -> Contents:
-    source = open_source(path, key, language, encoding)
+def _file_relations(path: str | Path, key: str, **reading: Any) -> Contents:
+    source = open_source(path, key, **reading)
     contents = read_contents(source)
+    if contents.names and contents.concepts:
+        require_arcs(source, contents)
+    announced(source, contents)
     joined = {end for arc in contents.arcs for end in arc}
     kept = {id_: c for id_, c in contents.concepts.items() if c.id or id_ in joined}
     # A root has an empty parent cell. So has a cell that a spreadsheet merged with the one above.

@@ -1,4 +1,4 @@
-"""Which concepts are the same, what each is called in a run, and which one a user means."""
+"""Merging repeated concepts, giving each a key, and looking concepts up by name."""
 
 import re
 from collections import Counter, defaultdict
@@ -117,7 +117,7 @@ class Names:
         return exact.get(name) or folded.get(term_key(name), [])
 
     def _described(self, concept: Concept) -> list[str]:
-        """Two files may number different things alike, so an id counts with its label only."""
+        """The keys that fit a concept. An id counts only with its label, as files reuse ids."""
         if concept.id and (found := self._named(f"{concept.label} [{concept.id}]")):
             return found
         found = self._named(concept.label)
@@ -127,7 +127,7 @@ class Names:
 
     @cached_property
     def _indexes(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-        """Within each index, an earlier kind of name hides the later ones."""
+        """Keys by exact and by folded name. In each, a label comes before other names."""
         items = self._concepts.items()
         labels = [(concept.label, key) for key, concept in items]
         ids = [(concept.id, key) for key, concept in items if concept.id]

@@ -1,11 +1,11 @@
 """A taxonomy: concepts with ids, their arcs, and the file that they came from."""
 
+import gzip
 import logging
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,20 @@ import networkx as nx
 from nsc.concept import Concept
 from nsc.errors import NSCError
 from nsc.files import atomic
-from nsc.taxonomy.contents import Arc, Contents, Source, ids_of
+from nsc.taxonomy.contents import DEFAULT_PREFIX, Arc, Contents, LossyWriteError, Source, ids_of
 from nsc.taxonomy.keys import SENSE, Names, as_concept, keyed, keys_of
-from nsc.taxonomy.reading import cycle_in, open_source, read_contents
-from nsc.text.terms import term_key
-
-DEFAULT_PREFIX = "NSC:"
+from nsc.taxonomy.reading import (
+    announced,
+    check_columns,
+    check_sheet,
+    cycle_in,
+    open_source,
+    read_contents,
+    require_arcs,
+)
+from nsc.taxonomy.records.codes import Codes
+from nsc.taxonomy.writing import changes_table, written_back
+from nsc.text.tables import whole_suffix
 
 logger = logging.getLogger(__name__)
 
@@ -29,19 +37,69 @@ def read_taxonomy(
     *,
     language: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
+    columns: Mapping[str, Any] | None = None,
+    hierarchy: str | None = None,
     key: str = "taxonomy",
 ) -> "Taxonomy":
-    """Read SKOS, OWL, OBO, GraphML, a table, paths or an outline.
+    """Read a table, JSON, YAML, paths, an outline, SKOS, OWL, OBO or GraphML.
+
+    A file with no arcs is refused, unless it has a place for them, such as a `parent` column.
 
     Args:
-        language: that of the labels in SKOS or OWL. By default English, or else the commonest.
+        language: that of the labels, where the file has several. By default English.
         encoding: for a file that is not Unicode.
+        sheet: a workbook's sheet. By default the one with the arcs.
+        columns: the column or field of `id`, `code`, `term`, `parent`, `children`, `definition`,
+            `synonyms` or `tiers`, where the headings do not say it.
+        hierarchy: `codes`, if a concept's parent has the longest code that its own begins with.
         key: what messages call the file.
     """
-    source = open_source(path, key, language, encoding)
+    how = {"sheet": sheet, "columns": columns, "hierarchy": hierarchy}
+    source, contents = _checked(path, key, {}, language=language, encoding=encoding, **how)
+    if not contents.may_be_flat:
+        require_arcs(source, contents)
+    elif not contents.arcs and len(contents.concepts) > 1:
+        logger.warning("%s has no arcs.", source.name)
+    return _taxonomy(source, announced(source, contents))
+
+
+def taxonomy_with_arcs(
+    path: str | Path,
+    key: str = "taxonomy",
+    others: Mapping[str, object] | None = None,
+    **reading: Any,
+) -> "Taxonomy":
+    """`read_taxonomy` for a command, whose keys may be meant for its `others` inputs."""
+    source, contents = _checked(path, key, others or {}, **reading)
+    require_arcs(source, contents)
+    return _taxonomy(source, announced(source, contents))
+
+
+def load_taxonomy(path: str | Path, key: str = "taxonomy", **reading: Any) -> "Taxonomy":
+    """A file that a run has read before, which may be a flat list."""
+    source = open_source(path, key, **reading)
+    return _taxonomy(source, announced(source, _filled(source)))
+
+
+def _checked(
+    path: str | Path, key: str, others: Mapping[str, object], **reading: Any
+) -> tuple[Source, Contents]:
+    check_sheet(reading.get("sheet"), [path, *others.values()])
+    source = open_source(path, key, **reading)
+    contents = _filled(source)
+    check_columns({key: contents, **others}, **reading)
+    return source, contents
+
+
+def _filled(source: Source) -> Contents:
     contents = read_contents(source)
     if not contents.concepts:
         raise NSCError(f"{source.name} holds no concepts; see docs/taxonomies.md for its format.")
+    return contents
+
+
+def _taxonomy(source: Source, contents: Contents) -> "Taxonomy":
     return Taxonomy.of(contents, (source, contents)).without_cycles(source.name)
 
 
@@ -91,13 +149,13 @@ class Taxonomy:
 
     @property
     def concepts(self) -> Mapping[str, Concept]:
-        """By id."""
+        """The concepts by id."""
         return _Concepts(self.graph)
 
     @property
     def suffix(self) -> str:
-        """That of the file it was read from."""
-        return self._origin[0].suffix if self._origin else ".tsv"
+        """The suffix of the file that it was read from."""
+        return whole_suffix(self._origin[0].path) if self._origin else ".tsv"
 
     def keys(self) -> dict[str, str]:
         """Each id's key: the label, or `label [id]` where two concepts share it."""
@@ -122,10 +180,16 @@ class Taxonomy:
             path[id_] = None
         return list(reversed(path))
 
-    def ids_for(self, concepts: Iterable[str | Concept], prefix: str | None = None) -> list[str]:
+    def ids_for(
+        self,
+        concepts: Iterable[str | Concept],
+        prefix: str | None = None,
+        parents: Sequence[str | None] = (),
+    ) -> list[str]:
         """An id for each new concept: its own, or `prefix` and the next free number.
 
         With no prefix, a taxonomy without ids gets none, and a concept stands under its label.
+        Where the file's ids are codes, a concept gets the next free one under its id in `parents`.
         """
         new = [as_concept(concept) for concept in concepts]
         taken = {*self.graph, *(self._origin[1].reserved if self._origin else ())}
@@ -137,10 +201,12 @@ class Taxonomy:
         nodes = self.graph.nodes.values()
         numbered = prefix is not None or 2 * sum(bool(n.get("id")) for n in nodes) > len(nodes)
         fresh = _fresh_ids(DEFAULT_PREFIX if prefix is None else str(prefix), taken)
-        ids = []
-        for concept in new:
+        has_codes = prefix is None and parents and self._origin and self._origin[1].ids_are_codes
+        codes, ids = Codes(sorted(taken) if has_codes else ()), []
+        for concept, parent in zip_longest(new, parents):
             needs_one = numbered or concept.label in taken
-            ids.append(concept.id or (next(fresh) if needs_one else concept.label))
+            own = concept.id or (parent in codes.parents and codes.issue(parent))
+            ids.append(own or (next(fresh) if needs_one else concept.label))
             taken.add(ids[-1])
         return ids
 
@@ -191,23 +257,40 @@ class Taxonomy:
             raise NSCError(f"{name} has a cycle: {cycle}; reverse or drop one of these arcs.")
         return self
 
-    def write(self, path: str | Path) -> None:
-        """The suffix picks the format. The format it was read in keeps all else in its file."""
+    def write(self, path: str | Path) -> Path:
+        """Write the format that the suffix names, and return the path written.
+
+        In the format that it was read in, the file keeps all else that it holds. Where it cannot,
+        `changes_table` is written in its place, as `<stem>.changes.tsv`, with a warning.
+        """
         file = Path(path).expanduser()
-        data = self.to_bytes(file.suffix)
+        try:
+            data = self.to_bytes(whole_suffix(file))
+        except LossyWriteError as error:
+            stem = file.name[: -len(whole_suffix(file)) or None]
+            file, data = file.with_name(f"{stem}.changes.tsv"), self.changes_table()
+            logger.warning("%s They are listed in %s instead.", error, file.name)
         with atomic(file) as scratch:
             scratch.write_bytes(data)
+        return file
 
     def to_bytes(self, suffix: str) -> bytes:
-        """What `write` puts in a file with this suffix."""
+        """The file in the format of this suffix, or a `LossyWriteError` that says what is lost."""
         from nsc.taxonomy.formats import FORMATS, TEXT
 
+        if suffix.lower().endswith(".gz"):
+            return gzip.compress(self.to_bytes(suffix[:-3]), mtime=0)
         suffix, contents = suffix.lower(), self.without_cycles("The taxonomy")._contents()
-        if self._origin and (data := _rewritten(*self._origin, contents, suffix)) is not None:
+        if self._origin and (data := written_back(*self._origin, contents, suffix)) is not None:
             return data
-        if suffix not in FORMATS and suffix != self.suffix:
+        if suffix not in FORMATS and suffix != self.suffix.removesuffix(".gz"):
             raise NSCError(f"No format has the suffix {suffix!r}; use one of: {' '.join(FORMATS)}.")
         return FORMATS.get(".xlsx" if suffix == ".xlsm" else suffix, TEXT).write(contents, suffix)
+
+    def changes_table(self) -> bytes:
+        """How it differs from the file that it was read from, as TSV."""
+        old = self._origin[1] if self._origin else Contents({}, [])
+        return changes_table(old, self._contents())
 
     def _contents(self) -> Contents:
         arcs = [(parent, child) for child, parents in self.graph.pred.items() for parent in parents]
@@ -259,38 +342,8 @@ def _graph(contents: Contents) -> nx.DiGraph:
 
 
 def _fresh_ids(prefix: str, taken: set[str]) -> Iterator[str]:
-    """Numbers go on from the highest in use, at the same width."""
+    """New ids that count on from the highest in use, with as many digits."""
     rests = (id_[len(prefix) :] for id_ in taken if id_.startswith(prefix))
     last = max((rest for rest in rests if re.fullmatch("[0-9]{1,18}", rest)), key=int, default="0")
     ids = (f"{prefix}{number:0{len(last)}}" for number in count(int(last) + 1))
     return (id_ for id_ in ids if id_ not in taken)
-
-
-def _rewritten(source: Source, old: Contents, new: Contents, suffix: str) -> bytes | None:
-    from nsc.taxonomy.formats import FORMATS, TEXT
-
-    if suffix == source.suffix and (old.concepts, old.parents) == (new.concepts, new.parents):
-        return source.data
-    data = old.layout.rewrite(old, new, suffix) if old.layout else None
-    if data is None or FORMATS.get(suffix, TEXT).read is not TEXT.read:
-        return data
-    # A layout without ids cannot say everything: a list of arcs has no two concepts of one label.
-    try:
-        if _shape(read_contents(replace(source, data=data))) == _shape(new):
-            return data
-    except NSCError:
-        pass
-    logger.warning(
-        "The layout of %s cannot hold these changes, so they are written in NSC's own, without "
-        "the file's other columns and comments.",
-        source.name,
-    )
-    return None
-
-
-def _shape(contents: Contents) -> Counter[tuple[str, ...]]:
-    labels = {id_: term_key(concept.label) for id_, concept in contents.concepts.items()}
-    return Counter(
-        (labels[child], *sorted(labels[parent] for parent in parents))
-        for child, parents in contents.parents.items()
-    )

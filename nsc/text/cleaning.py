@@ -16,6 +16,9 @@ PAGE_BREAK = "\f"
 DOCUMENT_BREAK = "\n\n\n"
 
 _ASCII = bytes(range(128))
+_CONTROLS = bytes.maketrans(_ASCII[:32], b" " * 10 + b"\n \f\n" + b" " * 18)
+_BLANK_LINE = re.compile(rb"\n *\n")
+_SPACES_IN_A_ROW = re.compile(b"  +")
 _INVISIBLE = "\u00ad\u200b\u200e\u200f\u2060\ufeff"
 _SPACES = "\x85\xa0\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _LIGATURES = "ﬀﬁﬂﬃﬄﬅﬆĳĲ"
@@ -66,15 +69,23 @@ def clean_blocks(pieces: Iterable[str], compounds: Compounds = ()) -> Iterator[s
 
 def clean(text: str, compounds: Compounds = ()) -> str:
     """Undo wraps, hyphenation and ligatures, drop invisible and footnote marks, compose accents."""
-    from nsc.text.spacing import squeeze  # numba, which a cached run can do without
-
     if "<" in text:
         text = _WIKIEXTRACTOR.sub(PAGE_BREAK, text)
     if "\x1b" in text:
         text = _COLOUR_CODE.sub("", text)
     if not text.isascii():
         text = _plain_characters(text)
-    return squeeze(_WRAPPED_HYPHEN.sub(lambda found: _hyphen(found, compounds), text))
+    return _squeezed(_WRAPPED_HYPHEN.sub(lambda found: _hyphen(found, compounds), text))
+
+
+def _squeezed(text: str) -> str:
+    """Each run of white space becomes a space, a blank line, or two for a page break."""
+    raw = text.encode(errors="replace").replace(b"\r\n", b"\n").translate(_CONTROLS)
+    # The dots keep any space at the ends.
+    pages = (_BLANK_LINE.split(page) for page in (b"." + raw + b".").split(PAGE_BREAK.encode()))
+    joined = (b"\v".join(filter(None, map(bytes.strip, paragraphs))) for paragraphs in pages)
+    raw = _SPACES_IN_A_ROW.sub(b" ", b"\f".join(filter(None, joined)).replace(b"\n", b" "))
+    return raw.replace(b"\v", b"\n\n").replace(b"\f", DOCUMENT_BREAK.encode()).decode()[1:-1]
 
 
 def _plain_characters(text: str) -> str:
@@ -99,7 +110,7 @@ def _plain_characters(text: str) -> str:
 
 
 def _hyphen(found: re.Match[str], compounds: Compounds) -> str:
-    """Nothing for "vege-/table", but a hyphen for "T-/cell" and "mother-in-/law"."""
+    """What replaces a hyphen at a line's end: nothing in "vege-/table", but one in "T-/cell"."""
     before = _LAST_WORD.search(found.string, max(found.start() - _LONGEST_HALF, 0), found.start())
     if before is None or (before[1] and before[2] in _LINKS) or (found[2] and found[1] in _LINKS):
         return "-"

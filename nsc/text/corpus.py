@@ -31,7 +31,7 @@ READER_VERSION = 4
 
 _COMPRESSION: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _PACKED_SLOWNESS = 3
-_BYTES_A_SECOND = 40e6
+_BYTES_A_SECOND = 20e6
 
 Warn = Callable[[Path, str], None]
 """Takes a file and what is doubtful about it, worded to follow its name."""
@@ -63,7 +63,7 @@ def corpus_files(corpus: Corpus) -> list[Path]:
 
 
 def fingerprint(corpus: Corpus) -> str:
-    """A name for the corpus's content, which moving or renaming the files does not change."""
+    """A hash of the corpus's content, which moving or renaming the files does not change."""
     contents = []
     for file in corpus_files(corpus):
         content = xxhash.xxh3_128()
@@ -78,7 +78,7 @@ def fingerprint(corpus: Corpus) -> str:
 
 
 def reading_seconds(file: Path) -> float:
-    """A rough guess, by which files are shared among cores."""
+    """An estimate of the time to read a file, by which files are shared among cores."""
     packing = _PACKED_SLOWNESS if file.suffix.lower() in _COMPRESSION else 1
     return file.stat().st_size * packing * _format(file).slowness / _BYTES_A_SECOND
 

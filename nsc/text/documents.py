@@ -1,34 +1,129 @@
-"""The prose of PDF and Word files."""
+"""The prose of HTML, Markdown and PDF files."""
 
+import codecs
 import ctypes
-import io
 import re
-import zipfile
+import warnings
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
 from typing import IO, Any
 
-from nsc.text.markup import html_text, raised
+from nsc.errors import NSCError
+from nsc.text.cleaning import RAISED, cut_blocks
+from nsc.text.decoding import decode
 from nsc.text.records import BadFile
+
+MAX_PAGE = 2**26
+"""Bytes in an HTML file, which is parsed whole."""
+
+_HIDDEN = {"script", "style", "title", "nav", "template", "svg", "noscript", "rt", "rp"}
+_BLOCKS = set(
+    """address article aside blockquote body button caption center dd details dialog div dl dt
+    fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hr html legend li main menu
+    nav ol option p pre section select summary table td textarea th tr ul""".split()  # noqa: SIM905
+)
+_GAPS = {"br", "img", "svg", "input", "label", "sup"}
+# Pages that name these standards use their wider successors.
+_IN_BROWSERS = {
+    "ascii": "cp1252",
+    "iso8859-1": "cp1252",
+    "iso8859-9": "cp1254",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+}
+_LONGEST_MARK = 40
+_TO_RAISED = str.maketrans("0123456789+-−–", RAISED + "⁺⁻⁻⁻", " ")
+_FRONT_MATTER = re.compile(r"\A---\s*\n\w+:.*?\n---\s*\n", re.DOTALL)
+_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
+_EXTENSIONS = ["table", "strikethrough"]
+_MARKDOWN_BLOCK = 2**20
 
 MAX_DOCUMENT = 2**29
 """Bytes in a PDF or Word file, pictures included."""
-MAX_WORD_MARKUP = 2**25
-"""Bytes of XML in a Word file, which is some thousand pages. Its parser needs 30 times as much."""
 
 NO_TEXT = "has little or no text, as a scan would; put it through OCR first."
 
+_WIDE = re.compile("[\U00010000-\U0010ffff]")
 _DIGITS = re.compile(r"\d+")
 # PDFium may put a space or a line's end around raised text.
 _MAYBE_RAISED = re.compile(
     r"(?<=[^\s\d])(?: |\r\n)?(\d{1,3}(?:[,–-]\d{1,3})*)(?!\w)(?:\r\n(?=[.,;:)])|(\r\n))?"
 )
-_RAISED_BY = 0.2, 0.7
+_MARK_HEIGHT = 0.2, 0.7
 """The least and most that a footnote's mark stands above its line, in the line's type size."""
 _LEAST_REPEATS = 3
 _MARGIN_LINES = 2
 _SHORT_LINE = 0.7
+
+
+def raised(text: str) -> str:
+    """A superscript as plain text, in which it cannot pass for the end of the word before it."""
+    if re.fullmatch(r"[\d,+−– -]+", text):
+        return text.translate(_TO_RAISED)
+    if re.fullmatch(r"\s*(?:\[.*\]|\(.*\)|[a-z*†‡§]|)\s*", text):
+        return ""
+    return text if text in ("st", "nd", "rd", "th") else " " + text
+
+
+def page_text(file: IO[bytes], encoding: str | None, name: str, warn: Callable[[str], None]) -> str:
+    """The prose of an HTML file, whose own declaration comes before `encoding`."""
+    from bs4.dammit import EncodingDetector
+
+    data = file.read(MAX_PAGE + 1)
+    if len(data) > MAX_PAGE:
+        raise BadFile(f"is above the limit of {MAX_PAGE >> 20} MB for a page; split it.")
+    with suppress(LookupError, NSCError):  # a declaration may be unknown, or wrong
+        label = codecs.lookup(EncodingDetector.find_declared_encoding(data, True) or "utf-8").name
+        if not label.startswith("utf"):
+            return html_text(decode(data, _IN_BROWSERS.get(label, label)))
+    return html_text(decode(data, encoding, name, warn))
+
+
+def html_text(page: str) -> str:
+    """What a page shows, without its menus, scripts, readings in ruby and listings of code."""
+    from bs4 import BeautifulSoup, NavigableString, Tag
+
+    with warnings.catch_warnings(action="ignore"):  # of XHTML, and of text that looks like a URL
+        waiting: list[object] = [BeautifulSoup(page, "lxml")]
+    texts = []
+    while waiting:  # unclosed tags nest too deeply for recursion
+        node = waiting.pop()
+        if not isinstance(node, Tag):
+            texts.append(str(node) if type(node) in (str, NavigableString) else "")
+        elif node.name == "sup" and _is_short(node):
+            texts.append(raised(node.get_text()))
+        else:
+            gap = "\n\n" if node.name in _BLOCKS else " " if node.name in _GAPS else ""
+            is_listing = node.name == "code" and node.parent and node.parent.name == "pre"
+            shown = () if node.name in _HIDDEN or is_listing else reversed(node.contents)
+            waiting += [gap, *shown, gap]
+    return "".join(texts)
+
+
+def _is_short(tag: Any) -> bool:
+    """Whether a superscript can be a mark. One that is never closed holds the rest of the page."""
+    parts = list(tag.contents[: _LONGEST_MARK + 1])
+    for part in parts:  # grows as it goes
+        if len(parts) > _LONGEST_MARK:
+            return False
+        parts += getattr(part, "contents", ())
+    return len(tag.get_text()) <= _LONGEST_MARK
+
+
+def markdown_text(pieces: Iterable[str]) -> Iterator[str]:
+    import cmarkgfm
+
+    def render(block: str) -> str:
+        # Indented text is far more often a quotation or a verse than code.
+        text = _INDENT.sub("", _FRONT_MATTER.sub("", block)).replace("\0", " ")
+        options = cmarkgfm.Options.CMARK_OPT_UNSAFE | cmarkgfm.Options.CMARK_OPT_FOOTNOTES
+        return str(cmarkgfm.markdown_to_html_with_extensions(text, options, _EXTENSIONS))
+
+    return (html_text(render(block)) for block in cut_blocks(pieces, _MARKDOWN_BLOCK))
 
 
 def pdf_text(data: IO[bytes], warn: Callable[[str], None]) -> Iterator[str]:
@@ -36,7 +131,7 @@ def pdf_text(data: IO[bytes], warn: Callable[[str], None]) -> Iterator[str]:
     import pypdfium2
 
     try:
-        with closing(pypdfium2.PdfDocument(_whole(data))) as document:
+        with closing(pypdfium2.PdfDocument(whole_document(data))) as document:
             pages = [_page_lines(page) for page in document]
     except pypdfium2.PdfiumError as error:
         if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
@@ -55,32 +150,7 @@ def pdf_text(data: IO[bytes], warn: Callable[[str], None]) -> Iterator[str]:
     return _paragraphs([line for lines in bodies for line in lines])
 
 
-def docx_text(data: IO[bytes], warn: Callable[[str], None]) -> Iterator[str]:
-    """The body, tables, text boxes and notes, with tracked changes accepted."""
-    import mammoth
-
-    file = io.BytesIO(_whole(data))
-    try:
-        with zipfile.ZipFile(file) as archive:
-            parts = (part for part in archive.infolist() if "/media/" not in part.filename)
-            size = sum(part.file_size for part in parts if "/embeddings/" not in part.filename)
-        if size > MAX_WORD_MARKUP:
-            raise BadFile(
-                f"unpacks to more than the limit of {MAX_WORD_MARKUP >> 20} MB; split it."
-            )
-        page = mammoth.convert_to_html(
-            file, convert_image=lambda _: [], include_embedded_style_map=False
-        ).value
-    except BadFile:
-        raise
-    except Exception as error:  # a damaged document fails in many ways
-        raise BadFile("is not a readable Word file; save it as .docx, with no password.") from error
-    if not page:
-        warn(NO_TEXT)
-    return html_text([page])
-
-
-def _whole(data: IO[bytes]) -> bytes:
+def whole_document(data: IO[bytes]) -> bytes:
     content = data.read(MAX_DOCUMENT + 1)
     if len(content) > MAX_DOCUMENT:
         raise BadFile(f"is above the limit of {MAX_DOCUMENT >> 20} MB; split it.")
@@ -91,7 +161,9 @@ def _page_lines(page: Any) -> list[str]:
     from pypdfium2 import raw
 
     def height(place: int) -> tuple[float, float]:
-        index = raw.FPDFText_GetCharIndexFromTextIndex(characters, place)
+        # PDFium counts UTF-16 units, of which a character above U+FFFF takes two.
+        units = place + bisect_left(wide, place)
+        index = raw.FPDFText_GetCharIndexFromTextIndex(characters, units)
         x, y = ctypes.c_double(), ctypes.c_double()
         raw.FPDFText_GetCharOrigin(characters, index, x, y)
         _, bottom, _, top = characters.get_charbox(max(index, 0), loose=True)
@@ -99,12 +171,14 @@ def _page_lines(page: Any) -> list[str]:
 
     def marked(found: re.Match[str]) -> str:
         (line, size), (mark, _) = height(found.start() - 1), height(found.start(1))
-        if not _RAISED_BY[0] * size < mark - line < _RAISED_BY[1] * size:
+        if not _MARK_HEIGHT[0] * size < mark - line < _MARK_HEIGHT[1] * size:
             return found[0]
         return raised(found[1]) + " " * bool(found[2])
 
     with closing(page), closing(page.get_textpage()) as characters:
-        text = _MAYBE_RAISED.sub(marked, characters.get_text_range(errors="replace"))
+        text = characters.get_text_range(errors="replace")
+        wide = [found.start() for found in _WIDE.finditer(text)]
+        text = _MAYBE_RAISED.sub(marked, text)
     # PDFium writes a hyphen at a line's end as U+FFFE.
     return [line.strip() for line in text.replace("\ufffe", "-\n").splitlines() if line.strip()]
 
@@ -118,7 +192,7 @@ def _margins(lines: list[str]) -> dict[int, str]:
 
 
 def _paragraphs(lines: list[str]) -> Iterator[str]:
-    """A PDF marks no paragraphs, so a short line before a capital is taken to end one."""
+    """A PDF's lines, with a paragraph's end after each short line before a capital."""
     usual = sorted(map(len, lines))[len(lines) * 3 // 4] if lines else 0
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         ends = len(line) < _SHORT_LINE * usual and not following[:1].islower()

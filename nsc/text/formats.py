@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import IO
 
 from nsc.options.contexts import Corpus
-from nsc.text import documents, markup, records
+from nsc.text import documents, records
 from nsc.text.cleaning import PAGE_BREAK
 from nsc.text.decoding import decode_stream
 from nsc.text.records import BadFile
 from nsc.text.tables import MAX_BYTES
-from nsc.text.workbooks import sheets_as_text
+from nsc.text.workbooks import read_sheets
 
 _STRAY_NULS = 3
 
@@ -26,9 +26,12 @@ class CorpusFile:
     corpus: Corpus
     warn: Callable[[str], None]
 
-    def characters(self, *, html: bool = False) -> Iterator[str]:
-        name = f"The corpus file {self.path}"
-        pieces = decode_stream(self.data, self.corpus.encoding, name, self.warn, html=html)
+    @property
+    def name(self) -> str:
+        return f"The corpus file {self.path}"
+
+    def characters(self) -> Iterator[str]:
+        pieces = filter(None, decode_stream(self.data, self.corpus.encoding, self.name, self.warn))
         first = next(pieces, "")
         if first.count("\0") > _STRAY_NULS or first.startswith(("%PDF", "{\\rtf")):
             raise BadFile(f"is not plain text; give {supported()} files, under their own suffix.")
@@ -41,6 +44,8 @@ Reader = Callable[[CorpusFile], Iterable[str]]
 
 @dataclass(frozen=True)
 class Format:
+    """A kind of corpus file, and its reader."""
+
     name: str
     read: Reader
     slowness: float
@@ -68,24 +73,26 @@ def _text(file: CorpusFile) -> Iterable[str]:
     return file.characters()
 
 
-@reads("Markdown", ".md", ".markdown", slowness=8)
+@reads("Markdown", ".md", ".markdown", slowness=2)
 def _markdown(file: CorpusFile) -> Iterable[str]:
-    return markup.markdown_text(file.characters())
+    return documents.markdown_text(file.characters())
 
 
 @reads("HTML", ".html", ".htm", ".xhtml", slowness=8)
 def _html(file: CorpusFile) -> Iterable[str]:
-    return markup.html_text(file.characters(html=True))
+    return [documents.page_text(file.data, file.corpus.encoding, file.name, file.warn)]
 
 
-@reads("PDF", ".pdf", slowness=15)
+@reads("PDF", ".pdf", slowness=8)
 def _pdf(file: CorpusFile) -> Iterable[str]:
     return documents.pdf_text(file.data, file.warn)
 
 
-@reads("DOCX", ".docx", slowness=100)
+@reads("DOCX", ".docx", slowness=4)
 def _docx(file: CorpusFile) -> Iterable[str]:
-    return documents.docx_text(file.data, file.warn)
+    from nsc.text.word_files import docx_text
+
+    return [docx_text(file.data, file.warn)]
 
 
 @reads("JSON", ".jsonl", ".ndjson", ".json", slowness=2)
@@ -98,10 +105,10 @@ def _csv(file: CorpusFile) -> Iterable[str]:
     return _apart(records.csv_records(file.characters(), file.corpus.column))
 
 
-@reads("XLSX", ".xlsx", slowness=100)
+@reads("XLSX", ".xlsx", slowness=50)
 def _workbook(file: CorpusFile) -> Iterable[str]:
-    sheets = sheets_as_text(file.data.read(MAX_BYTES), f"The corpus file {file.path}", MAX_BYTES)
-    return _apart(records.sheet_records(sheets, file.corpus.column))
+    sheets = read_sheets(file.data.read(MAX_BYTES), file.name, MAX_BYTES, as_terms=False)
+    return _apart(records.sheet_records(sheets.values(), file.corpus.column))
 
 
 @reads("Parquet", ".parquet", slowness=2)

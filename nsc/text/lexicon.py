@@ -22,8 +22,8 @@ _LONGEST_SYMBOL = 4
 _SHORTEST_CUE = 3
 
 
-class Claim(IntEnum):
-    """A spelling goes to the lowest claim on it: "glasses", if listed, is not "glass"."""
+class Priority(IntEnum):
+    """The priority of a spelling, lowest first: "glasses", if listed, is not "glass"."""
 
     LABEL = 0
     SYNONYM = 1
@@ -35,7 +35,7 @@ class Claim(IntEnum):
 
 class _Form(NamedTuple):
     owner: int
-    claim: Claim
+    priority: Priority
     text: str
     """In the case that prose would give it."""
     has_capital: bool
@@ -48,7 +48,7 @@ def fold(text: str) -> str:
 
 
 class Lexicon:
-    """Concepts are numbered in the order given; those numbers are the owners of spellings."""
+    """Every spelling of the concepts. An owner is a concept's number in the order given."""
 
     def __init__(
         self, concepts: Mapping[str, Concept], match: str = "inflected", language: str | None = None
@@ -76,20 +76,20 @@ class Lexicon:
         if self.match == "verbatim":
             return self.claimants(spelling)
         forms = [form for form in self.forms.get(fold(spelling), ()) if _fits(spelling, form.text)]
-        shared = [form for form in forms if form.claim == Claim.PART]
-        forms = [form for form in forms if form.claim != Claim.PART]
+        shared = [form for form in forms if form.priority == Priority.PART]
+        forms = [form for form in forms if form.priority != Priority.PART]
         if len(forms) > 1:
             if spelling.islower():
                 forms = [form for form in forms if form.text.islower()] or forms
-            lowest = min(form.claim for form in forms)
-            forms = [form for form in forms if form.claim == lowest]
+            lowest = min(form.priority for form in forms)
+            forms = [form for form in forms if form.priority == lowest]
             forms = [form for form in forms if form.text == spelling != spelling.lower()] or forms
             if not spelling.isupper():
                 forms = [f for f in forms if f.has_capital == spelling[0].isupper()] or forms
         return sorted({form.owner for form in forms + shared})
 
     def claimants(self, spelling: str) -> list[int]:
-        """Those that would match if case and rivals did not count."""
+        """The concepts that have this spelling in any case and at any priority."""
         key = spelling if self.match == "verbatim" else fold(spelling)
         return sorted({form.owner for form in self.forms.get(key, ())})
 
@@ -121,15 +121,15 @@ class Lexicon:
         synonyms = [*concept.synonyms, *([short] if short else [])]
         for place, name in enumerate([concept.label, *synonyms]):
             name = name if name.isascii() and name.isprintable() else clean(name).strip()
-            claims = (Claim.SYNONYM, Claim.INFLECTED_SYNONYM) if place else _OF_LABEL
+            priorities = (Priority.SYNONYM, Priority.INFLECTED_SYNONYM) if place else _OF_LABEL
             if self.match == "verbatim":
-                spellings = dict.fromkeys((name, labels.bare(name)), claims[0])
+                spellings = dict.fromkeys((name, labels.bare(name)), priorities[0])
             else:
-                spellings = self._spellings(name.lower() if self._is_shouted else name, *claims)
-            for text, claim in spellings.items():
-                yield _Form(owner, claim, text, name[:1].isupper())
+                spellings = self._spellings(name.lower() if self._is_shouted else name, *priorities)
+            for text, priority in spellings.items():
+                yield _Form(owner, priority, text, name[:1].isupper())
 
-    def _spellings(self, name: str, listed: Claim, inflected: Claim) -> dict[str, Claim]:
+    def _spellings(self, name: str, listed: Priority, inflected: Priority) -> dict[str, Priority]:
         language = self._language
         plain, bare = labels.plain(name, language), labels.bare(name)
         spellings = {plain: listed}
@@ -141,15 +141,15 @@ class Lexicon:
         for part in parts:
             plurals = inflection.plurals(part) if inflection.is_english(language) else ()
             for text in (part, *plurals):
-                spellings.setdefault(text, inflected if len(parts) == 1 else Claim.PART)
-        for text, claim in () if name.isascii() else list(spellings.items()):
+                spellings.setdefault(text, inflected if len(parts) == 1 else Priority.PART)
+        for text, priority in () if name.isascii() else list(spellings.items()):
             capitals = text.upper().translate(_GREEK_ACCENTS)  # "STRASSE", "ΟΔΟΣ"
             if fold(capitals) != fold(text):
-                spellings.setdefault(unicodedata.normalize("NFC", capitals), claim)
+                spellings.setdefault(unicodedata.normalize("NFC", capitals), priority)
         return spellings
 
 
-_OF_LABEL = Claim.LABEL, Claim.INFLECTED_LABEL
+_OF_LABEL = Priority.LABEL, Priority.INFLECTED_LABEL
 
 
 def _fits(spelling: str, form: str) -> bool:

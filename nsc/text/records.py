@@ -5,16 +5,25 @@ import io
 import json
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import IO
 
-from nsc.text.tables import HEADER_DEPTH, MAX_LINE, find_header, heading, overflows
+from nsc.text.tables import (
+    HEADER_DEPTH,
+    MAX_LINE,
+    Header,
+    OpenQuoteError,
+    Row,
+    find_header,
+    heading,
+    overflows,
+    read_rows,
+)
 
 MAX_RECORD = 32_000_000
 """Characters in one record, after decompression."""
 
-_LAST_LINE = "\0end"
 TEXT_COLUMNS = ("text", "content", "body", "document", "article", "sentence", "abstract")
 _OPENING_QUOTE = re.compile(r'(?:^|\t) *"')
 _MOST_PACKING = 100
@@ -28,7 +37,7 @@ class BadFile(Exception):
 def json_records(
     pieces: Iterable[str], column: str | None, warn: Callable[[str], None]
 ) -> Iterator[str]:
-    """One record a line, or one array of records."""
+    """The texts of JSON Lines, or of one JSON array of records."""
     lines = enumerate(_lines(pieces), 1)
     found, lacking, skipped = False, None, 0
     for number, line in lines:
@@ -68,30 +77,28 @@ def csv_records(pieces: Iterable[str], column: str | None) -> Iterator[str]:
             break
     else:
         raise _no_column([line.strip()[:100] for line in top[:1]], column)
-    index = header.names.index(name)
-    body = chain(top[header.line :], lines, [_LAST_LINE])  # an open quote swallows this last line
-    if header.delimiter == "\t":
-        rows = _tab_rows(body, len(header.names))
-    else:
-        reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True)
-        rows = ((cells, reader.line_num) for cells in reader)
-    start = line = header.line + 1
+    index, body = header.names.index(name), chain(top[header.line :], lines)
+    line = header.line + 1
     try:
-        for cells, lines_read in rows:
-            if cells == [_LAST_LINE]:
-                return
-            if overflows(cells, header):
+        tabbed = header.delimiter == "\t"
+        for row in _tab_rows(body, header) if tabbed else read_rows(body, header.delimiter, line):
+            if overflows(row.cells, header):
                 raise BadFile(f"has more cells at line {line} than its header; quote the text.")
-            yield "".join(cells[index : index + 1])
-            start, line = line, header.line + lines_read + 1
+            yield "".join(row.cells[index : index + 1])
+            line += row.more + 1
+    except OpenQuoteError:
+        problem = f"opens a quote at line {line} and never closes it; close or remove it."
+        raise BadFile(problem) from None
     except csv.Error:
         raise _too_long(line) from None
-    raise BadFile(f"opens a quote at line {start} and never closes it; close or remove it.")
 
 
-def _tab_rows(lines: Iterator[str], width: int) -> Iterator[tuple[list[str], int]]:
-    """Each row's cells and last line. Spreadsheets quote cells, but most tools that write tabs do
-    not. So a quote is plain text unless it closes as a spreadsheet's would, within one row."""
+def _tab_rows(lines: Iterator[str], header: Header) -> Iterator[Row]:
+    """Rows of TSV, in which a quote is text unless it closes as a spreadsheet's would, in its row.
+
+    Spreadsheets quote cells, but most tools that write tabs do not.
+    """
+    width = len(header.names)
     unread: deque[str] = deque()
     taken: list[str] = []
 
@@ -108,22 +115,19 @@ def _tab_rows(lines: Iterator[str], width: int) -> Iterator[tuple[list[str], int
                 return
             yield line
 
-    number = 0
+    number = header.line + 1
     while line := unread.popleft() if unread else next(lines, ""):
-        taken[:], cells = [line], line.rstrip("\n").split("\t")
+        taken[:], row = [line], Row(number, tuple(line.rstrip("\n").split("\t")))
         if '"' in line and _OPENING_QUOTE.search(line):
             try:
-                cells = next(
-                    csv.reader(row_lines(), delimiter="\t", skipinitialspace=True, strict=True)
-                )
+                row = next(read_rows(row_lines(), "\t", number, strict=True))
             except csv.Error:
                 unread.extendleft(reversed(taken[1:]))
-                del taken[1:]
-        number += len(taken)
-        yield cells, number
+        number += row.more + 1
+        yield row
 
 
-def sheet_records(sheets: Sequence[str], column: str | None) -> Iterator[str]:
+def sheet_records(sheets: Collection[str], column: str | None) -> Iterator[str]:
     """The records of every sheet that has a column of text."""
     chosen = [s for s in sheets if any(find_header(s, [name]) for name in _wanted(column))]
     return (text for sheet in chosen or sheets for text in csv_records([sheet], column))

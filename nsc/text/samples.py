@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple, dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from nsc.options.contexts import Contexts
 from nsc.text.corpus import file_warnings
@@ -14,6 +14,8 @@ from nsc.text.terms import name_some
 
 UNFIT = 2**63
 """The bit that puts a context after those that fit the concept's qualifier or definition."""
+
+T = TypeVar("T")
 
 CASE = "case"
 _ATTACHED = {
@@ -78,6 +80,12 @@ def merge(shards: Iterable[Mapping[str, Sample]], contexts: Contexts) -> dict[st
     return merged
 
 
+def lowest(contexts: Mapping[int, T], most: int | None) -> dict[int, T]:
+    """The contexts with the lowest keys. Of two copies that differ in fit, the better counts."""
+    keys = sorted(key for key in contexts if key - UNFIT not in contexts)
+    return {key: contexts[key] for key in keys[:most]}
+
+
 def script_doubts(label: str) -> tuple[str, ...]:
     causes = () if label.isascii() else _ATTACHED.items()
     return tuple(cause for cause, letters in causes if re.search(letters, label))
@@ -100,16 +108,16 @@ def sample_warnings(samples: Mapping[str, Sample]) -> list[str]:
 
 def _joined(first: Sample, second: Sample, most: int | None) -> Sample:
     both = dict(zip(first.keys + second.keys, first.passages + second.passages, strict=True))
-    keys = sorted(key for key in both if key - UNFIT not in both)[:most]
+    kept = lowest(both, most)
     statements = {said.parent: said for said in first.statements}
     for said in second.statements:
         statements[said.parent] = (
             statements[said.parent] + said if said.parent in statements else said
         )
     return Sample(
-        tuple(both[key] for key in keys),
+        tuple(kept.values()),
         first.occurrences + second.occurrences,
-        tuple(keys),
+        tuple(kept),
         Counter(first.spellings) + Counter(second.spellings),
         tuple(statements.values()),
         first.doubts + second.doubts,

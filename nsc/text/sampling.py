@@ -25,17 +25,8 @@ from nsc.text.corpus import (
     reading_seconds,
 )
 from nsc.text.lexicon import Lexicon
-from nsc.text.samples import Sample, merge, sample_warnings
-
-__all__ = [
-    "Concepts",
-    "Sample",
-    "merge",
-    "sample_contexts",
-    "sample_files",
-    "sample_key",
-    "sample_warnings",
-]
+from nsc.text.samples import Sample, merge
+from nsc.text.scanner import Scanner
 
 MATCHER_VERSION = 2
 """Part of `sample_key`: raise it when the same clean text would give other samples."""
@@ -52,7 +43,7 @@ Concepts = Mapping[str, Concept] | Sequence[str]
 def sample_contexts(
     corpus: Corpus, concepts: Concepts, contexts: Contexts, seed: int
 ) -> dict[str, Sample]:
-    """Each concept's sample. A corpus of many files is read on as many cores as will pay."""
+    """Each concept's sample. A corpus of many files is read on several cores."""
     seconds = {file: reading_seconds(file) for file in corpus_files(corpus)}
     workers = sum(seconds.values()) / (_START_SECONDS + _SECONDS_A_CONCEPT * len(concepts))
     if (workers := min(int(workers), len(seconds))) > 1:
@@ -80,7 +71,7 @@ def sample_files(
 
 
 def sample_key(corpus: Corpus, concepts: Concepts, contexts: Contexts, seed: int) -> str:
-    """A name for all that decides the samples. A longer term claims matches, so the list is in."""
+    """The samples' cache key. It covers all the concepts, as a longer term takes matches."""
     listed = sorted((key, astuple(concept)) for key, concept in _keyed(concepts).items())
     options = contexts.max, contexts.window, contexts.unit, contexts.match, corpus.language, seed
     return digest(MATCHER_VERSION, fingerprint(corpus), listed, options)
@@ -112,8 +103,6 @@ def _sample(
     contexts: Contexts,
     seed: int,
 ) -> dict[str, Sample]:
-    from nsc.text.scanner import Scanner  # numba, which a cached run can do without
-
     lexicon = Lexicon(_keyed(concepts), contexts.match, corpus.language)
     scanner = Scanner(lexicon, contexts, seed)
     doubtful: set[tuple[str, Path]] = set()

@@ -8,11 +8,16 @@ counts only as the head of its phrase. So "such as dog food" says nothing of dog
 """
 
 import re
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from nsc.text.passage import Span
+from nsc.text.labels import head_forms, singular
+from nsc.text.matching import Match
+from nsc.text.passage import Passage, Span
+from nsc.text.sentences import SENTENCE_BREAK
 from nsc.text.word_lists import word_list
 
 REACH = 160
@@ -21,21 +26,23 @@ QUOTES = 3
 _LONGEST_PHRASE = 50
 
 _EXAMPLES = ("such as", "including", "especially", "particularly", "notably", "for example")
-OPENERS = {
-    **{f"{mark} {words}": 90 for words in _EXAMPLES for mark in ("", ",")},
-    " (such as": 90,
-    " (including": 90,
-    " is a ": 50,
-    " is an ": 50,
-    " are ": 24,
+# What follows a concept in a statement, by the longest gap from there to the next concept.
+_LONGEST_GAP = 90
+_OPENERS = {
+    _LONGEST_GAP: (
+        *(f"{mark} {words}" for words in _EXAMPLES for mark in ("", ",")),
+        " (such as",
+        " (including",
+    ),
+    50: (" is a ", " is an "),
+    24: (" are ",),
 }
-"""What follows a concept in a statement, and the longest gap from there to the next concept."""
-OTHERS = ("and other ", " or other ", "any other ", "ome other ")
-"""What comes shortly before a parent, cut to one length."""
+# What comes shortly before a parent, and how far that and its children may be from it.
+_OTHERS = ("and other ", " or other ", "any other ", "ome other ")
+_PARENT_AFTER_OTHER, _CHILD_BEFORE_OTHER = 40, 100
 
 _KINDS = "(?:kind|type|sort|form|species|breed|variet(?:y|ie)|genus|class|family|group|range)s?"
 _DETERMINER = "(?:(?:the|an?|some|certain|various|many|most|all|its|their) )?"
-_SENTENCE_END = re.compile(r"\n|(?<=[a-z\d)\]]{2})(?<!Mr|Dr|St)(?<!Mrs)[.!?][\"'”’]? (?![a-z])")
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,9 @@ class _Patterns:
             rf"(?:,? | \()(?:{'|'.join(_EXAMPLES)}),? "
             rf"((?:{item}, ){{0,9}}(?:{item},? (?:and|or) )?{item})"
         )
+        # The words before the first comma may be anything, so only their last is an item.
+        self.listed = re.compile(rf"\b({word}(?:, {item}){{0,6}}),? (?:and|or) other \Z")
+        self.separator = re.compile(rf"(?:^|,? and |,? or |, ){_DETERMINER}")
         self.others = re.compile(rf"(?:, {item}){{0,6}},? (?:and|or) (?:any |some |many )?other ")
         self.modifiers = re.compile(rf"(?:{_KINDS} of )?(?:{word}(?<![^su]s) ){{0,2}}")
         self.copula = re.compile(rf" is an? (?:{adjectives}{_KINDS} of )?{adjectives}")
@@ -86,7 +96,70 @@ def _patterns() -> _Patterns:
     return _Patterns()
 
 
-def stated_pairs(text: str, first: Span, later: Iterable[Span]) -> list[tuple[Span, Span]]:
+def find_statements(
+    text: str, matches: Sequence[Match], counted: range
+) -> Iterator[tuple[list[int], list[int], str]]:
+    """The parent's owners, the child's and the quote of each statement that opens in `counted`."""
+    for at in _candidates(text, matches):
+        first = matches[at].start, matches[at].end
+        if first[0] not in counted:
+            continue
+        near = matches[at : bisect_left(matches, first[1] + REACH, key=lambda match: match.start)]
+        owners = {(start, end): own for start, end, own in near}
+        for above, below in _stated_pairs(text, first, owners):
+            yield owners[above], owners[below], _quote(text, first, max(above, below))
+
+
+def member_cues(term: str) -> list[str]:
+    """The phrases that open or close a list of the term's kinds.
+
+    Each holds one word of the term, so that no term's cue can swallow another's.
+    """
+    words = head_forms(term)[1].split()
+    lasts = dict.fromkeys((words[-1], words[-1].capitalize()))
+    openers = (f"{last}{mark} {cue}" for last in lasts for cue in _EXAMPLES for mark in ("", ","))
+    return [*openers, f"and other {words[0]}", f"or other {words[0]}"]
+
+
+def stated_members(term: str, passages: Iterable[Passage]) -> Counter[str]:
+    """How many of the passages call each phrase a kind of the term, in the singular."""
+    patterns, counts = _patterns(), Counter[str]()
+    many = re.compile(rf"(?<![\w-]){re.escape(head_forms(term)[1].lower())}\b")
+    for text in dict.fromkeys(passage.text.lower() for passage in passages):
+        items = set[str]()
+        for start, end in (found.span() for found in many.finditer(text)):
+            listed = patterns.ends.match(text, end) and patterns.listed.search(text, 0, start)
+            if not listed and _is_whole_phrase(text, start):
+                listed = patterns.examples.match(text, end)
+            items.update(patterns.separator.split(listed[1]) if listed else ())
+        counts.update(sorted({singular(item) for item in items if item}))
+    return counts
+
+
+def _is_whole_phrase(text: str, start: int) -> bool:
+    """Whether examples after the noun at `start` are of that noun, and not of an earlier one."""
+    patterns, before = _patterns(), max(start - _LONGEST_PHRASE, 0)
+    inside = patterns.inside_phrase.search(text, before, start)
+    return not inside or bool(patterns.kinds.search(text, before, inside.start() + len(" of ")))
+
+
+def _candidates(text: str, matches: Sequence[Match]) -> Iterator[int]:
+    """The matches that an opener follows, or that come shortly before "other" and a concept."""
+    other = -1
+    for at in reversed(range(len(matches) - 1)):
+        end, following = matches[at].end, matches[at + 1].start
+        gap, opens = following - end, False
+        if len(" are ") <= gap <= _LONGEST_GAP:
+            opens = any(gap <= most and text.startswith(own, end) for most, own in _OPENERS.items())
+            if text.find(" other ", end, following) >= 0:
+                near = max(end, following - _PARENT_AFTER_OTHER)
+                found = max(text.rfind(words, near, following) for words in _OTHERS)
+                other = found if found >= 0 else other
+        if opens or 0 <= other - end < _CHILD_BEFORE_OTHER:
+            yield at
+
+
+def _stated_pairs(text: str, first: Span, later: Iterable[Span]) -> list[tuple[Span, Span]]:
     """Each (parent, child) of a statement that opens with `first`. The spans are of concepts."""
     patterns = _patterns()
     start, end = first
@@ -100,8 +173,7 @@ def stated_pairs(text: str, first: Span, later: Iterable[Span]) -> list[tuple[Sp
             copula = patterns.plural_copula if text.startswith(" are", end) else patterns.copula
             pairs = [(span, first) for span in later if copula.fullmatch(text, end, span[0])]
     elif listed := patterns.examples.match(text, end, limit):
-        inside = patterns.inside_phrase.search(text, before, start)
-        if not inside or patterns.kinds.search(text, before, inside.start() + len(" of ")):
+        if _is_whole_phrase(text, start):
             pairs = [(first, span) for span in later if span[1] <= listed.end()]
     elif others := patterns.others.match(text, end, limit):
         gap = others.end()
@@ -112,13 +184,14 @@ def stated_pairs(text: str, first: Span, later: Iterable[Span]) -> list[tuple[Sp
     return [pair for pair in pairs if patterns.ends.match(text, max(pair)[1])]
 
 
-def quote(text: str, first: Span, last: Span) -> str:
+def _quote(text: str, first: Span, last: Span) -> str:
     """The sentence that holds both spans, cut to whole words where it is too long."""
     low, high = max(first[0] - REACH, 0), max(first[1] + REACH, last[1] + REACH // 4)
-    starts = [found.end() for found in _SENTENCE_END.finditer(text, low, first[0] + 1)]
-    stop = _SENTENCE_END.search(text, last[1], high)
+    breaks = list(SENTENCE_BREAK.finditer(text, low, high))
+    starts = [found.end() for found in breaks if found.end() <= first[0]]
+    stop = next((found for found in breaks if found.start() >= last[1]), None)
     opening = text[starts[-1] if starts else low : first[0]]
-    closing = text[last[1] : stop.end() if stop else high]
+    closing = text[last[1] : stop.start() if stop else high]
     if not starts and low:
         opening = "… " + opening.partition(" ")[2]
     if not stop and high < len(text):

@@ -1,29 +1,36 @@
 """Users' small tables and lists, as people and spreadsheets save them."""
 
 import csv
+import gzip
 import io
 import logging
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from nsc.errors import NSCError
-from nsc.files import guarded, unguarded
+from nsc.files import unguarded
 from nsc.text.decoding import decode
-from nsc.text.workbooks import UNUSABLE, edited_workbook, read_sheets
+from nsc.text.workbooks import CUT, UNUSABLE, read_sheets, too_large
 
 MAX_BYTES = 32 * 2**20
 MAX_ROWS = 1_000_000
 MAX_LINE = 10_000
+"""The characters of a cell that is read, or of a list's line."""
+
+MAX_COLUMNS = 16_384
 HEADER_DEPTH = 30
 """How many rows a title and notes may take above the header."""
 
 DELIMITERS = "\t,;|"
 WORKBOOKS = (".xlsx", ".xlsm")
-_TABLES = (".csv", ".tsv", *WORKBOOKS)
+TABLES = (".csv", ".tsv", *WORKBOOKS)
 _COMMENT = re.compile(r"#(\s|#|$)|```")
 _INVISIBLE = re.compile("[\u200b\ufeff\u00ad\x1a]")
 _MARKUP = re.compile(r"\s*(<(?:!doctype|\?xml|html|head|body|meta|table|div|p|[ou]l|li)\b)", re.I)
@@ -38,12 +45,37 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """`more` counts the further lines that a quoted cell takes. `indent` is in an outline."""
+    """A row that starts at `line` and takes `more` further lines. `indent` is for outlines."""
 
     line: int
     cells: tuple[str, ...]
     more: int = 0
     indent: str = ""
+
+
+class OpenQuoteError(csv.Error):
+    """A quoted cell runs on to the end of the file."""
+
+
+def read_rows(
+    lines: Iterable[str], delimiter: str, first_line: int = 1, *, strict: bool = False
+) -> Iterator[Row]:
+    """The rows of delimited text, with their line numbers. `strict` is as for `csv.reader`."""
+    has_ended = False
+
+    def source() -> Iterator[str]:
+        nonlocal has_ended
+        yield from lines
+        has_ended = True
+
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
+    reader = csv.reader(source(), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    done = 0
+    for cells in reader:
+        if has_ended:
+            raise OpenQuoteError
+        yield Row(first_line + done, tuple(cells), reader.line_num - done - 1)
+        done = reader.line_num
 
 
 def tidy(text: str) -> str:
@@ -58,7 +90,7 @@ def heading(cell: str) -> str:
 
 @dataclass(frozen=True)
 class Header:
-    """`line` is the header's last line, and `above` counts the filled rows before it."""
+    """A header that ends at `line`, with `above` filled rows before it."""
 
     names: tuple[str, ...]
     delimiter: str
@@ -71,7 +103,6 @@ class Header:
 class Grid:
     """A header and the rows under it, with their cells as saved."""
 
-    sheet: str
     header: Header
     rows: list[Row]
 
@@ -85,43 +116,98 @@ def overflows(cells: Sequence[str], header: Header) -> bool:
     return any(map(tidy, cells[len(header.names) :]))
 
 
+def format_suffix(path: str | Path) -> str:
+    """The suffix that names a file's format, which stands before any `.gz`."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def whole_suffix(path: str | Path) -> str:
+    """The format's suffix, with `.gz` if the file has it."""
+    return format_suffix(path) + ".gz" * Path(path).name.lower().endswith(".gz")
+
+
 def read_bytes(path: Path, name: str, limit: int = MAX_BYTES) -> bytes:
+    """A file's bytes, unpacked if it is gzipped. The limit holds for the unpacked size."""
     try:
         with path.open("rb") as file:
-            data = file.read(limit + 1)
+            is_packed = file.peek(2).startswith(b"\x1f\x8b")
+            data = (gzip.GzipFile(fileobj=file) if is_packed else file).read(limit + 1)
+    except (gzip.BadGzipFile, zlib.error, EOFError):
+        raise NSCError(f"{name} is a damaged gzip file; fetch or pack it again.") from None
     except OSError as error:
         raise NSCError(f"Cannot read {name}: {error.strerror}; check the path.") from None
     if len(data) > limit:
-        raise NSCError(f"{name} is above the limit of {limit >> 20} MB; shorten it.")
+        state = " when unpacked" * is_packed
+        raise NSCError(f"{name} is above the limit of {limit >> 20} MB{state}; shorten it.")
     return data
 
 
-def delimited(rows: Iterable[Sequence[str]], delimiter: str) -> str:
+def delimited(
+    rows: Iterable[Sequence[str]], delimiter: str, quoting: Any = csv.QUOTE_MINIMAL
+) -> str:
     text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
+    csv.writer(text, delimiter=delimiter, lineterminator="\n", quoting=quoting).writerows(rows)
     return text.getvalue()
 
 
 class Table:
-    """A text file or workbook. `key` is the config key that named it, for messages."""
+    """A text file or workbook.
+
+    Args:
+        key: the config key that named the file, for messages.
+        sheet: the sheet to read, if the file is a workbook that has it.
+    """
 
     def __init__(
-        self, path: str | Path, key: str, encoding: str | None = None, data: bytes | None = None
+        self,
+        path: str | Path,
+        key: str,
+        encoding: str | None = None,
+        data: bytes | None = None,
+        sheet: str | None = None,
     ) -> None:
         self.path = Path(path).expanduser()
         self.name = f"{key}={path}"
-        self.suffix = self.path.suffix.lower()
-        self._encoding = encoding
-        self._data = read_bytes(self.path, self.name) if data is None else data
+        self.suffix = format_suffix(path)
+        self.data = read_bytes(self.path, self.name) if data is None else data
+        self.encoding = encoding
         if self.suffix in WORKBOOKS:
-            sheets = read_sheets(self._data, self.name, MAX_BYTES)
+            self._saved = read_sheets(self.data, self.name, MAX_BYTES, title=sheet)
         else:
-            sheets = {"": decode(self._data, encoding, self.name)}
-        self._sheets = {title: self._checked(text) for title, text in sheets.items()}
+            self._saved = {"": decode(self.data, encoding, self.name)}
+        self._checked_sheets: dict[str, str] = {}
+
+    def sheets(self) -> list["Table"]:
+        """A table for each filled sheet, starting with the one that the workbook opens on."""
+        if len(self._saved) == 1:
+            return [self]
+        tables = [copy(self) for _ in self._saved]
+        for table, (title, text) in zip(tables, self._saved.items(), strict=True):
+            table._saved, table.name = {title: text}, f"{self.name}, sheet {title!r}"
+        return tables
+
+    @property
+    def sheet(self) -> str:
+        """The first sheet's title, which is empty for a text file."""
+        return next(iter(self._saved))
+
+    def saved_text(self) -> str:
+        return self._saved[self.sheet]
 
     @property
     def first_line(self) -> str:
-        return next(iter(self._sheets.values())).lstrip().partition("\n")[0].strip()
+        return self._text(self.sheet).lstrip().partition("\n")[0].strip()
+
+    @property
+    def last_line(self) -> int:
+        """The number of the last filled row."""
+        return self._text(self.sheet).rstrip('\t\n"').count("\n") + 1
+
+    def header(self, naming: Naming) -> Header | None:
+        """The first sheet's header, if `naming` accepts one."""
+        # A workbook's limits hold only for the sheet that is read.
+        is_text = self.suffix not in WORKBOOKS
+        return _find_header(self._text("") if is_text else self.saved_text(), naming)
 
     def error(self, line: int, problem: str) -> NSCError:
         return NSCError(f"{self.name}, line {line}: {problem}")
@@ -130,6 +216,8 @@ class Table:
         """The text that a cell stands for."""
         if saved.startswith(UNUSABLE):
             raise self.error(line, saved[1:])
+        if len(saved) > MAX_LINE:
+            raise self.error(line, f"above the limit of {MAX_LINE:,} characters; shorten it.")
         return tidy(unguarded(saved.strip()))
 
     def columns(self, *names: str) -> list[Row] | None:
@@ -152,14 +240,14 @@ class Table:
 
     def grid(self, naming: Naming) -> Grid | None:
         """The first sheet's header that `naming` accepts, and its rows at the header's width."""
-        headers = ((title, _find_header(text, naming)) for title, text in self._sheets.items())
+        headers = ((table.sheet, table.header(naming)) for table in self.sheets())
         title, header = next((found for found in headers if found[1]), ("", None))
         if header is None:
             return None
-        width, text = len(header.names), self._sheets[title]
+        width, text = len(header.names), self._text(title)
         if header.above and width == 1:
             # In a plain list, a line that reads "term" further down is one of the terms.
-            if self.suffix not in _TABLES:
+            if self.suffix not in TABLES:
                 return None
             logger.warning("%s: the %d rows above the header are skipped.", self.name, header.above)
         has_comments = not "\t".join(header.cells).startswith(_RUN_HEADERS)
@@ -171,58 +259,25 @@ class Table:
             # Joined exports repeat their header.
             if width == 1 or any(heading(c) != h for c, h in zip(cells, headings, strict=True)):
                 rows.append(Row(row.line, cells, row.more))
-        return Grid(title, header, rows)
+        return Grid(header, rows)
 
     def lines(self) -> list[Row]:
         """The filled cells of each line of a file that has no header."""
-        if len(self._sheets) > 1:
+        if len(self._saved) > 1:
             raise NSCError(f"{self.name} has several sheets, and none has the header; add it.")
-        (text,) = self._sheets.values()
-        if delimiter := self._bare_delimiter():
+        text = self._text(self.sheet)
+        if delimiter := self.bare_delimiter():
             rows: Iterable[Row] = self._rows(text, delimiter, 0)
         else:
             lines = enumerate(text.split("\n"), 1)
             rows = (Row(number, tuple(line.split("\t"))) for number, line in lines)
         return [self._line(row) for row in rows if _is_filled(row.cells)]
 
-    def edited(
-        self,
-        grid: Grid | None,
-        changes: Mapping[Row, Sequence[Sequence[str] | None]],
-        added: Sequence[Sequence[str]],
-    ) -> bytes:
-        """The file with some rows replaced by any number of others, and more at its end.
-
-        None among a row's replacements keeps the row itself.
-        """
-        title = grid.sheet if grid else next(iter(self._sheets))
-        if self.suffix in WORKBOOKS:
-            end = self._sheets[title].rstrip('\t\n"').count("\n") + 1
-            return edited_workbook(self._data, title, _changed_cells(changes, added, end))
-        delimiter = grid.header.delimiter if grid else self._bare_delimiter()
-        text = decode(self._data, self._encoding, self.name)
-        lines = io.StringIO(text, newline="").readlines()
-        ending = found[0] if (found := re.search("\r\n?|\n", text)) else "\n"
-        lines[-1] = lines[-1].rstrip("\r\n") + ending
-
-        def line(cells: Sequence[str], old: Sequence[str] = ()) -> str:
-            safe = [cell if cell in old or not delimiter else guarded(cell) for cell in cells]
-            return (delimited([safe], delimiter)[:-1] if delimiter else "\t".join(safe)) + ending
-
-        for row, others in changes.items():
-            span = slice(row.line - 1, row.line + row.more)
-            kept = "".join(lines[span])
-            new = "".join(kept if cells is None else line(cells, row.cells) for cells in others)
-            lines[span] = [new] + [""] * row.more
-        # Spreadsheets need the mark to know UTF-8 from the encoding that the file had.
-        marked = text.encode() != self._data
-        return "".join([*lines, *map(line, added)]).encode("utf-8-sig" if marked else "utf-8")
-
-    def _bare_delimiter(self) -> str:
+    def bare_delimiter(self) -> str:
         """The separator of a table without a header, or nothing for plain text."""
         if self.suffix == ".csv":
-            return max(",;\t", key=self._sheets[""].count)
-        return "\t" if self.suffix in _TABLES else ""
+            return max(",;\t", key=self.saved_text().count)
+        return "\t" if self.suffix in TABLES else ""
 
     def _line(self, row: Row) -> Row:
         joined = "\t".join(row.cells)
@@ -232,33 +287,35 @@ class Table:
     def _rows(
         self, text: str, delimiter: str, skipped: int, has_comments: bool = True, width: int = 0
     ) -> Iterator[Row]:
-        # A quote that is left open swallows the last line, which is one of our own.
-        saved = io.StringIO(text).readlines()[skipped:]
-        reader = csv.reader(chain(saved, ["\0"]), delimiter=delimiter, skipinitialspace=True)
-        done, commented = 0, list[int]()
-        with suppress(csv.Error):
-            for cells in reader:
-                if cells == ["\0"]:
-                    if commented:
-                        logger.warning(
-                            "%s, line %d: rows that start with # are skipped as comments; "
-                            "to keep one, put an apostrophe before it.",
-                            self.name,
-                            commented[0],
-                        )
-                    return
-                if cells and cells[-1].endswith("\0"):
-                    break
+        saved = io.StringIO(text).readlines()
+        line, commented = skipped + 1, []
+        try:
+            for row in read_rows(saved[skipped:], delimiter, line):
+                cells, line = row.cells, row.line + row.more + 1
                 if _is_filled(cells) if has_comments else any(cells):
-                    spaces = " " * (len(saved[done]) - len(saved[done].lstrip(" ")))
-                    cells[0] = spaces + cells[0]
-                    yield Row(skipped + done + 1, tuple(cells), reader.line_num - done - 1)
+                    start = saved[row.line - 1]
+                    indent = start[: len(start) - len(start.lstrip(" "))]
+                    yield Row(row.line, (indent + cells[0], *cells[1:]), row.more)
                 elif len(cells) == width > 1 and any(cells[1:]) and cells[0].strip():
-                    commented.append(skipped + done + 1)
-                done = reader.line_num
-        raise self.error(skipped + done + 1, "a quote is never closed; close or remove it.")
+                    commented.append(row.line)
+        except csv.Error:
+            raise self.error(line, "a quote is never closed; close or remove it.") from None
+        if commented:
+            logger.warning(
+                "%s, line %d: rows that start with # are skipped as comments; "
+                "to keep one, put an apostrophe before it.",
+                self.name,
+                commented[0],
+            )
+
+    def _text(self, title: str) -> str:
+        if title not in self._checked_sheets:
+            self._checked_sheets[title] = self._checked(self._saved[title])
+        return self._checked_sheets[title]
 
     def _checked(self, text: str) -> str:
+        if self.suffix in WORKBOOKS and text.endswith(CUT):
+            raise too_large(self.name, MAX_BYTES)
         if "\0" in text:
             raise NSCError(f"{self.name} is not a text file; save it as UTF-8 text, CSV or .xlsx.")
         text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -269,9 +326,6 @@ class Table:
             )
         if text.count("\n") > MAX_ROWS:
             raise NSCError(f"{self.name} is above the limit of {MAX_ROWS:,} lines; shorten it.")
-        for number, line in enumerate(text.split("\n"), 1):
-            if len(line) > MAX_LINE:
-                raise self.error(number, f"above the limit of {MAX_LINE:,} characters; shorten it.")
         # Excel names its separator on a line of its own.
         return re.sub(r"\A\"?sep=.\"?(?=\n)", "", text) + "\n"
 
@@ -288,29 +342,15 @@ def _find_header(text: str, naming: Naming) -> Header | None:
     found = []
     for delimiter in DELIMITERS:
         lines = (line[0] for line in re.finditer(".*\n|.+", text))
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        filled = (row for row in read_rows(lines, delimiter) if _is_filled(row.cells))
         with suppress(csv.Error):
-            for above, cells in enumerate(islice(filter(_is_filled, reader), HEADER_DEPTH)):
-                if names := naming(tuple(map(heading, cells))):
-                    found.append(Header(names, delimiter, reader.line_num, above, tuple(cells)))
+            for above, row in enumerate(islice(filled, HEADER_DEPTH)):
+                if len(row.cells) > MAX_COLUMNS:
+                    break
+                if names := naming(tuple(heading(cell[:MAX_LINE]) for cell in row.cells)):
+                    found.append(Header(names, delimiter, row.line + row.more, above, row.cells))
                     break
     return min(found, key=lambda header: (header.line, -len(header.names)), default=None)
-
-
-def _changed_cells(
-    changes: Mapping[Row, Sequence[Sequence[str] | None]], added: Sequence[Sequence[str]], end: int
-) -> dict[tuple[int, int], str]:
-    """A sheet's rows stay where they are, as formulas point at them. Further ones go below."""
-    below = [cells for others in changes.values() for cells in others[1:] if cells] + [*added]
-    rows = [(row.line, row.cells, others[0] if others else ()) for row, others in changes.items()]
-    rows += [(line, (), cells) for line, cells in enumerate(below, end + 1)]
-    return {
-        (line, column): "" if new.startswith(UNUSABLE) else new
-        for line, before, after in rows
-        if after is not None
-        for column, (old, new) in enumerate(zip_longest(before, after, fillvalue=""), 1)
-        if old != new
-    }
 
 
 def _is_filled(cells: Sequence[str]) -> bool:

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 def term_key(term: str) -> str:
-    """What two spellings of one term share: case, spacing and the form of accents do not count."""
+    """A term normalised for comparison: in lower case, tidied, and with composed accents."""
     return unicodedata.normalize("NFC", tidy(term).lower()).replace("’", "'")
 
 

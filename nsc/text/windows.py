@@ -5,19 +5,16 @@ whatever stands beside it. A character window keeps the whole sentences within r
 document; where the term's own sentence reaches further, it keeps whole words.
 """
 
-import numba
 import numpy as np
 
 from nsc.options.contexts import Contexts
+from nsc.text.cleaning import DOCUMENT_BREAK
+from nsc.text.matching import code_points
+from nsc.text.sentences import STOP
 
 _LONGEST_WORD = 24
-_SPACE, _NEWLINE, _STOP = map(ord, " \n.")
-_ENDERS = tuple(map(ord, ".!?。！？।؟"))
-_CLOSERS = tuple(map(ord, "\"'”’»)]_」』）"))
+_FAR = 2**40
 _MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
-
-# These allocate nothing, and counting references to their arrays would double their time.
-_inner = numba.njit(_nrt=False, forceinline=True)  # type: ignore[call-overload]
 
 
 def reach(contexts: Contexts) -> int:
@@ -26,97 +23,61 @@ def reach(contexts: Contexts) -> int:
 
 
 def windows(
-    codes: np.ndarray, found: np.ndarray, contexts: Contexts, seed: np.uint64
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each match, where its context starts and ends ([m, 2]), and the context's hash ([m])."""
-    words = min(contexts.window, reach(contexts)) if contexts.unit == "words" else 0
-    return _windows(codes, found, words, reach(contexts), seed)
+    text: str, starts: np.ndarray, ends: np.ndarray, contexts: Contexts, seed: np.uint64
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each of m occurrences, where its context starts and ends, and its hash: three [m]."""
+    pad = len(DOCUMENT_BREAK)
+    codes = code_points(DOCUMENT_BREAK + text + DOCUMENT_BREAK)
+    is_stop = codes == ord("\n")
+    is_stop[[pad + stop.end() for stop in STOP.finditer(text)]] = True
+    first, last = pad + starts, pad + ends
+    # The left edge is the right edge of the reversed text.
+    lows = len(codes) - _right_edges(codes[::-1], is_stop[::-1], len(codes) - first, contexts)
+    highs = _right_edges(codes, is_stop, last, contexts)
+    # The term's place is part of the context: the second "the cat" is not the first.
+    keys = _hashes(codes, lows, highs, _mixed(seed + (first - lows).astype(np.uint64)))
+    return lows - pad, highs - pad, keys
 
 
-@numba.njit(cache=True, nogil=True)
-def _windows(
-    codes: np.ndarray, found: np.ndarray, words: int, reach: int, seed: np.uint64
-) -> tuple[np.ndarray, np.ndarray]:
-    edges, keys = np.empty((len(found), 2), np.int64), np.empty(len(found), np.uint64)
-    for row in range(len(found)):
-        start, end = found[row, 1], found[row, 2]
-        left, right = max(start - 1 - reach, -1), min(end + reach, len(codes))
-        if words:
-            low = _word_edge(codes, start - 1, left, -1, words) + 1
-            high = _word_edge(codes, end, right, 1, words)
-        else:
-            low = _sentence_edge(codes, start - 1, left, -1) + 1
-            high = _sentence_edge(codes, end, right, 1)
-        edges[row, 0], edges[row, 1] = low, high
-        # The term's place is part of the context: the second "the cat" is not the first.
-        keys[row] = _hash(codes, low, high, _mix(seed + np.uint64(start - low)))
-    return edges, keys
+def _right_edges(
+    codes: np.ndarray, is_stop: np.ndarray, ends: np.ndarray, contexts: Contexts
+) -> np.ndarray:
+    """The first position after each term that its window leaves out."""
+    limits = np.minimum(ends + reach(contexts), len(codes) - len(DOCUMENT_BREAK))
+    gaps = np.flatnonzero(codes <= ord(" "))
+    if contexts.unit == "words":
+        after_words = _next(gaps, ends, skip=min(contexts.window, len(gaps)))
+        return np.minimum(limits, np.minimum(after_words, _next(np.flatnonzero(is_stop), ends)))
+    gaps = gaps[codes[gaps - 1] > ord(" ")]  # the first of each run of white space
+    is_break = (codes[gaps[:, None] + np.arange(len(DOCUMENT_BREAK))] == ord("\n")).all(axis=1)
+    edges = limits
+    for kind in (gaps, gaps[is_stop[gaps]]):  # whole words, and if possible whole sentences
+        found = -_next(-kind[::-1], -limits)
+        edges = np.where(found >= ends, found, edges)
+    document_ends = _next(gaps[is_break], ends)
+    return np.where(document_ends <= limits, document_ends, edges)
 
 
-@_inner
-def _word_edge(codes: np.ndarray, place: int, limit: int, step: int, words: int) -> int:
-    """The first position, going out from the term, that the window leaves out."""
-    while place != limit:
-        if codes[np.uint64(place)] <= _SPACE:
-            if words == 0 or _ends_sentence(codes, place):
-                break
-            words -= 1
-        place += step
-    return place
+def _next(positions: np.ndarray, places: np.ndarray, skip: int = 0) -> np.ndarray:
+    """The first of the sorted positions at or after each place, or `_FAR` if there is none."""
+    return np.append(positions, _FAR).take(positions.searchsorted(places) + skip, mode="clip")
 
 
-@_inner
-def _sentence_edge(codes: np.ndarray, place: int, limit: int, step: int) -> int:
-    after_word, after_sentence = limit, None
-    for gap in range(place, limit + step, step):
-        if _at(codes, gap) > _SPACE or _at(codes, gap - step) <= _SPACE:
-            continue
-        if _at(codes, gap) == _at(codes, gap + step) == _at(codes, gap + 2 * step) == _NEWLINE:
-            return gap
-        after_word = gap
-        if _ends_sentence(codes, gap):
-            after_sentence = gap
-    return after_word if after_sentence is None else after_sentence
+def _hashes(codes: np.ndarray, lows: np.ndarray, highs: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Each stretch hashed into its key, two characters a step, for all stretches at once."""
+    order = np.argsort(lows - highs)  # the longest first, so the unfinished ones are a slice
+    steps, places, state = (highs - lows)[order] // 2, lows[order], keys[order]
+    for step, count in enumerate(np.searchsorted(-steps, -np.arange(steps.max(initial=0)))):
+        own, at = state[:count], places[:count] + 2 * step
+        pairs = codes[at].astype(np.uint64) << 32 | codes[at + 1]
+        state[:count] = (own ^ own >> 29 ^ pairs) * _MIXERS[0]
+    keys = np.empty_like(state)
+    keys[order] = state
+    return _mixed(keys + codes[highs - 1] + ((highs - lows).astype(np.uint64) << 32))
 
 
-@_inner
-def _ends_sentence(codes: np.ndarray, gap: int) -> bool:
-    """Whether this white space follows a sentence, and not just "Mr.", "J." or "e.g."."""
-    last = _at(codes, gap - 1)
-    if ord("a") <= last <= ord("z"):
-        return _at(codes, gap) == _NEWLINE
-    mark = gap - 2 if last in _CLOSERS else gap - 1
-    ends = _at(codes, mark) in _ENDERS and not _is_abbreviation(codes, mark)
-    return ends or _at(codes, gap) == _NEWLINE
-
-
-@_inner
-def _is_abbreviation(codes: np.ndarray, mark: int) -> bool:
-    length = 0
-    while length < 4 and _at(codes, mark - length - 1) > _SPACE:
-        length += 1
-    capital = ord("A") <= _at(codes, mark - length) <= ord("Z")
-    title = capital and (length < 3 or (length == 3 and _at(codes, mark - 2) == ord("r")))
-    return _at(codes, mark) == _STOP and (title or _at(codes, mark - 2) == _STOP)
-
-
-@_inner
-def _at(codes: np.ndarray, place: int) -> int | np.int64:
-    """Past its ends, a text reads as a break between documents."""
-    return np.int64(codes[np.uint64(place)]) if 0 <= place < len(codes) else _NEWLINE
-
-
-@_inner
-def _hash(codes: np.ndarray, low: int, high: int, key: np.uint64) -> np.uint64:
-    for place in range(low, high - 1, 2):
-        pair = np.uint64(codes[np.uint64(place)]) << np.uint64(32) | codes[np.uint64(place + 1)]
-        key = (key ^ key >> np.uint64(29) ^ pair) * _MIXERS[0]
-    return _mix(key + np.uint64(codes[high - 1]) + np.uint64((high - low) << 32))
-
-
-@_inner
-def _mix(key: np.uint64) -> np.uint64:
+def _mixed(keys: np.ndarray) -> np.ndarray:
     """The finaliser of SplitMix64, in which every bit depends on every other."""
-    key = (key ^ key >> np.uint64(30)) * _MIXERS[0]
-    key = (key ^ key >> np.uint64(27)) * _MIXERS[1]
-    return key ^ key >> np.uint64(31)
+    keys = (keys ^ keys >> 30) * _MIXERS[0]
+    keys = (keys ^ keys >> 27) * _MIXERS[1]
+    return keys ^ keys >> 31

@@ -1,5 +1,5 @@
-"""What the words of two concepts say about them, with no model: shared heads, names in names,
-and whether, and how early, one's definition names the other.
+"""Lexical features of a pair of concepts, which need no model: shared head words, one name inside
+the other, and whether and how early one's definition mentions the other.
 
 Word order is read as English. In another language the features still count shared words.
 """
@@ -66,6 +66,20 @@ _KINDS = frozenset(
     subdivision discipline subdiscipline subtype subclass member""".split()  # noqa: SIM905
 )
 
+_LONGEST_GENUS = 5
+_COPULA = re.compile(r"\b(?:is|are|was|were|refers? to)\b")
+_OPENING = re.compile(
+    r"^(?:[^;:.]{0,40}?\b(?:any|one|either|each|kind|type|form|sort|variety|breed|species|class"
+    r"|piece|branch)s? of )+"
+)
+_DETERMINERS = frozenset(["a", "an", "the", "any", "some", "various", "several", "numerous"])
+_END_OF_GENUS = re.compile(
+    r"[;:.]|\s(?:of|in|for|with|on|to|by|from|at|as|into|between|within|without|over|under|during"
+    r"|through|whereby|that|which|who|whose|where|when|having|consisting|containing|resembling|used|made"
+    r"|found|worn|grown|known|held|built|native|living|especially|usually|often|typically|such"
+    r"|\w+ing(?= (?:an?|the) ))\b"
+)
+
 
 def words(text: str) -> Words:
     """The words in lower case and in the singular, so that two spellings of a name are equal."""
@@ -80,7 +94,7 @@ def phrases(text: Words) -> Iterator[tuple[Words, int]]:
 
 
 class Wording:
-    """One concept's words. Each reading is made when it is first needed."""
+    """One concept's words. Each view of them is computed on first use."""
 
     def __init__(self, concept: Concept) -> None:
         self._concept = concept
@@ -241,3 +255,22 @@ def _holds(text: Words, name: Words) -> bool:
 def _common_start(first: str, second: str) -> float:
     """The share of the first eight letters that agree before any differ."""
     return sum(takewhile(bool, map(str.__eq__, first[:8], second))) / 8
+
+
+def genus(concept: Concept) -> str:
+    """The phrase that opens an English definition: "small dog" in "a small dog bred for...".
+
+    It is found by function words alone, so it is sometimes wrong. Empty without a definition.
+    """
+    text = " ".join(_ASIDE.sub(" ", (concept.definition or "")[:400]).replace("_", " ").split())
+    subject, *rest = _COPULA.split(text.casefold(), maxsplit=1)
+    label = set(words(plain(concept.label)))
+    named = 2 * len(label & set(words(subject))) > len(label) and not re.search(r"[.;]", subject)
+    repeats = rest and named and not re.search(r"\b(?:that|which|who)\b", subject)
+    text = _OPENING.sub("", rest[0].strip() if repeats else text.casefold())
+    phrase = [
+        w for w in _END_OF_GENUS.split(text)[0].replace(",", " ").split() if w not in _DETERMINERS
+    ]
+    while len(phrase) > 1 and re.search(r"(?:\w\w[^e]ed|\w{4}ly)$", phrase[-1]):
+        phrase.pop()
+    return " ".join(phrase[-_LONGEST_GENUS:])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from nsc.tracking.store import without_password
+from nsc.options.credentials import masked_config
 
 # MLflow's limits, in characters.
 _NAME_LENGTH = 250
@@ -18,11 +18,11 @@ def entry_name(name: str) -> str:
     return "/".join(re.sub(r"^\.+|^$", "_", part, count=1) for part in plain.split("/"))
 
 
-def entry_text(value: object) -> str:
+def entry_text(value: object, key: str = "") -> str:
     """A value as the config spells it. A long one shows that it was cut; config.yaml is whole."""
     if value is None or isinstance(value, bool):
         return {None: "null", True: "true", False: "false"}[value]
-    text = without_password(str(value))
+    text = str(masked_config(value, key))
     return text if len(text) <= _VALUE_LENGTH else text[: _VALUE_LENGTH - 3] + "..."
 
 

@@ -1,49 +1,56 @@
-"""Noticing runs whose process died without a word, which MLflow would show as running for ever.
+"""Noticing commands that were killed outright, whose runs MLflow would miss or show as running.
 
-A run in the embedded store holds a file lock, and the system releases it when the process dies.
+A command that records to a SQLite store holds a file lock, which the system releases when the
+process dies. The lock is named after its run, or has a note beside it until the run is created.
 """
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from filelock import FileLock, Timeout
 
+from nsc.files import write_json
 from nsc.tracking.store import Store, explained
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
 
 
 @contextmanager
-def alive(store: Store, run_id: str) -> Iterator[None]:
-    if store.database is None:
+def alive(store: Store, name: str, note: dict[str, Any] | None = None) -> Iterator[None]:
+    """Hold the lock of that name during the block."""
+    if not store.is_local:
         yield
         return
-    path = _folder(store) / run_id
+    path = _folder(store) / name
     lock = FileLock(path)
     with explained(store), store.lock():
         lock.acquire()
     try:
+        if note:
+            write_json(path.with_suffix(".json"), note)
         yield
     finally:
+        _remove(path)
         lock.release()
-        path.unlink(missing_ok=True)
 
 
-def close_abandoned(store: Store, client: "MlflowClient") -> None:
-    """Mark as killed the runs whose lock is free. The caller holds the store's own lock."""
-    from mlflow.exceptions import MlflowException
+def abandoned(store: Store) -> Iterator[tuple[str, dict[str, Any] | None]]:
+    """The name and note of each free lock, which is then removed. It needs the store's own lock."""
+    for path in list(_folder(store).glob("[!.]*")) if store.is_local else ():
+        if path.suffix:
+            continue
+        with suppress(Timeout), FileLock(path, timeout=0):
+            note = path.with_suffix(".json")
+            found = json.loads(note.read_bytes()) if note.exists() else None
+            _remove(path)
+            yield path.name, found
 
-    if store.database is None:
-        return
-    for path in _folder(store).glob("*"):
-        with suppress(Timeout):
-            with FileLock(path, timeout=0), suppress(MlflowException):
-                if client.get_run(path.name).info.status == "RUNNING":
-                    client.set_terminated(path.name, "KILLED")
-            path.unlink(missing_ok=True)
+
+def _remove(path: Path) -> None:
+    path.with_suffix(".json").unlink(missing_ok=True)
+    with suppress(OSError):
+        path.unlink()
 
 
 def _folder(store: Store) -> Path:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from nsc.errors import NSCError, require_version
 from nsc.tracking.runs import FORMAT_VERSION
-from nsc.tracking.store import Store, connect
+from nsc.tracking.store import Store, connect, short_reason
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -46,13 +46,13 @@ def fetch_run(store: Store, wanted: str, names: Sequence[str], folder: Path) -> 
         for name in names:
             client.download_artifacts(run_id, name, str(folder))
     except MlflowException as error:
-        reason = error.message.partition("\n")[0][:200]
+        reason = short_reason(error)
         raise NSCError(f"Cannot read the run {wanted}: {reason}; check {store}.") from error
     return run_id
 
 
 def _overrides(name: str) -> list[str]:
-    """A multirun leads a name with the varied values and overrides, which does not count."""
+    """The overrides in a run's name, sorted, and without a multirun's prefix of values."""
     return sorted(re.sub(r"^\S+/\S+: ", "", name).split())
 
 

@@ -24,6 +24,8 @@ def record_review(
         run.log_tags(review.result.provenance)
         run.log_metrics(_counts(review))
         run.log_files(files)
+        # The files lie in a temporary folder.
+        run.log_tags({"nsc.folder": review.folder})
     link = "under its run" if source else "though that store lacks the run that it reviews"
     return f"Recorded as “{name}” in MLflow ({run.store}), {link}."
 
@@ -52,4 +54,4 @@ def _counts(review: Review) -> dict[str, float]:
         "decided_terms": len(review.now.settled),
         "undecided_terms": len(open_terms(review)),
     }
-    return counts | {f"{kind}_terms": count for kind, count in kinds.items()}
+    return counts | {f"{kind.replace(' ', '_')}_terms": count for kind, count in kinds.items()}

@@ -17,7 +17,8 @@ import requests
 
 from nsc.errors import NSCError, require_integer
 from nsc.files import write_text
-from nsc.tracking.store import ENVIRONMENT, Store, connect, without_password
+from nsc.options.credentials import masked_message
+from nsc.tracking.store import ENVIRONMENT, Store, connect
 
 _HOST = "127.0.0.1"
 _PORTS = range(5000, 5100)
@@ -60,7 +61,7 @@ class Server:
         self.log.seek(0)
         lines = self.log.read().decode(errors="replace").splitlines()
         errors = [line for line in lines if "Error" in line or "Exception" in line]
-        reason = without_password((errors or lines or ["it gave no reason"])[-1].strip())
+        reason = masked_message((errors or lines or ["it gave no reason"])[-1].strip())
         return NSCError(f"The MLflow server stopped: {reason}; check tracking.uri and port.")
 
 
@@ -103,7 +104,7 @@ def serve(store: Store, port: int | None = None) -> Iterator[Server]:
 
 @contextmanager
 def _entry_point() -> Iterator[str]:
-    """MLflow finds an app only as an entry point, and a checkout that is not installed has none."""
+    """A folder that declares the app as an entry point, which an uninstalled checkout lacks."""
     with TemporaryDirectory() as folder:
         metadata = Path(folder, "nsc_ui-0.dist-info")
         write_text(metadata / "METADATA", "Name: nsc-ui\nVersion: 0\n")

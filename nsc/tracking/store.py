@@ -4,9 +4,12 @@ import gc
 import logging
 import os
 import re
+import shlex
 import shutil
+import sqlite3
+import textwrap
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -19,12 +22,16 @@ from filelock import FileLock
 
 from nsc.errors import NSCError
 from nsc.files import atomic
-from nsc.tracking.relocation import relocate
+from nsc.options.credentials import MASK, masked, masked_config, masked_message, unmasked
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 _SQLITE = "sqlite:///"
+_RUNS = """
+    SELECT run_uuid, status, run_uuid IN (SELECT run_uuid FROM tags WHERE key = 'nsc.format')
+    FROM runs WHERE experiment_id = ?
+"""
 
 # By default MLflow reports its use, and retries a dead server for minutes.
 ENVIRONMENT = {
@@ -44,7 +51,11 @@ class Store:
     database: Path | None = None
 
     def __str__(self) -> str:
-        return str(self.database or without_password(self.uri))
+        return str(self.database or masked(self.uri))
+
+    @property
+    def is_local(self) -> bool:
+        return self.database is not None
 
     @property
     def is_server(self) -> bool:
@@ -68,8 +79,9 @@ def find_store(uri: object = None) -> Store:
     if text.startswith(_SQLITE):
         database = Path(unquote(text.removeprefix(_SQLITE).partition("?")[0]))
     elif re.match(r"(?!file:)[\w+-]+://|(arn|uc):|databricks(-uc)?$", text):
-        return Store(text)
-    elif re.fullmatch(r"[\w.-]+:\d+/?", text):
+        return Store(_with_credentials(text))
+    elif re.fullmatch(r"(\S+@)?[\w.-]+:\d+/?", text):
+        text = masked(text)
         raise NSCError(f"tracking.uri={text} lacks its scheme; write http://{text}")
     else:
         path = Path(url2pathname(urlsplit(text).path) if text.startswith("file:") else text)
@@ -83,8 +95,22 @@ def sqlite_uri(database: Path) -> str:
     return _SQLITE + database.as_posix().replace("%", "%25").replace("?", "%3F")
 
 
-def without_password(text: str) -> str:
-    return re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1:***@", text)
+def _with_credentials(uri: str) -> str:
+    """A URI with the secrets that a saved config masks, taken from the environment."""
+    uri = unmasked(masked_config(uri))
+    if uri.startswith("http") and f"{MASK}@" in uri:
+        user = urlsplit(uri).username
+        if os.environ.get("MLFLOW_TRACKING_PASSWORD") and user:
+            os.environ.setdefault("MLFLOW_TRACKING_USERNAME", unquote(user))
+        if os.environ.keys() & {"MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN"}:
+            uri = re.sub("://.*@", "://", uri)
+    if MASK in uri:
+        server = ", or MLFLOW_TRACKING_PASSWORD" if uri.startswith("http") else ""
+        raise NSCError(
+            f"tracking.uri={uri} lacks its secret, which is never saved; set MLFLOW_TRACKING_URI "
+            f"to the whole URI{server}, or record locally with tracking.uri=mlruns."
+        )
+    return uri
 
 
 def connect(store: Store) -> "MlflowClient":
@@ -94,7 +120,7 @@ def connect(store: Store) -> "MlflowClient":
     with explained(store):
         if store.database:
             store.database.parent.mkdir(parents=True, exist_ok=True)
-        import_mlflow()
+        _import_mlflow()
         from mlflow import MlflowClient
 
         with _without_collection(), store.lock():
@@ -102,11 +128,11 @@ def connect(store: Store) -> "MlflowClient":
                 _create(store.database)
             client = MlflowClient(store.uri)
             if store.database and store.artifacts:
-                relocate(store.database, store.artifacts)
+                _relocate(store.database, store.artifacts)
             return client
 
 
-def import_mlflow() -> None:
+def _import_mlflow() -> None:
     """With NSC's settings, and with its libraries quiet."""
     for name, value in ENVIRONMENT.items():
         os.environ.setdefault(name, value)
@@ -124,6 +150,32 @@ def _create(database: Path) -> None:
         empty = Path(folder) / "mlflow.db"
         MlflowClient(sqlite_uri(empty))
         shutil.copyfile(empty, scratch)
+
+
+def _relocate(database: Path, artifacts: Path) -> None:
+    """Point a moved store's runs at `artifacts`. MLflow keeps whole paths, and cannot do it."""
+    here = artifacts.as_uri()
+    with closing(sqlite3.connect(database, timeout=60)) as db, db:
+        elsewhere = db.execute(
+            "SELECT experiment_id, artifact_location FROM experiments "
+            "WHERE artifact_location LIKE 'file:%/artifacts' AND artifact_location != ?",
+            (here,),
+        )
+        for experiment, old in elsewhere.fetchall():
+            runs = db.execute(_RUNS, (experiment,)).fetchall()
+            ours = [(run, status) for run, status, is_ours in runs if is_ours]
+            # An experiment whose files lie elsewhere was set up so by its owner.
+            files_came_along = any((artifacts / run).is_dir() for run, _ in ours)
+            if files_came_along or (ours and all(status != "FINISHED" for _, status in ours)):
+                db.execute(
+                    "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",
+                    (here, experiment),
+                )
+                db.execute(
+                    "UPDATE runs SET artifact_uri = replace(artifact_uri, ?, ?) "
+                    "WHERE experiment_id = ?",
+                    (f"{old}/", f"{here}/", experiment),
+                )
 
 
 def require_server(store: Store) -> None:
@@ -150,15 +202,24 @@ def explained(store: Store) -> Iterator[None]:
     except NSCError:
         raise
     except Exception as error:
-        reason = without_password(str(_database_error(error) or error).strip().partition("\n")[0])[
-            :200
-        ]
+        if "mlflow db upgrade" in str(error):
+            raise NSCError(
+                f"Another version of MLflow made the store {store}; back it up, and upgrade it "
+                f"with `mlflow db upgrade {shlex.quote(masked(store.uri))}`."
+            ) from error
+        reason = short_reason(_database_error(error) or error)
         if store.is_server and "Max retries" in str(error):
             reason = "the server does not answer"
         raise NSCError(
             f"Cannot record the run in {store}: {reason}; "
             "check that store, or choose another with tracking.uri."
         ) from error
+
+
+def short_reason(error: BaseException) -> str:
+    """The start of a library's message, in whole words and without secrets."""
+    line = masked_message(str(error)).strip().partition("\n")[0]
+    return textwrap.shorten(line, 200, placeholder=" ...")
 
 
 def _database_error(error: BaseException | None) -> BaseException | None:

@@ -1,7 +1,7 @@
 """Keeping a study as one MLflow run, however often it is resumed.
 
-MLflow cannot change a parameter, and a resumed sweep may find better ones. So each session is a new
-run, which at its end takes over the trials of the earlier ones and retires them.
+MLflow cannot change a parameter, and a resumed sweep may find better ones. So each resumption is a
+new run, which at its end takes over the trials of the earlier ones and retires them.
 """
 
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,9 @@ from nsc.tracking.store import explained
 if TYPE_CHECKING:
     from mlflow.entities import Run as Stored
 
-_PARENT = "mlflow.parentRunId"
+_PARENT, _NAME, _DESCRIPTION = "mlflow.parentRunId", "mlflow.runName", "mlflow.note.content"
+# Users may edit these two tags. NSC keeps what it wrote under a second name, to notice that.
+_AS_WRITTEN = {_NAME: "nsc.name", _DESCRIPTION: "nsc.notes"}
 
 
 class TrialRecord(NamedTuple):
@@ -22,6 +24,17 @@ class TrialRecord(NamedTuple):
     params: Mapping[str, Any]
     metrics: Mapping[str, Any]
     error: str | None
+
+
+def mark_study(run: Run, path: object, id_: str) -> None:
+    with explained(run.store):
+        name = run.client.get_run(run.id).info.run_name
+    run.log_tags({"nsc.study": path, "nsc.study_id": id_, _AS_WRITTEN[_NAME]: name})
+
+
+def log_notes(run: Run, notes: list[str]) -> None:
+    if notes:
+        run.log_tags(dict.fromkeys([_DESCRIPTION, _AS_WRITTEN[_DESCRIPTION]], "\n\n".join(notes)))
 
 
 def take_over(run: Run, trials: list[TrialRecord], started: datetime) -> None:
@@ -34,24 +47,22 @@ def take_over(run: Run, trials: list[TrialRecord], started: datetime) -> None:
             for sweep in _search(run, "tags.`nsc.command` = 'sweep'")
             if sweep.info.run_id != run.id and _same_study(sweep, own, started)
         ]
-        children = {
-            child.info.run_name: child
+        children = [
+            child
             for parent in [*(sweep.info.run_id for sweep in earlier), run.id]
             for child in _search(run, f"tags.`{_PARENT}` = '{parent}'")
-        }
-        for trial in trials:
-            if (child := children.get(trial.name)) is None:
-                run.log_trial(*trial)
-                continue
+        ]
+        for child in children:
             if child.data.tags[_PARENT] != run.id:
                 client.set_tag(child.info.run_id, _PARENT, run.id)
-            if not trial.metrics.items() <= child.data.metrics.items():
-                Run(run.store, client, run.experiment_id, child.info.run_id).log_metrics(
-                    trial.metrics
-                )
-        for sweep in earlier:
-            # A description or tag that the user gave it stays in view.
-            run.log_tags({k: v for k, v in sweep.data.tags.items() if _is_users(k, own)})
+        named = {child.info.run_name: child for child in children}
+        for trial in trials:
+            if (found := named.get(trial.name)) is None:
+                run.log_trial(*trial)
+            elif changed := dict(trial.metrics.items() - found.data.metrics.items()):
+                run.reopened(found.info.run_id).log_metrics(changed)
+        for sweep in reversed(earlier):
+            run.log_tags(_users_tags(sweep.data.tags, own))
             client.delete_run(sweep.info.run_id)
 
 
@@ -59,15 +70,24 @@ def _same_study(sweep: "Stored", own: Mapping[str, str], started: datetime) -> b
     tags = sweep.data.tags
     if "nsc.study_id" in tags:
         return tags["nsc.study_id"] == own["nsc.study_id"]
-    # The first release recorded only the path, which an older study may have had too.
+    # A run with no id is known by its study's path, which an older study may have had too.
     ended = sweep.info.end_time
     return tags.get("nsc.study") == own["nsc.study"] and (
         ended is None or ended / 1000 >= started.timestamp()
     )
 
 
-def _is_users(tag: str, own: Mapping[str, str]) -> bool:
-    return tag not in own and not tag.startswith("nsc.")
+def _users_tags(tags: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
+    """The name, description and tags that the user gave an earlier run."""
+
+    def is_users(tag: str) -> bool:
+        if tag == _NAME and _AS_WRITTEN[tag] not in tags:
+            return not tags[tag].startswith("sweep ")
+        if tag in _AS_WRITTEN:
+            return tags[tag] != tags.get(_AS_WRITTEN[tag])
+        return tag not in own and not tag.startswith("nsc.")
+
+    return {tag: value for tag, value in tags.items() if is_users(tag)}
 
 
 def _search(run: Run, condition: str) -> Iterator["Stored"]:

@@ -5,8 +5,7 @@ from typing import Any
 
 from nsc.clouds.gather import choose_layer
 from nsc.errors import NSCError, require_choice, require_integer
-from nsc.models.hub import resolve_layer
-from nsc.models.states import ModelInfo
+from nsc.models.states import ModelInfo, resolve_layer
 from nsc.options.heuristic import Heuristic
 from nsc.options.run import Options
 from nsc.options.search import Anneal, Weights

@@ -30,7 +30,6 @@ _FILES = (
     *("contexts.frames", "contexts.reference", "heuristic.weights", "states.path"),
     *("examples", "constraints.decisions"),
 )
-_FINGERPRINTED_ANEW = ("model.revision", "corpus.path", "examples", "constraints.taxonomy")
 
 
 def identify(
@@ -43,6 +42,10 @@ def identify(
     """
     config = flatten(to_config(task.terms, None, options) | {"heuristic": heuristic})
     searched = set(map(config_key, space))
+    # A typed config turns 3 into 3.0, and both must name one folder.
+    config = {
+        k: int(v) if isinstance(v, float) and v.is_integer() else v for k, v in config.items()
+    }
     facts = {k: v for k, v in config.items() if k not in searched and not k.startswith(_NO_BEARING)}
     for key in _FILES:
         if isinstance(facts.get(key), str) and (path := Path(facts[key]).expanduser()).is_file():
@@ -68,19 +71,7 @@ def identify(
     }
 
 
-def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any], *, stale: bool) -> list[str]:
-    """The keys that keep a stored study from going on.
-
-    A `stale` one will be scored again, so it need only have the same task, space and settings.
-    """
-    keys = [key for key in {**wanted, **stored} if stored.get(key) != wanted.get(key)]
-    free = {"defaults"}
-    if stale:
-        free |= {"release", "definitions", *_FINGERPRINTED_ANEW}
-        # Options come and go between releases.
-        free |= {key for key in stored if key not in wanted and not key.startswith("search.")}
-        free |= {key for key in wanted.get("defaults", ()) if key not in stored}
-        if stored.get("constraints.taxonomy") or stored.get("constraints.require"):
-            # The first release also held out children whose parents were given.
-            free.add("holdout")
-    return [key for key in keys if key not in free]
+def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+    """The keys that keep a stored study from going on. Another release's is scored again."""
+    free = ("defaults", "release")
+    return [k for k in {**wanted, **stored} if k not in free and stored.get(k) != wanted.get(k)]

@@ -1,63 +1,65 @@
-"""Pictures of a study: how the score rose, and which settings mattered."""
+"""Optuna's pictures of a study: how the score rose, and which settings mattered."""
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
-from optuna.trial import FrozenTrial
+import optuna
+from matplotlib import pyplot
+from optuna.exceptions import ExperimentalWarning
+from optuna.importance import FanovaImportanceEvaluator
+from optuna.trial import TrialState
+from optuna.visualization.matplotlib import plot_optimization_history, plot_param_importances
 
 from nsc.files import atomic
 
-_BLUE, _ORANGE, _GREY = "#2a6fb0", "#c8641e", "#667080"
+TRIALS_A_SETTING = 5
+"""With fewer scored trials for each searched key, a setting with no effect often ranks first."""
+
+LEAST_TRIALS = 30
 
 
-def plot_history(path: Path, trials: Sequence[FrozenTrial], default: float, label: str) -> None:
-    numbers = np.array([trial.number for trial in trials if trial.value is not None])
-    values = np.array([trial.value for trial in trials if trial.value is not None])
-    figure, axes = _figure(4.2)
-    axes.scatter(numbers, values, s=14, color=_BLUE, alpha=0.5, linewidths=0, label="trial")
-    axes.step(numbers, np.maximum.accumulate(values), where="post", c=_ORANGE, label="best so far")
-    axes.axhline(default, color=_GREY, linestyle="--", linewidth=1, label="before tuning")
-    axes.set(xlabel="Trial", ylabel=label, title="History of the search")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    _save(figure, path)
+def plot_history(path: Path, study: optuna.Study, untuned: float, label: str) -> None:
+    with _saved(path):
+        axes = plot_optimization_history(study, target_name=label)
+        pyplot.gcf().set_size_inches(10, 4)
+        axes.axhline(untuned, color="0.3", linestyle="--", linewidth=1, label="before tuning")
+        axes.legend(loc="upper left", bbox_to_anchor=(1.02, 1))
 
 
-def plot_importance(path: Path, shares: Mapping[str, float], trials: int, label: str) -> None:
-    figure, axes = _figure(2.0 + 0.3 * len(shares))
-    axes.set_title(f"Which settings explain the scores of {trials:,} trials")
-    if shares:
-        rows = dict(sorted(shares.items(), key=lambda row: -row[1]))
-        rows["unexplained"] = 1 - sum(shares.values())
-        colours = [_BLUE] * len(shares) + [_GREY]
-        bars = axes.barh(list(rows), list(rows.values()), color=colours, height=0.65)
-        axes.bar_label(bars, [f"{share:.0%}" for share in rows.values()], padding=3)
-        axes.invert_yaxis()
-        axes.set(xlabel=f"Share of the variance of {label}", xlim=(0, 1.08))
-        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        note = "No other setting's effect stands out from chance; more trials may show one."
-        figure.supxlabel(note, fontsize="small", color=_GREY)
-    else:
-        axes.set_axis_off()
-        note = (
-            "No setting's effect stands out from chance.\nMore trials may show one: raise n_trials."
-        )
-        axes.text(0.5, 0.5, note, ha="center", va="center", color=_GREY)
-    _save(figure, path)
+def plot_importance(path: Path, study: optuna.Study, label: str) -> None:
+    with _saved(path):
+        if reason := importance_withheld(study):
+            pyplot.figure(figsize=(6, 1)).text(0.5, 0.5, reason, ha="center", va="center")
+        else:
+            plot_param_importances(study, evaluator(), _searched(study), target_name=label)
 
 
-def _figure(height: float) -> tuple[Figure, Axes]:
-    # A figure made without pyplot needs no display.
-    figure = Figure(figsize=(7.5, height), layout="constrained")
-    axes = figure.subplots()
-    axes.spines[["top", "right"]].set_visible(False)
-    return figure, axes
+def evaluator() -> FanovaImportanceEvaluator:
+    """Optuna's default looks only among the best trials, where the telling settings hardly vary."""
+    return FanovaImportanceEvaluator(n_trees=32, seed=0)
 
 
-def _save(figure: Figure, path: Path) -> None:
-    with atomic(path) as scratch:
-        figure.savefig(scratch, dpi=130)
+def importance_withheld(study: optuna.Study) -> str | None:
+    """Why the trials cannot tell which settings matter, if they cannot."""
+    scored = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
+    if len(scored) < (needed := max(LEAST_TRIALS, TRIALS_A_SETTING * len(_searched(study)))):
+        return f"{len(scored)} trials cannot tell which settings matter; give n_trials={needed}."
+    if len({trial.value for trial in scored}) == 1:
+        return "Every trial has the same score, so no setting matters."
+    return None
+
+
+def _searched(study: optuna.Study) -> list[str]:
+    return sorted({key for trial in study.get_trials(deepcopy=False) for key in trial.params})
+
+
+@contextmanager
+def _saved(path: Path) -> Iterator[None]:
+    """Save the figure that the block draws. Optuna changes pyplot's style, which is restored."""
+    with pyplot.rc_context(), warnings.catch_warnings(), atomic(path) as scratch:
+        warnings.simplefilter("ignore", ExperimentalWarning)
+        yield
+        pyplot.savefig(scratch, dpi=130, bbox_inches="tight")
+        pyplot.close()

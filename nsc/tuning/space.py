@@ -1,12 +1,16 @@
 """The search space: which settings a sweep varies, and over what."""
 
+import itertools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nsc.errors import NSCError
+
+if TYPE_CHECKING:
+    from optuna import Trial
 
 Params = dict[str, Any]
 """One value for each searched key, by its dotted name."""
@@ -30,11 +34,6 @@ class Range:
     def extremes(self) -> tuple[float, ...]:
         return (int(self.low), int(self.high)) if self.whole else (self.low, self.high)
 
-    @property
-    def grid(self) -> Sequence[float]:
-        """All of a whole range, and the ends of another."""
-        return range(int(self.low), int(self.high) + 1) if self.whole else self.extremes
-
 
 Space = dict[str, Range | tuple[Any, ...]]
 """For each searched key, a range or its choices."""
@@ -48,6 +47,25 @@ def config_key(key: str) -> str:
 def parse_space(search: Mapping[str, Any]) -> Space:
     """Read flat `search` entries: a list, `low..high`, `log:low..high`, one value, or None."""
     return {key: _dimension(key, given) for key, given in search.items() if given is not None}
+
+
+def suggest(trial: "Trial", key: str, dimension: Range | tuple[Any, ...]) -> Any:
+    if not isinstance(dimension, Range):
+        return trial.suggest_categorical(key, dimension)
+    if dimension.whole:
+        return trial.suggest_int(key, int(dimension.low), int(dimension.high), log=dimension.log)
+    return trial.suggest_float(key, dimension.low, dimension.high, log=dimension.log)
+
+
+def grid(space: Space, most: int) -> list[Params] | None:
+    """Every point of the space, or None if it has more than `most`."""
+    axes: list[Any] = list(space.values())
+    if any(isinstance(axis, Range) and not axis.whole for axis in axes):
+        return None
+    axes = [range(int(a.low), int(a.high) + 1) if isinstance(a, Range) else a for a in axes]
+    if math.prod(map(len, axes)) > most:
+        return None
+    return [dict(zip(space, point, strict=True)) for point in itertools.product(*axes)]
 
 
 def _dimension(key: str, given: Any) -> Range | tuple[Any, ...]:

@@ -1,25 +1,20 @@
 """A finished study: its best trial beside the untuned settings and the baselines."""
 
-import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
+import optuna
 from optuna.trial import FrozenTrial
 
 from nsc.errors import NSCError
+from nsc.evaluation.baselines import OF_EVERY_RUN, run_baselines
 from nsc.files import write_table
-from nsc.options.heuristic import Heuristic
-from nsc.scoring.heuristics import BASELINES
-from nsc.tuning.applying import with_params
-from nsc.tuning.importance import explained_shares
-from nsc.tuning.judge import Judge
-from nsc.tuning.study import Study
+from nsc.tuning.objective import Objective
+from nsc.tuning.study import finished_trials, settings
 from nsc.tuning.tasks import Part, Task
 
 _FEW_HELD_OUT = 10
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -27,7 +22,7 @@ class Summary:
     """`scores` holds the task's metric by row (`best`, `untuned`, `baseline_<name>`) and part."""
 
     task: Task
-    trials: Sequence[FrozenTrial]
+    trials: list[FrozenTrial]
     best: FrozenTrial
     scores: dict[str, dict[Part, float]]
 
@@ -43,57 +38,55 @@ class Summary:
                 flat["_".join([*path, self.task.metric])] = score
         return flat
 
-    def save(self, folder: Path) -> None:
+    def notes(self) -> Iterator[str]:
+        """What to know before quoting the result."""
+        best, untuned, unit = self.scores["best"], self.scores["untuned"], self.task.unit
+        if abs(best["tuned"] - (self.best.value or 0.0)) > 1e-9:
+            yield (
+                f"The best trial scored {self.best.value:.3f} when it was stored and scores "
+                f"{best['tuned']:.3f} now, so the code or the machine has changed; "
+                "start afresh in another output_dir."
+            )
+        if untuned["tuned"] >= 1:
+            yield f"The untuned settings are perfect on the tuned {unit}: nothing to gain."
+        if not (held := len(self.task.members("held_out"))):
+            yield "Nothing is held out, so the tuned score overstates what new terms get."
+        elif held < _FEW_HELD_OUT:
+            yield f"The held-out score rests on just {held} of the {unit}: it is noisy."
+        if held and best["held_out"] < untuned["held_out"]:
+            yield f"The untuned settings do better on the held-out {unit}; prefer them."
+
+    def save(self, study: optuna.Study, folder: Path, keys: list[str]) -> None:
         from nsc.tuning.plots import plot_history, plot_importance
 
-        keys, metric = list(self.best.params), self.task.metric
+        metric = self.task.metric
         rows = (
-            [t.number, t.value, *(t.params[key] for key in keys), t.user_attrs.get("error")]
-            for t in self.trials
+            [
+                trial.number,
+                trial.value,
+                *map(settings(trial).get, keys),
+                trial.user_attrs.get("error"),
+            ]
+            for trial in self.trials
         )
         write_table(folder / "trials.tsv", ["trial", f"tuned_{metric}", *keys, "error"], rows)
         parts: tuple[Part, ...] = ("tuned", "held_out")
         members = ((name, part) for part in parts for name in self.task.members(part))
         write_table(folder / "split.tsv", ["name", "part"], members)
         label = f"{metric} on the tuned {self.task.unit}"
-        plot_history(folder / "history.png", self.trials, self.scores["untuned"]["tuned"], label)
-        scored = [trial for trial in self.trials if trial.value is not None]
-        shares = explained_shares([t.params for t in scored], [t.value or 0.0 for t in scored])
-        plot_importance(folder / "importance.png", shares, len(scored), label)
+        plot_history(folder / "history.png", study, self.scores["untuned"]["tuned"], label)
+        plot_importance(folder / "importance.png", study, label)
 
 
-def summarise(study: Study, judge: Judge) -> Summary:
-    scored = [trial for trial in study.trials if trial.value is not None]
-    if not scored:
-        raise NSCError(f"Every trial failed: {study.trials[0].user_attrs['error']}")
+def summarise(study: optuna.Study, objective: Objective) -> Summary:
+    trials = finished_trials(study)
+    if not (scored := [trial for trial in trials if trial.value is not None]):
+        raise NSCError(f"Every trial failed: {trials[0].user_attrs['error']}")
     # Of equal trials the first wins, so tuning leaves the user's settings only for a gain.
     best = max(scored, key=lambda trial: trial.value or 0.0)
-    options, task = judge.options, judge.task
-    rivals = {"best": with_params(options, best.params), "untuned": options}
-    clouds = judge.clouds_for(options)
-    # The baselines read the untuned settings' layer, as they do in a run.
-    layer = "auto" if clouds.layer is None else clouds.layer
-    for name in BASELINES:
-        if name != "frequency" or clouds.occurrences is not None:
-            rivals[f"baseline_{name}"] = replace(options, layer=layer, heuristic=Heuristic(name))
-    held = len(task.members("held_out"))
-    parts: list[Part] = ["tuned", "held_out", "all"] if held else ["tuned", "all"]
-    scores = {row: {p: judge.measure(rival, p) for p in parts} for row, rival in rivals.items()}
-    _warn(best, scores, held, task.unit)
-    return Summary(task, study.trials, best, scores)
-
-
-def _warn(best: FrozenTrial, scores: dict[str, dict[Part, float]], held: int, unit: str) -> None:
-    if abs(scores["best"]["tuned"] - (best.value or 0.0)) > 1e-9:
-        logger.warning(
-            "The best trial scored %.3f when it was stored and scores %.3f now, so the code or "
-            "the machine has changed; start afresh in another output_dir.",
-            best.value,
-            scores["best"]["tuned"],
-        )
-    if not held:
-        logger.warning("Nothing is held out, so the tuned score overstates what new terms get.")
-    elif held < _FEW_HELD_OUT:
-        logger.warning("The held-out score rests on just %d of the %s: it is noisy.", held, unit)
-    if held and scores["best"]["held_out"] < scores["untuned"]["held_out"]:
-        logger.warning("The untuned settings do better on the held-out %s; prefer them.", unit)
+    options, task = objective.options, objective.task
+    scores = {"best": objective(settings(best)), "untuned": objective({})}
+    clouds = objective.clouds_for(options)
+    for name, predictions in run_baselines(OF_EVERY_RUN, task.benchmark, clouds, options):
+        scores[f"baseline_{name}"] = task.scores(predictions)
+    return Summary(task, trials, best, scores)

@@ -1,6 +1,7 @@
-"""What a sweep maximises: a user's known relations, or a benchmark."""
+"""What a sweep maximises: a user's known relations, or a benchmark, with a part held out."""
 
 from collections import OrderedDict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,20 +10,70 @@ import numpy as np
 from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.gather import Terms, as_concepts
 from nsc.concept import Concept
-from nsc.evaluation.benchmark import Benchmark, PairBenchmark, concepts_in
-from nsc.evaluation.predict import measure
-from nsc.graph.metrics import Arc, graph_metrics
+from nsc.evaluation.benchmark import Benchmark, PairBenchmark, TreeBenchmark, concepts_in
+from nsc.evaluation.graph_metrics import TALLIES, Arc, child_tallies, graph_metrics, tally_metrics
+from nsc.evaluation.predict import predict, predicted_graph
+from nsc.evaluation.predictions import Predictions, TreePredictions, measure
+from nsc.files import digest
 from nsc.graph.solve import asked_by, solve
 from nsc.options.run import Options
 from nsc.scoring.arc_table import ArcTable
 from nsc.scoring.score import score
 from nsc.taxonomy.gold import Gold
-from nsc.tuning.holdout import GoldSplit, held_out
 
 Part = Literal["tuned", "held_out", "all"]
 
 # Candidate arcs whose scores are kept for later trials: some 250 MB.
 _REMEMBERED_PAIRS = 5_000_000
+# With fewer children, too little would be left to tune on.
+_LEAST_TO_SPLIT = 4
+
+
+def held_out(names: Iterable[str], share: float, seed: int) -> set[str]:
+    """A seeded share of the names, whatever their order: at least one, and never all."""
+    shuffled = sorted(set(names), key=lambda name: digest("holdout", seed, name))
+    if share == 0 or len(shuffled) < _LEAST_TO_SPLIT:
+        return set()
+    return set(shuffled[: min(max(round(share * len(shuffled)), 1), len(shuffled) - 1)])
+
+
+@dataclass(frozen=True)
+class GoldSplit:
+    """Known relations, split by child. Every term stays in the graph; only answers are hidden.
+
+    A child whose parent is `given` is on neither side, as it cannot be got wrong.
+    """
+
+    gold: Gold
+    held: frozenset[str]
+    given: tuple[Arc, ...] = ()
+
+    @classmethod
+    def draw(
+        cls, terms: Sequence[str], gold: Gold, share: float, seed: int, given: tuple[Arc, ...] = ()
+    ) -> "GoldSplit":
+        settled = {child for _, child in given}
+        children = {child for _, child in gold.arcs} - settled
+        held = held_out(children, share, seed)
+        if held and gold.complete:
+            # "This term has no parent" is an answer too.
+            held |= held_out(set(terms) - children - settled, share, seed)
+        return cls(gold, frozenset(held), given)
+
+    def children(self, *, held: bool) -> set[str]:
+        return self._side((child for _, child in self.gold.arcs), held)
+
+    def edge_f1(self, arcs: Iterable[Arc], *, held: bool) -> float:
+        if not self.gold.complete:
+            # The other side's relations must not even mark a reversed arc as wrong.
+            own = tuple(arc for arc in self.gold.arcs if (arc[1] in self.held) == held)
+            return graph_metrics(arcs, Gold(own, complete=False), self.given)["edge_f1"]
+        tallies = child_tallies(arcs, self.gold)
+        side = [tallies[term] for term in self._side(tallies, held)]
+        return tally_metrics([sum(t[kind] for t in side) for kind in TALLIES])["edge_f1"]
+
+    def _side(self, terms: Iterable[str], held: bool) -> set[str]:
+        return {t for t in terms if (t in self.held) == held} - {child for _, child in self.given}
 
 
 @dataclass
@@ -47,17 +98,26 @@ class GoldTask:
     def terms(self) -> list[str]:
         return list(self.concepts)
 
+    @property
+    def benchmark(self) -> TreeBenchmark:
+        return TreeBenchmark.of(self.concepts, self.split.gold)
+
     def members(self, part: Part) -> list[str]:
         sides = {"tuned": [False], "held_out": [True], "all": [False, True]}[part]
         return sorted(child for held in sides for child in self.split.children(held=held))
 
-    def measure(self, clouds: CloudSet, options: Options, part: Part) -> float:
-        scores = self._score(clouds, options)
-        words = clouds.words
-        arcs = sorted({(words[p], words[c]) for p, c in solve(scores, clouds.terms, options).ends})
-        if part == "all":
-            return graph_metrics(arcs, self.split.gold, self.split.given)["edge_f1"]
-        return self.split.edge_f1(arcs, held=part == "held_out")
+    def predict(self, clouds: CloudSet, options: Options) -> Predictions:
+        solution = solve(self._score(clouds, options), clouds.terms, options)
+        graph = predicted_graph(self.benchmark.trees[0], solution, clouds.words, None, options)
+        return TreePredictions(self.benchmark, (graph,))
+
+    def scores(self, predictions: Predictions) -> dict[Part, float]:
+        assert isinstance(predictions, TreePredictions)
+        arcs = predictions.graphs[0].arcs
+        scores: dict[Part, float] = {"tuned": self.split.edge_f1(arcs, held=False)}
+        if self.split.held:
+            scores["held_out"] = self.split.edge_f1(arcs, held=True)
+        return scores | {"all": measure(predictions)[self.metric]}
 
     def _score(self, clouds: CloudSet, options: Options) -> ArcTable:
         """Scoring is most of a trial's time, and no weight or solver setting changes it."""
@@ -115,8 +175,13 @@ class BenchmarkTask:
         names = self._unit_names()
         return [names[unit] for unit in self._units(part)]
 
-    def measure(self, clouds: CloudSet, options: Options, part: Part) -> float:
-        return measure(self.benchmark, clouds, options, self._units(part))[self.metric]
+    def predict(self, clouds: CloudSet, options: Options) -> Predictions:
+        return predict(self.benchmark, clouds, options)
+
+    def scores(self, predictions: Predictions) -> dict[Part, float]:
+        parts: list[Part] = ["tuned", "held_out", "all"] if self.held else ["tuned", "all"]
+        weights = {p: np.bincount(self._units(p), minlength=self.benchmark.units) for p in parts}
+        return {part: predictions.metrics(weights[part])[self.metric] for part in parts}
 
     def _units(self, part: Part) -> np.ndarray:
         units = np.arange(self.benchmark.units)

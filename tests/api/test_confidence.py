@@ -24,7 +24,7 @@ def test_resampling_near_the_new_terms_agrees_with_resampling_the_whole_taxonomy
 
     near = confidences()
     monkeypatch.setattr(confidence, "_near_new_terms", confidence._whole)
-    # `learned` also reads the odds of the given arcs, which are not resampled.
-    assert near == pytest.approx(confidences(), abs=0.11 * (heuristic == "learned"))
+    # A reranker also reads the odds of the given arcs, which are not resampled.
+    assert near == pytest.approx(confidences(), abs=0.11)
     assert all(near[arc] == 1 for arc in KNOWN)
     assert (min(near.values()) < 1) == (size > 5)

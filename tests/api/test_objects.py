@@ -38,7 +38,7 @@ def test_discover_is_the_three_steps(clouds):
 def test_a_cloud_says_what_it_is_and_how_breadth_scaled_it(clouds):
     fruit, plain = (
         clouds["fruit"],
-        nsc.Encoder().clouds(SEED, heuristic="mean", breadth=False)["fruit"],
+        nsc.Encoder().clouds(SEED, heuristic="mean", contexts="frames")["fruit"],
     )
     assert (list(clouds), clouds.layer, fruit.kind, plain.breadth) == (SEED, 12, "down", 1)
     assert len(fruit.contexts) == len(fruit.states)

@@ -1,10 +1,11 @@
 import logging
+import multiprocessing
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -12,14 +13,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
-from nsc import run
+from nsc import cache, run
 from nsc.__main__ import VERBS
 from nsc.__main__ import main as nsc_command
-from nsc.cli import config, schema
-from nsc.cli.launch import launch, output_dir
+from nsc.cli.config import to_options
 from nsc.cli.overrides import _parse, _quoted
+from nsc.cli.recording import output_dir
+from nsc.cli.schema import CONF_DIR
 from nsc.errors import NSCError
-from nsc.options.run import Options
+from tests.cli.tasks import configs, launch_task
 
 
 @pytest.fixture(autouse=True)
@@ -27,15 +29,9 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def configs(*argv):
-    seen = []
-    launch("config", seen.append, argv)
-    return seen
-
-
 def refusal(capsys, *argv, main=output_dir, status=1):
     with pytest.raises(SystemExit) as stopped:
-        launch("config", main, argv)
+        launch_task(main, argv)
     assert stopped.value.code == status
     (line,) = capsys.readouterr().err.splitlines()
     return line
@@ -50,7 +46,7 @@ def save(path, *argv):
 
 def test_hydra_leaves_nothing_behind_and_stays_in_the_folder(tmp_path):
     places = []
-    launch("config", lambda cfg: places.append(Path.cwd()), ["-m", "layer=1,2"])
+    launch_task(lambda cfg: places.append(Path.cwd()), ["-m", "layer=1,2"])
     assert places == [tmp_path, tmp_path]
     assert not list(tmp_path.iterdir())
 
@@ -64,7 +60,8 @@ def test_hydra_leaves_nothing_behind_and_stays_in_the_folder(tmp_path):
         (["pooling=last"], "did you mean model.pooling?"),
         (["model=org/bert"], "model.name=org/bert"),
         (["corpus=books"], "corpus.path=books"),
-        (["~layer"], "layer=null"),
+        (["contexts.min=few"], "contexts.min is not valid"),
+        (["~nothing"], "The key nothing is unknown"),
         (["layer=4,8"], "add -m"),
         (["corpus.path=café"], "\"corpus.path='café'\""),
         (["corpus.path=my", "books"], "quote a value that holds a space"),
@@ -90,8 +87,12 @@ def test_the_advised_quoting_gives_the_value_back(value):
     assert _parse(argument).value() == value
 
 
-def test_a_group_takes_a_needless_plus():
+def test_an_experiment_is_added_and_taken_away_as_in_other_hydra_projects():
     assert configs("+experiment=thesis")[0].aperture == 20
+    assert configs("experiment=null") == configs("~experiment") == configs()
+    Path("mine.yaml").write_text("defaults: [experiment: thesis]")
+    assert configs("--config", "mine.yaml")[0].aperture == 20
+    assert configs("--config", "mine.yaml", "~experiment") == configs()
 
 
 def test_each_run_gets_a_new_folder(tmp_path):
@@ -127,28 +128,19 @@ def test_hydras_own_keys_place_and_multiply_the_jobs(tmp_path):
 def test_hydra_sets_the_jobs_folder_and_environment_when_asked(tmp_path):
     seen = []
     argv = ["output_dir=out", "hydra.job.chdir=true", "+hydra.job.env_set.MINE=yes"]
-    launch("config", lambda c: seen.extend([Path.cwd(), output_dir(c), os.getenv("MINE")]), argv)
+    launch_task(lambda c: seen.extend([Path.cwd(), output_dir(c), os.getenv("MINE")]), argv)
     assert seen == [tmp_path / "out", tmp_path / "out", "yes"]
 
 
-def test_a_new_field_of_the_options_is_a_key_at_once(monkeypatch):
-    @dataclass(frozen=True, kw_only=True)
-    class More(Options):
-        code: str | None = None
-
-    try:
-        for module in (schema, config):
-            monkeypatch.setattr(module, "Options", More)
-        schema.register()
-        assert config.to_options(configs("code=437")[0]).code == "437"
-    finally:
-        monkeypatch.undo()
-        schema.register()
+def test_a_command_is_a_hydra_program_without_the_launcher_too(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["cache", "cache_dir=mine"])
+    cache.main()
+    assert "mine" in capsys.readouterr().out
 
 
 def test_a_file_in_the_place_of_the_folder_is_refused(capsys):
     Path("out").write_text("mine")
-    assert "is a file" in refusal(capsys, "output_dir=out/here", main=run.main)
+    assert "is a file" in refusal(capsys, "output_dir=out/here", main=run.main.__wrapped__)
 
 
 def test_an_edit_during_a_multirun_does_not_reach_later_jobs():
@@ -162,9 +154,30 @@ def test_an_edit_during_a_multirun_does_not_reach_later_jobs():
         option.write_text("{name: anneal, steps: 99, schedule: linear}")
 
     argv = ["-m", "--config-dir", "mine", "solver=brief", "seed=0,1"]
-    launch("config", edit, argv)
-    launch("config", edit, argv)
+    launch_task(edit, argv)
+    launch_task(edit, argv)
     assert steps == [7, 7, 99, 99]
+
+
+def test_a_multirun_leaves_a_users_file_of_hydras_name():
+    Path("out").mkdir()
+    Path("out/multirun.yaml").write_text("mine")
+    configs("-m", "seed=0,1", "output_dir=out")
+    assert [(p.name, p.read_text()) for p in Path("out").iterdir()] == [("multirun.yaml", "mine")]
+
+
+def test_a_job_under_joblib_can_start_workers_of_its_own():
+    pytest.importorskip("hydra_plugins.hydra_joblib_launcher")
+    folder = Path.cwd()
+
+    def main(cfg):
+        spawn = multiprocessing.get_context("spawn")
+        worker = spawn.Process(target=os.mkdir, args=[folder / f"by{cfg.seed}"])
+        worker.start()
+        worker.join()
+
+    launch_task(main, ["-m", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "seed=0,1"])
+    assert sorted(path.name for path in folder.glob("by*")) == ["by0", "by1"]
 
 
 def test_one_bad_job_does_not_stop_the_others(capsys):
@@ -176,7 +189,7 @@ def test_one_bad_job_does_not_stop_the_others(capsys):
         done.append(cfg.layer)
 
     with pytest.raises(SystemExit) as stopped:
-        launch("config", main, ["-m", "layer=99,1"])
+        launch_task(main, ["-m", "layer=99,1"])
     assert (done, stopped.value.code) == ([1], 1)
     assert "1 of 2 jobs failed" in capsys.readouterr().err
 
@@ -216,6 +229,51 @@ def test_a_short_file_is_filled_with_the_defaults_and_checked(capsys):
     assert "did you mean solver.steps?" in refusal(capsys, "--config", "short.yaml")
 
 
+@pytest.mark.parametrize(
+    "defaults",
+    [
+        "[config, override solver: tree, override /objective: published, shared, _self_]",
+        "[solver: tree, objective: published, shared]",
+    ],
+)
+@pytest.mark.parametrize("name", ["config", "mine"])
+def test_a_config_of_the_users_has_a_defaults_list(defaults, name):
+    Path("conf").mkdir()
+    Path("conf/shared.yaml").write_text("seed: 5\nlayer: 2")
+    Path(f"conf/{name}.yaml").write_text(f"defaults: {defaults}\nlayer: 3\noutput_dir: out")
+    same = ["solver=tree", "objective=published", "seed=5", "layer=3", "output_dir=out"]
+    assert configs("--config-dir", "conf", "--config-name", name) == configs(*same)
+    assert configs("--config", f"conf/{name}.yaml", "solver=exact")[0].solver.name == "exact"
+
+
+def test_a_copy_of_conf_runs_and_an_edit_that_would_be_hidden_is_refused(capsys):
+    shutil.copytree(CONF_DIR, "conf")
+    assert configs("--config-path", "conf", "experiment=thesis") == configs("experiment=thesis")
+    Path("conf/model/bert.yaml").write_text("pooling: last")
+    assert "bert.yaml is hidden" in refusal(capsys, "--config-path", "conf")
+
+
+def test_a_tilde_gives_a_key_its_default_again():
+    keys = ["layer=3", "corpus.path=books", "contexts.min=2", "solver=tree", "objective=published"]
+    save("out/config.yaml", *keys, "objective.abstraction=9", "seed=7")
+    removed = ["~layer", "~corpus", "~contexts.min", "~solver", "~objective.abstraction"]
+    assert configs("--config", "out", *removed) == configs("objective=published", "seed=7")
+
+
+def test_an_objectives_name_never_comes_with_anothers_weights(capsys):
+    assert configs("objective.name=published") == configs("objective=published") != configs()
+    Path("mine/experiment").mkdir(parents=True)
+    Path("mine/experiment/a.yaml").write_text("# @package _global_\nobjective: {name: published}")
+    assert "override /objective" in refusal(capsys, "--config-dir", "mine", "experiment=a")
+
+
+def test_an_old_spelling_is_read_from_a_saved_config_only(config):
+    Path("old.yaml").write_text("senses: none")
+    assert configs("--config", "old.yaml") == configs()
+    with pytest.raises(NSCError, match="senses=none is unknown"):
+        to_options(config("config", "senses=none"))
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_ends_in_one_line(capsys, number):
     line = refusal(capsys, main=lambda cfg: signal.raise_signal(number), status=130)
@@ -224,11 +282,11 @@ def test_an_interrupt_ends_in_one_line(capsys, number):
 
 def test_a_bug_keeps_its_trace():
     with pytest.raises(ZeroDivisionError):
-        launch("config", lambda cfg: 1 / 0, [])
+        launch_task(lambda cfg: 1 / 0, [])
 
 
 def test_warnings_reach_the_console(capsys):
-    launch("config", lambda cfg: logging.getLogger("nsc.text").warning("Mind %s.", "this"), [])
+    launch_task(lambda cfg: logging.getLogger("nsc.text").warning("Mind %s.", "this"), [])
     assert capsys.readouterr().err == "Warning: Mind this.\n"
 
 

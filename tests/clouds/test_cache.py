@@ -9,8 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import nsc
 from nsc import cache as command
 from nsc.cli.launch import launch
-from nsc.clouds.cache import Cache, Entry
-from nsc.clouds.upkeep import prune, usage
+from nsc.clouds.cache import Cache, Entry, disk_usage, prune
 from nsc.files import digest
 from nsc.models.engines.local import LocalEngine
 
@@ -96,14 +95,14 @@ def test_list_and_prune(tmp_path, capsys):
     os.utime(cache.path("states/a", digest(1)), (0, time.time() - 40 * 86_400))
 
     assert prune(cache, "all", 30) > 800
-    assert {part: use.entries for part, use in usage(cache).items()} == {
+    assert {part: use.entries for part, use in disk_usage(cache).items()} == {
         "states/a": 1,
         "states/b": 1,
     }
-    launch("cache", command.main, [f"cache_dir={tmp_path}", "prune=states/b"])
+    launch(command.main, [f"cache_dir={tmp_path}", "prune=states/b"])
     printed = capsys.readouterr().out
     assert "states/a" in printed
     assert "states/b" not in printed
     prune(cache, "all", 0)
-    assert not usage(cache)
+    assert not disk_usage(cache)
     assert foreign.exists()

@@ -11,8 +11,7 @@ from nsc.api import pipeline
 from nsc.cli.config import terms_and_gold, to_options
 from nsc.clouds import cloud
 from nsc.clouds.gather import gather as gather_clouds
-from nsc.clouds.sources.media_folders import folder_classes, read_classes
-from nsc.clouds.sources.media_sampling import draw_files
+from nsc.clouds.sources.media_folders import folder_classes, read_classes, sample_files
 from nsc.errors import NSCError
 from nsc.options.contexts import Contexts
 from nsc.options.run import Options
@@ -88,7 +87,7 @@ def test_what_is_not_a_folder_of_classes_gets_one_line(pictures):
 
 def test_scarce_files_are_split_evenly_and_never_shared(pictures):
     shutil.copy(pictures / "shoes/boot/0.PNG", pictures / "shoes/copy.png")
-    draw = draw_files(read_classes(pictures, "image"), "image", 64, seed=0)
+    draw = sample_files(read_classes(pictures, "image"), "image", 64, seed=0)
     sizes = {name: len(files) for name, files in draw.files.items()}
     assert sizes == {"bag": 30, "shoes": 20, "boot": 20, "sandal": 20}
     assert len({Path(f).read_bytes() for files in draw.files.values() for f, _ in files}) == 90
@@ -99,7 +98,7 @@ def test_scarce_files_are_split_evenly_and_never_shared(pictures):
 
 def test_the_seed_alone_decides_the_draw(pictures, tmp_path):
     def contents(top, seed):
-        draw = draw_files(read_classes(top, "image"), "image", 8, seed)
+        draw = sample_files(read_classes(top, "image"), "image", 8, seed)
         return [[content for _, content in files] for files in draw.files.values()]
 
     moved = shutil.copytree(pictures, tmp_path / "moved")

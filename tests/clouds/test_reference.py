@@ -31,8 +31,9 @@ def encoded(monkeypatch):
     return sizes
 
 
-def test_the_shipped_measures_are_those_that_the_model_gives():
-    setup, measures = measured()
+@pytest.mark.parametrize("heuristic", ["containment", "learned"])
+def test_the_shipped_measures_are_those_that_the_model_gives(heuristic):
+    setup, measures = measured(heuristic)
     assert setup in shipped() and shipped()[setup].keys() == measures.keys(), STALE
     for key, measure in measures.items():
         assert shipped()[setup][key].keys() == measure.keys(), STALE

@@ -5,7 +5,8 @@ import nsc
 from nsc.evaluation import rules
 from nsc.evaluation.benchmark import Tree, TreeBenchmark
 from nsc.evaluation.branches import branch_benchmark
-from nsc.evaluation.calibration import calibration_metrics
+from nsc.evaluation.metrics import calibration_metrics
+from nsc.options.run import Options
 
 ARCS = [(f"n{(child - 1) // 3}", f"n{child}") for child in range(1, 40)]
 TAXONOMY = nsc.Taxonomy([f"n{number}" for number in range(40)], ARCS)
@@ -30,16 +31,14 @@ def test_a_branch_that_is_not_there_is_refused(asked, message):
 def test_the_spelling_rule_takes_the_longest_ending_in_whole_words():
     arcs = [("Home", "Beds"), ("Beds", "Bunk Bed"), ("Bunk Bed", "Oak Bunk Beds")]
     arcs += [("Home", "Flatbeds")]
-    (drawing,) = rules.ends_in_or_root(TreeBenchmark((Tree.of("", arcs, 0),))).drawings
+    (drawing,) = rules.ends_in_or_root(TreeBenchmark((Tree.of("", arcs, 0),))).graphs
     assert set(drawing.arcs) == set(arcs)
 
 
 def test_nearest_neighbours_grow_from_the_root():
-    arcs = [("a", "b"), ("b", "c"), ("a", "d")]
-    angles = {"a": 0, "b": 0.3, "c": 0.4, "d": -0.5}
-    vectors = {term: np.array([np.cos(angle), np.sin(angle)]) for term, angle in angles.items()}
-    (drawing,) = rules.by_nearest(TreeBenchmark((Tree.of("", arcs, 0),)), vectors).drawings
-    assert set(drawing.arcs) == set(arcs)
+    arcs = [("animal", "dog"), ("dog", "dog puppy"), ("animal", "animal farm")]
+    (graph,) = rules.spanning_tree(TreeBenchmark((Tree.of("", arcs, 0),)), Options()).graphs
+    assert set(graph.arcs) == set(arcs)
 
 
 def test_calibration_error_is_the_mean_gap_over_five_bins():

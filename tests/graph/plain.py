@@ -9,6 +9,7 @@ from nsc.graph.solve import solve
 from nsc.options.run import Options
 from nsc.options.search import Anneal, Constraints, Objective
 from nsc.scoring.arc_table import ArcTable
+from nsc.storage.old_runs import FixedGains
 
 
 def names(size):
@@ -20,7 +21,8 @@ def scores_of(matrix):
     listed = np.isfinite(matrix) & ~np.eye(len(matrix), dtype=bool)
     parents, children = np.random.default_rng(0).permutation(np.argwhere(listed)).T
     values = matrix[parents, children]
-    return ArcTable(len(matrix), parents, children, "custom", values, gains=values)
+    fixed = {"readings": {"gain": values}, "reranker": FixedGains()}
+    return ArcTable(len(matrix), parents, children, "custom", values, **fixed)
 
 
 def run(matrix, objective=None, solver=None, seed=0, **constraints):

@@ -5,15 +5,16 @@ import pytest
 from numpy.testing import assert_allclose
 
 import nsc
-from nsc.graph.chances import Contest
-from nsc.graph.choice import choose, revise
+from nsc.graph.choice import choose
 from nsc.graph.constraints import Pins
-from nsc.graph.family import family_evidence
 from nsc.graph.solve import solve
 from nsc.options.run import Options
 from nsc.options.search import Constraints
-from nsc.scoring.arc_table import ArcTable, ListWeights
-from nsc.scoring.learned.network import CLUES
+from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.candidates import Candidates
+from nsc.scoring.containment import ContainmentReranker
+from nsc.scoring.family import family_evidence
+from nsc.scoring.reranker import LinearReranker
 from tests.graph.plain import names
 
 
@@ -40,11 +41,11 @@ def unlikely(size, **cells):
 def test_family_evidence_equals_its_definition(seed):
     odds = np.random.default_rng(seed).normal(0, 3, (6, 6))
     table = table_of(odds)
-    contest = Contest(table.parents, table.children, 6, table.reverse)
+    candidates = Candidates(table.parents, table.children, 6, table.reverse)
     weights = np.exp(odds) * (1 - np.eye(6))
     chances = weights / (1 + weights.sum(axis=0))
-    assert_allclose(contest.chances(table.log_odds), chances[table.parents, table.children])
-    found = family_evidence(table.log_odds, table, contest)
+    assert_allclose(candidates.chances(table.log_odds), chances[table.parents, table.children])
+    found = family_evidence(table.log_odds, table, candidates)
     for arc, (parent, child) in enumerate(zip(table.parents, table.children, strict=True)):
         others = np.delete(chances[parent], child).sum()
         assert found["siblings"][arc] == pytest.approx(np.log1p(others))
@@ -80,8 +81,8 @@ def test_under_a_root_a_term_with_no_likely_parent_hangs_from_the_root():
 def test_the_parts_add_up_to_the_odds_that_decided(seed):
     odds = np.random.default_rng(seed).normal(2, 3, (20, 20))
     odds[0] += 9
-    weights = ListWeights(family={"odds": 0.9, "siblings": 0.3, "depth": -1})
-    choice = choose(table := table_of(odds, list_weights=weights), Pins())
+    weights = LinearReranker(family={"odds": 0.9, "siblings": 0.3, "depth": -1})
+    choice = choose(table := table_of(odds, reranker=weights), Pins())
     assert choice.parts["crowding"].min() < 0
     assert_allclose(sum(choice.parts.values()), choice.odds)
     for child in range(20):
@@ -90,10 +91,10 @@ def test_the_parts_add_up_to_the_odds_that_decided(seed):
 
 
 def test_dense_family_evidence_equals_the_sparse(monkeypatch):
-    weights = ListWeights(family={"odds": 1, "inherited": 0.5, "skipped": -1})
-    table = table_of(np.random.default_rng(0).normal(0, 3, (20, 20)), list_weights=weights)
+    weights = LinearReranker(family={"odds": 1, "inherited": 0.5, "skipped": -1})
+    table = table_of(np.random.default_rng(0).normal(0, 3, (20, 20)), reranker=weights)
     dense = choose(table, Pins()).parts["list"]
-    monkeypatch.setattr("nsc.graph.chances._DENSE_TERMS", 0)
+    monkeypatch.setattr("nsc.scoring.candidates._DENSE_TERMS", 0)
     assert np.ptp(dense) > 0.1
     assert_allclose(choose(table, Pins()).parts["list"], dense, atol=1e-12)
 
@@ -123,30 +124,14 @@ def test_twin_clouds_get_no_arc(heuristic):
     assert not result.graph.edges
 
 
-def worth_drawing_after_rounds(odds, related=1.0):
-    """The arcs with a gain, were these the odds that the list rounds gave."""
-    table = table_of(odds)
-    nothing = np.zeros(len(table.parents))
-    rounds = replace(
-        table,
-        relatedness=nothing + related,
-        readings=dict.fromkeys(CLUES, nothing),
-        list_weights=ListWeights(rounds=[[]]),
-    )
-    drawn = revise(rounds, choose(table, Pins()), Pins(), None).gains > 0
-    return set(zip(table.parents[drawn].tolist(), table.children[drawn].tolist(), strict=True))
+def test_containment_draws_doubtful_arcs_only_in_one_domains_hierarchy():
+    def least(related, chance, **more):
+        table = table_of(np.zeros((11, 11)), **more)
+        shares = None if related is None else (np.arange(110) < 110 * related) * 0.9
+        table = replace(table, relatedness=shares)
+        return ContainmentReranker().thresholds(table, np.full(110, chance))[0]
 
-
-def test_a_doubtful_arc_is_drawn_in_a_hierarchy_and_not_in_a_flat_list():
-    odds = unlikely(9, a01=-1, a23=3)
-    assert worth_drawing_after_rounds(odds) == {(2, 3)}
-    odds[2, 4:] = 3
-    assert (0, 1) in worth_drawing_after_rounds(odds)
-
-
-def test_a_doubtful_arc_joins_two_families_only_in_a_list_of_one_domain():
-    odds = unlikely(7, a01=-1, a12=3, a13=3, a14=3, a56=3)
-    table = table_of(odds)
-    assert (0, 1) in worth_drawing_after_rounds(odds)
-    apart = (table.parents < 5) != (table.children < 5)
-    assert (0, 1) not in worth_drawing_after_rounds(odds, related=1.0 - apart)
+    assert least(1.0, 0.09) == pytest.approx(0.05)
+    # Several domains, a flat list, no relatedness, and a shortlist of the related pairs.
+    assert least(0.6, 0.09) == least(1.0, 0.01) == least(None, 0.09) == pytest.approx(0.1)
+    assert least(1.0, 0.09, candidate=np.ones(110, bool)) == pytest.approx(0.1)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from lightning.pytorch.trainer.connectors import accelerator_connector
 from safetensors.torch import load_file, save_file
 
 from nsc.errors import NSCError
@@ -91,6 +92,26 @@ def test_two_processes_give_the_same_rows_once_each(small_bert, encoder, groups)
     for (_, ours), expected in zip(found, collect(encoder, groups), strict=True):
         np.testing.assert_allclose(ours.spans[3], expected.spans[3], atol=1e-4)
         np.testing.assert_allclose(ours.head_states, expected.head_states, atol=1e-4)
+
+
+def test_an_error_in_another_process_gets_its_own_line_and_ends_them_all(
+    small_bert, passage, capfd, monkeypatch
+):
+    # As in a notebook.
+    monkeypatch.setattr(accelerator_connector, "_IS_INTERACTIVE", True)
+    shared = TextEncoder(Model(small_bert), Trainer(accelerator="cpu", devices=2))
+    groups = [[passage("the " * 4000 + "{cat}")], [passage("a {\u200b} here")]]
+    before = set(multiprocessing.active_children())
+    with pytest.raises(NSCError, match=r"^[^\n]* has no token for [^\n]*$"):
+        shared.encode(groups, lambda *_: None, layers=[1])
+    assert [line.split()[0] for line in capfd.readouterr().err.splitlines()] == ["Encoding"]
+    assert set(multiprocessing.active_children()) <= before
+
+
+def test_encoding_leaves_the_users_random_stream_alone(encoder, encode):
+    before = torch.get_rng_state()
+    encode(encoder, FRAME)
+    assert torch.equal(torch.get_rng_state(), before)
 
 
 def test_a_target_past_the_length_limit_is_read_in_a_window(encoder, encode, plain):

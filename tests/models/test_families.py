@@ -26,7 +26,7 @@ FAMILIES = {
     "google-t5/t5-small": (transformers.T5EncoderModel, "<extra_id_0>"),
     "openai-community/gpt2": (CAUSAL, None),
     "EleutherAI/pythia-160m": (CAUSAL, None),
-    "HuggingFaceTB/SmolLM2-360M-Instruct": (CAUSAL, None),
+    "HuggingFaceTB/SmolLM2-135M-Instruct": (CAUSAL, None),
 }
 SENTENCES = [
     ("A kumquat is a kind of [MASK].", "kumquat"),

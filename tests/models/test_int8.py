@@ -2,11 +2,14 @@ import platform
 
 import pytest
 import torch
+from lightning.fabric import accelerators
+from lightning.pytorch.accelerators import CUDAAccelerator
 
 from nsc.errors import NSCError
-from nsc.models import calibration
+from nsc.models import int8
 from nsc.models.int8 import Int8Linear
 from nsc.models.text_encoder import TextEncoder
+from nsc.models.trainer import devices
 from nsc.options.model import Model, Trainer
 
 pytestmark = pytest.mark.skipif(
@@ -57,9 +60,20 @@ def test_states_stay_near_float32(name, encode):
 
 
 def test_a_model_that_int8_harms_is_refused(small_bert, monkeypatch):
-    monkeypatch.setattr(calibration, "LEAST_COSINE", 0.999999)
+    monkeypatch.setattr(int8, "LEAST_COSINE", 0.999999)
     with pytest.raises(NSCError, match="too much"):
         TextEncoder(Model(small_bert, quantize="int8"), CPU)
+
+
+def test_int8_takes_the_cpu_unless_a_gpu_is_asked_for(small_bert, monkeypatch):
+    for kind in (CUDAAccelerator, accelerators.CUDAAccelerator):
+        monkeypatch.setattr(kind, "is_available", staticmethod(lambda: True))
+    monkeypatch.setattr(CUDAAccelerator, "parse_devices", staticmethod(lambda _: [0]))
+    assert devices(Trainer()) == [torch.device("cuda", 0)]
+    encoder = TextEncoder(Model(small_bert, quantize="int8"), Trainer())
+    assert any(isinstance(module, Int8Linear) for module in encoder.modules())
+    with pytest.raises(NSCError, match=r"needs trainer\.accelerator=cpu"):
+        TextEncoder(Model(small_bert, quantize="int8"), Trainer(accelerator="gpu"))
 
 
 def test_int8_needs_full_precision_around_it(small_bert):

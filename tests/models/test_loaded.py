@@ -15,16 +15,15 @@ from nsc.clouds.cache import Cache, Entry
 from nsc.clouds.extraction import Extraction
 from nsc.errors import NSCError
 from nsc.files import digest
-from nsc.models.borrowing import checksums
-from nsc.models.eigenvalues import eigenvalues_on
-from nsc.models.engines.choose import choose_engine
+from nsc.models.engines import choose_engine
 from nsc.models.engines.local import LocalEngine
-from nsc.models.hub import describe
-from nsc.models.opening import open_network
+from nsc.models.loaded import checksums
+from nsc.models.loading import open_network
 from nsc.models.states import Question
 from nsc.models.text_encoder import TextEncoder
 from nsc.options.model import Engine, Model, Trainer
 from tests.models import tiny
+from tests.models.tiny import describe
 
 CPU = Trainer(accelerator="cpu")
 FRAME = "the {cat} is a {}"
@@ -43,7 +42,8 @@ def model(llama):
 @pytest.fixture
 def extraction(tmp_path):
     def make(model, trainer=CPU):
-        return Extraction(LocalEngine(model, trainer), describe(model), Cache(tmp_path / "cache"))
+        info = describe(model, tmp_path / "cache")
+        return Extraction(LocalEngine(model, trainer), info, Cache(tmp_path / "cache"))
 
     return make
 
@@ -75,6 +75,8 @@ def fetch(passage):
 def test_the_model_and_tokenizer_are_left_as_they_were(name, encode):
     made, reader = tiny.network(name).bfloat16().train(), tiny.tokenizer("Masked" in name)
     made.get_input_embeddings().eval()
+    for weight in made.parameters():
+        weight.grad = torch.ones_like(weight)
     reader(["a", "a dog"], padding=True, truncation=True, max_length=9)
 
     def state():
@@ -83,7 +85,8 @@ def test_the_model_and_tokenizer_are_left_as_they_were(name, encode):
             for m in made.modules()
         ]
         weights = [
-            (w.data_ptr(), w.dtype, w.requires_grad, w.sum().item()) for w in made.parameters()
+            (w.data_ptr(), w.dtype, w.requires_grad, w.sum().item(), w.grad is None)
+            for w in made.parameters()
         ]
         backend = reader.backend_tokenizer
         return modules, weights, backend.to_str(), backend.encode_special_tokens
@@ -276,7 +279,7 @@ def test_half_precision_spares_what_must_stay_in_float32(llama, tmp_path, encode
     t5 = tiny.network("T5EncoderModel", d_kv=16, d_ff=48)
     folder = tiny.save(tmp_path / "t5", t5, tiny.tokenizer(True))
     encoder = TextEncoder(Model(folder), Trainer(accelerator="cpu", precision="16-true"))
-    dense = encoder.network.model.encoder.block[0].layer[1].DenseReluDense
+    dense = encoder.network.encoder.block[0].layer[1].DenseReluDense
     during = []
     dense.register_forward_hook(lambda *_: during.append(torch.get_default_dtype()))
     encode(encoder, FRAME)
@@ -287,16 +290,18 @@ def test_half_precision_spares_what_must_stay_in_float32(llama, tmp_path, encode
     encoder = TextEncoder(Model(folder, dtype="auto"), CPU)
     encode(encoder, FRAME, head=True)
     assert {weight.dtype for weight in encoder.network.parameters()} == {torch.bfloat16}
-    assert encoder.network.model.model.rotary_emb.inv_freq.dtype == torch.float32
+    assert encoder.network.model.rotary_emb.inv_freq.dtype == torch.float32
 
 
-def test_a_model_stays_on_its_device_between_calls(llama, tmp_path, encode, monkeypatch):
-    encoder = TextEncoder(Model(tiny.save(tmp_path, llama, tiny.tokenizer(False))), CPU)
-    moves = []
-    monkeypatch.setattr(encoder.network, "_apply", lambda *_, **__: moves.append(1))
-    monkeypatch.setattr(encoder.network, "to", lambda device: None)
-    encode(encoder, FRAME)
-    assert not moves
+def test_lightning_moves_a_named_model_once_a_call_and_a_loaded_one_never(
+    llama, model, tmp_path, encode, monkeypatch
+):
+    named = Model(tiny.save(tmp_path, llama, tiny.tokenizer(False)))
+    for chosen, expected in ((named, 1), (model, 0)):
+        encoder, moves = TextEncoder(chosen, CPU), []
+        monkeypatch.setattr(encoder.network, "_apply", moves.append)
+        encode(encoder, FRAME)
+        assert len(moves) == expected
 
 
 def test_a_full_apple_gpu_gets_one_line(llama, model, encode):
@@ -307,8 +312,3 @@ def test_a_full_apple_gpu_gets_one_line(llama, model, encode):
     llama.model.norm.register_forward_hook(fail)
     with pytest.raises(NSCError, match="ran out of memory"):
         encode(encoder, FRAME)
-
-
-def test_eigenvalues_fall_to_the_cpu_where_the_gpu_is_not_cuda(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    np.testing.assert_allclose(eigenvalues_on("cuda")(np.diag([2.0, 1.0])[None]), [[1, 2]])

@@ -6,14 +6,14 @@ import torch
 import transformers
 
 from nsc.errors import NSCError
-from nsc.models.hub import describe
-from nsc.models.opening import open_network
-from nsc.models.plain import MASKABLE, longest_masked_row
+from nsc.models.loading import open_network
+from nsc.models.packing import attention_mask, packed_batches
 from nsc.models.states import Question
-from nsc.models.text_encoder import TextEncoder
+from nsc.models.text_encoder import PACKABLE, TextEncoder, longest_packed_row
+from nsc.models.tokens import TokenRow
 from nsc.options.model import Model, Trainer
 from tests.models import tiny
-from tests.models.tiny import GROUPED
+from tests.models.tiny import GROUPED, describe
 
 CPU = Trainer(accelerator="cpu")
 WINDOW = {"sliding_window": 8}
@@ -61,6 +61,11 @@ FAMILIES = [
         True,
     ),
     ("RecurrentGemmaForCausalLM", {"logits_soft_cap": 4.0, "lru_width": 32}, "next", True),
+    ("BertForMaskedLM", {}, "mask", True),
+    ("BertModel", {}, "mask", False),
+    ("DistilBertForMaskedLM", {"hidden_dim": 48}, "mask", True),
+    ("RobertaForMaskedLM", {}, "mask", True),
+    ("XLMRobertaForMaskedLM", {"pad_token_id": 1}, "mask", True),
     ("ModernBertForMaskedLM", {"local_attention": 20}, "mask", True),
     ("ModernBertForSequenceClassification", {}, "mask", False),
     ("ModernBertForSequenceClassification", {"decoder_bias": False}, "mask", False),
@@ -86,7 +91,6 @@ def family(request, tmp_path_factory):
     made, reader = tiny.network(name, **options), tiny.tokenizer(slot == "mask")
     folder = tiny.save(tmp_path_factory.mktemp(name), made, reader)
     encoder = TextEncoder(Model(folder), CPU)
-    assert describe(Model(folder)) == encoder.info
     assert (encoder.info.slot, encoder.info.has_head) == (slot, has_head)
     return made, reader, folder, encoder
 
@@ -169,7 +173,7 @@ def test_a_words_later_tokens_follow_the_chain_rule(family, passage):
 
 def test_every_family_whose_rows_lie_end_to_end_is_tested():
     tested = {getattr(transformers, name).config_class.model_type for name, *_ in FAMILIES}
-    assert set(MASKABLE) <= tested
+    assert set(PACKABLE) <= tested
 
 
 @pytest.mark.parametrize("attention", ["sdpa", "eager"])
@@ -177,10 +181,10 @@ def test_rows_that_begin_alike_share_their_tokens(attention, passage, encode):
     made = tiny.network("GPT2LMHeadModel", attn_implementation=attention, n_positions=16)
     model = Model(made, tokenizer=tiny.tokenizer(False))
     encoder = TextEncoder(model, CPU)
-    assert longest_masked_row(open_network(model))
+    assert longest_packed_row(open_network(model))
     rows, _ = encoder.tokens.rows([passage(sentence) for sentence in SENTENCES[:3]])
-    (batch,) = encoder.batches(rows, 3)
-    assert (sum(len(row.ids) for row in rows), len(batch.ids)) == (14, 9)
+    (batch,) = encoder.batches(rows)
+    assert (sum(len(row.ids) for row in rows), batch.ids.numel()) == (14, 9)
     many = [f"the {{{a}{b}}} is a {{}}" for a in "abcdefghij" for b in "abcdefghij"]
     close(encode(encoder, *many).slots[3][57], encode(encoder, many[57]).slots[3][0])
 
@@ -223,3 +227,16 @@ def test_the_vocabulary_is_the_whole_words_with_their_rows(masked):
     assert words == [word for word in tiny.WORDS if word != "a"]
     np.testing.assert_array_equal(rows, np.vstack([p.rows for p in encoder.pieces(words)]))
     np.testing.assert_array_equal(biases, np.hstack([p.biases for p in encoder.pieces(words)]))
+
+
+def test_packed_sequences_hold_each_row_once_with_little_padding():
+    lengths = np.random.default_rng(0).integers(3, 40, 300).tolist()
+    rows = [TokenRow([n + 1] * size, {n: range(1, 3)}) for n, size in enumerate([*lengths, 100])]
+    batches = list(packed_batches(rows, 1024, 64))
+    assert sum(batch.ids.numel() for batch in batches) < 1.05 * (sum(lengths) + 100)
+    assert np.bincount(np.hstack([batch.owners for batch in batches])).tolist() == [2] * 301
+    for ids, targets, owners, _, layout in batches:
+        assert ids.flatten()[targets].tolist() == (owners + 1).tolist()
+        attends = attention_mask(layout, torch.float32)[:, 0] == 0
+        real = ids > 0
+        assert torch.equal(attends[real], (ids[:, :, None] == ids[:, None])[real])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from nsc.errors import NSCError
 from nsc.models.download import locate
-from nsc.models.hub import describe
+from nsc.models.states import ModelInfo
 from nsc.models.tokens import Tokens
 from nsc.options.model import Model
 
@@ -21,9 +21,13 @@ def tokenizer(name):
     return transformers.AutoTokenizer.from_pretrained(locate(Model(name)))
 
 
+def info(name):
+    return ModelInfo(name, "", 1, 1, "next" if name == GPT2 else "mask", False)
+
+
 @cache
 def tokens(name, pooling="mean", limit=512):
-    return Tokens(tokenizer(name), describe(Model(name)), pooling, limit)
+    return Tokens(tokenizer(name), info(name), pooling, limit)
 
 
 def targets(name, passage, **options):
@@ -125,4 +129,4 @@ def test_a_term_longer_than_the_model_reads_is_refused(passage):
 
 def test_a_tokenizer_without_offsets_is_refused():
     with pytest.raises(NSCError, match="without character offsets"):
-        Tokens(transformers.ByT5Tokenizer(), describe(Model(T5)), "mean", 512)
+        Tokens(transformers.ByT5Tokenizer(), info(T5), "mean", 512)

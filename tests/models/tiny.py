@@ -6,6 +6,9 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
+from nsc.clouds.extraction import model_info
+from nsc.options.run import Options
+
 SPECIAL = ["<pad>", "<unk>", "<s>", "</s>", "<mask>", "<extra_id_0>", "<extra_id_1>"]
 WORDS = ["cat", "dog", "is", "a", "the", "kind", "of", "fruit"]
 SIZE = 101
@@ -65,3 +68,8 @@ def save(folder, made, reader):
     made.save_pretrained(folder)
     reader.save_pretrained(folder)
     return folder
+
+
+def describe(model, cache_dir=None):
+    """What a run takes the model to be."""
+    return model_info(Options(model=model, cache_dir=cache_dir))

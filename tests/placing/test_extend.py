@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import pandas as pd
@@ -6,6 +7,9 @@ import pytest
 import nsc
 from nsc import evaluate, extend
 from nsc.cli.launch import launch
+from nsc.pages.review.outcome import Outcome
+from nsc.pages.review.session import Review
+from nsc.pages.review.steps import Steps
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +32,8 @@ def folder(tmp_path_factory, goods):
 def run(folder, monkeypatch, tmp_path):
     monkeypatch.chdir(folder)
 
-    def run(*keys, name="extend", main=extend.main):
-        launch(name, main, [*keys, f"output_dir={tmp_path / 'out'}"])
+    def run(*keys, main=extend.main):
+        launch(main, [*keys, f"output_dir={tmp_path / 'out'}"])
         return tmp_path / "out"
 
     return run
@@ -71,7 +75,7 @@ def test_a_holdout_measures_and_writes_no_taxonomy(run):
 
 
 def test_the_expansion_benchmark(run):
-    out = run("benchmark=expansion", "benchmark.path=goods", name="evaluate", main=evaluate.main)
+    out = run("benchmark=expansion", "benchmark.path=goods", main=evaluate.main)
     figures = pd.read_csv(out / "results.tsv", sep="\t").set_index(["system", "metric"]).value
     assert figures["placing", "top1"] == 0.5 and figures["baseline/ends_in_parent", "top1"] == 0
 
@@ -89,3 +93,46 @@ def test_refusals(run, capsys, keys, message):
     with pytest.raises(SystemExit) as stop:
         run(*keys.split())
     assert message in f"{stop.value} {capsys.readouterr().err}"
+
+
+@pytest.fixture(scope="module")
+def coded(folder, goods):
+    codes = {"goods": "1"}
+    for parent in goods.graph:
+        codes |= {child: f"{codes[parent]}.{n}" for n, child in enumerate(goods.graph[parent], 1)}
+    text = "Nr;Ware;Stock\n" + "".join(f"{code};{label};7\n" for label, code in codes.items())
+    (folder / "coded.csv.gz").write_bytes(gzip.compress(text.encode()))
+    return text
+
+
+def test_a_file_that_needs_keys_is_extended_and_reviewed_in_its_own_layout(run, coded, capsys):
+    keys = "taxonomy=coded.csv.gz", "columns.id=Nr", "columns.term=Ware", "hierarchy=codes"
+    out = run(*keys, "terms.list=['quantum chromodynamics',peach]")
+    assert (
+        "Read taxonomy=coded.csv.gz: 35 concepts, 34 arcs, 0 definitions (id: Nr, term: Ware, "
+        "code: Nr)." in capsys.readouterr().out
+    )
+    written = gzip.decompress((out / "taxonomy.csv.gz").read_bytes()).decode()
+    assert written == coded + "1.4.1.5;peach;\n"
+    result = nsc.load(out)
+    assert result.graph.nodes["peach"]["id"] == "1.4.1.5"
+
+    review = Review(result, out)
+    review.take(Steps(review).move(*map(result.terms.index, ("peach", "vegetable"))))
+    outcome = Outcome(review)
+    assert outcome.suffix == ".csv.gz"
+    assert outcome.taxonomy().to_bytes(".csv").decode() == coded + "1.4.2.4;peach;\n"
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("columns.term=Ware", "has no arcs: its columns are 'Nr', 'Ware', 'Stock'"),
+        ("columns.term=Ware columns.code=Nr columns.parent=Up", "columns.parent=Up is in no input"),
+        ("hierarchy=levels", "hierarchy=levels"),
+    ],
+)
+def test_a_taxonomy_is_not_misread(run, coded, capsys, keys, message):
+    with pytest.raises(SystemExit):
+        run("taxonomy=coded.csv.gz", "holdout=3", *keys.split())
+    assert message in capsys.readouterr().err

@@ -7,7 +7,8 @@ import pytest
 import nsc
 from nsc.clouds.gather import gather
 from nsc.evaluation.benchmark_files import read_benchmark
-from nsc.evaluation.predict import measure
+from nsc.evaluation.predict import predict
+from nsc.evaluation.predictions import measure
 from nsc.options.run import Options
 
 LISTS = Path(__file__).parents[2] / "experiments" / "data" / "common_test.tsv"
@@ -17,7 +18,9 @@ LISTS = Path(__file__).parents[2] / "experiments" / "data" / "common_test.tsv"
 def figures():
     benchmark = read_benchmark("trees", LISTS, limit=6)
     clouds = gather(benchmark.terms, Options())
-    return lambda heuristic: measure(benchmark, clouds, Options(heuristic=heuristic, solver="tree"))
+    return lambda heuristic: measure(
+        predict(benchmark, clouds, Options(heuristic=heuristic, solver="tree"))
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +7,15 @@ from numpy.testing import assert_allclose
 import nsc
 from nsc.clouds.gather import gather
 from nsc.evaluation.benchmark_files import read_benchmark
-from nsc.evaluation.predict import measure
+from nsc.evaluation.predict import predict
+from nsc.evaluation.predictions import measure
 from nsc.evaluation.rules import ends_in_or_root
-from nsc.graph import list_rounds
-from nsc.graph.chances import Contest
 from nsc.options.run import Options
-from nsc.scoring.learned.fitted import load_fitted
+from nsc.scoring.ranker import neighbourhoods
 from nsc.taxonomy.gold import builtin_gold
-from nsc.text.genus import genus
+from nsc.text.frames import load_reference
 from nsc.text.terms import builtin_terms
+from nsc.text.wording import genus
 
 SEED = builtin_terms("seed")
 # No model knows these names, so only their definitions can place them.
@@ -54,7 +53,7 @@ def test_definitions_place_unknown_names_where_few_terms_have_one(scores):
         assert list(result.graph.pred[concept.label]) == [parent]
         assert table.odds_parts["definition"][table.find(rows[parent], rows[concept.label])] > 1
     undefined = (table.parents < len(SEED)) & (table.children < len(SEED))
-    assert_allclose(table.odds_parts["definition"][undefined].std(), 0, atol=0.5)
+    assert_allclose(table.odds_parts["definition"][undefined], 0, atol=1e-4)
 
 
 def test_a_topic_goes_under_its_field_though_it_is_no_kind_of_it():
@@ -63,9 +62,6 @@ def test_a_topic_goes_under_its_field_though_it_is_no_kind_of_it():
     terms = sorted({term for arc in arcs for term in arc})
     result = nsc.discover(terms, heuristic="learned", resamples=0)
     assert set(result.graph.edges) == arcs
-    ends = np.array([[terms.index(term) for term in arc] for arc in arcs]).T
-    topic, find = result.pairs.odds_parts["topic"], result.pairs.find
-    assert topic[find(*ends)].mean() > topic[find(*ends[::-1])].mean()
 
 
 def test_a_pairs_score_does_not_depend_on_the_list(scores):
@@ -76,27 +72,54 @@ def test_a_pairs_score_does_not_depend_on_the_list(scores):
         assert_allclose(alone, scores.matrix[np.ix_(rows[:count], rows[:count])], atol=1e-4)
 
 
-def test_long_and_short_lists_get_the_same_rounds(monkeypatch):
-    rng, size = np.random.default_rng(0), 14
-    parents, children = np.nonzero(~np.eye(size, dtype=bool))
-    contest = Contest(parents, children, size, np.lexsort((parents, children)))
-    logits = rng.normal(-3, 3, (len(parents), 3))
-    clues = rng.random((len(parents), len(list_rounds.CLUES)))
-    rounds = load_fitted(None).rounds[2:]
-    dense = list_rounds.revised(rounds, logits, clues, contest)
-    monkeypatch.setattr("nsc.graph.chances._DENSE_TERMS", 0)
-    assert_allclose(list_rounds.revised(rounds, logits, clues, contest), dense, atol=1e-3)
+def test_it_works_beside_another_model_and_reads_only_its_own_frames(tmp_path):
+    (tmp_path / "nouns.txt").write_text("\n".join(load_reference(None)[::4]))
+    keys = {"model": "distilbert/distilbert-base-uncased", "resamples": 0}
+    keys["contexts"] = nsc.Contexts(reference=tmp_path / "nouns.txt")
+    result = nsc.discover(SEED, heuristic="learned", **keys)
+    assert len(result.graph.edges & set(builtin_gold("seed").arcs)) >= 7
+    assert len(result.clouds["fruit"].states) == 3
 
 
-def test_a_child_whose_likely_parents_are_ruled_out_is_weighed_among_the_rest():
-    size = list_rounds.CANDIDATES + 3
-    parents, children = np.nonzero(~np.eye(size, dtype=bool))
-    contest = Contest(parents, children, size, np.lexsort((parents, children)))
-    logits = np.tile(-parents[:, None], 3).astype(float)
-    last = (parents == size - 1) & (children == 0)
-    assert not last[list_rounds.candidates(logits, contest)].any()
-    narrowed = replace(contest, open=last | (children > 0))
-    assert last[list_rounds.candidates(logits, narrowed)].any()
+def test_clouds_made_for_one_heuristic_serve_the_other():
+    few, every = (nsc.Encoder(heuristic=name).clouds(SEED) for name in ("learned", "containment"))
+    for name in ("learned", "containment"):
+        first, second = (clouds.score(heuristic=name).matrix for clouds in (few, every))
+        assert_allclose(first, second, atol=1e-3)
+
+
+def test_a_saved_result_is_solved_again_with_known_arcs(scores, tmp_path):
+    scores.solve(resamples=0).save(tmp_path)
+    known = nsc.Constraints(require=["food>carrot", "food>onion"])
+    fresh, stored = scores.solve(known, resamples=0), nsc.load(tmp_path).solve(known)
+    assert_allclose(stored.choice.probabilities, fresh.choice.probabilities, atol=1e-6)
+    assert_allclose(sum(stored.choice.parts.values()), stored.choice.odds)
+
+
+@pytest.mark.parametrize("heuristic", ["learned", "containment"])
+def test_known_arcs_draw_a_sibling_along_and_not_a_stranger(heuristic):
+    known = nsc.Constraints(require=["food>carrot", "food>onion"])
+    result = nsc.discover(SEED, heuristic=heuristic, constraints=known, resamples=0)
+
+    def added(parent, child):
+        return result.choice.parts["known"][
+            result.pairs.find(SEED.index(parent), SEED.index(child))
+        ]
+
+    assert added("food", "potato") - added("vegetable", "potato") > 0.5
+    assert result.graph.degree("galaxy") == 0
+
+
+def test_a_long_list_in_neighbourhoods_gets_nearly_the_whole_lists_graph(monkeypatch):
+    options = {"heuristic": "learned", "solver": "tree", "resamples": 0}
+    whole = nsc.discover(builtin_terms("everyday"), **options)
+    for name, value in {"WHOLE_UP_TO": 10, "_TERMS": 60, "_CHILDREN": 20}.items():
+        monkeypatch.setattr(neighbourhoods, name, value)
+    parts = list(neighbourhoods.neighbourhoods(whole.pairs, None))
+    assert sorted(t for part in parts for t in part.terms[: part.children]) == [*range(98)]
+    assert max(len(part.terms) for part in parts) <= 60
+    cut = nsc.discover(builtin_terms("everyday"), **options)
+    assert len(cut.graph.edges & whole.graph.edges) > 0.85 * whole.graph.size()
 
 
 @pytest.mark.parametrize(
@@ -117,6 +140,6 @@ def test_accuracy_on_a_few_lists_that_it_was_not_fitted_to():
     path = Path(__file__).parents[2] / "experiments" / "data" / "common_test.tsv"
     benchmark = read_benchmark("trees", path, limit=3)
     options = Options(heuristic=nsc.Heuristic("learned"), solver="tree")
-    found = measure(benchmark, gather(benchmark.terms, options), options)
+    found = measure(predict(benchmark, gather(benchmark.terms, options), options))
     rule = ends_in_or_root(benchmark).metrics(np.ones(3))
     assert found["edge_f1"] > max(0.6, rule["edge_f1"])

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import nsc
+from nsc.scoring.spectral import SPECTRAL
 
 PINNED = json.loads(Path(__file__).with_name("seed-scores.json").read_text())
 
@@ -19,7 +20,8 @@ def clouds():
 @pytest.mark.parametrize("name", PINNED["heuristics"])
 def test_the_seed_list_scores_as_pinned(clouds, name):
     heuristic, _, evidence = name.partition("/")
-    scores = clouds.score(heuristic=nsc.Heuristic(heuristic, evidence=evidence or "combined"))
+    chosen = nsc.Heuristic(heuristic, evidence=evidence or "combined")
+    scores = clouds.score(heuristic=chosen, breadth=heuristic in SPECTRAL)
     pinned = PINNED["heuristics"][name]
     assert_allclose(
         scores.matrix, pinned["scores"], rtol=5e-3, atol=1e-3 * abs(scores.values).max()

@@ -58,7 +58,7 @@ def test_a_damaged_folder_is_refused(tmp_path, name):
 
 
 def test_a_newer_version_is_refused(tmp_path):
-    (tmp_path / "result.json").write_text(json.dumps({"format_version": 3}))
+    (tmp_path / "result.json").write_text(json.dumps({"format_version": 4}))
     with pytest.raises(nsc.NSCError, match="upgrade NSC"):
         nsc.load(tmp_path)
 

@@ -1,11 +1,12 @@
-"""Each format is read back by another library's parser."""
+"""Each format is read back by another library's parser, and DOT is drawn by Graphviz."""
 
-import html
+import json
 import re
+import subprocess
 from itertools import pairwise
+from xml.etree import ElementTree
 
 import networkx as nx
-import pydot
 import pytest
 import rdflib
 from rdflib.namespace import RDF, SKOS
@@ -27,6 +28,7 @@ ODD_TERMS = [
     "C++",
     "plant#2",
     "node",
+    "%1",
     "NA",
     "1984",
 ]
@@ -59,18 +61,49 @@ def test_graphml_spells_out_what_xml_cannot_hold(tmp_path):
     assert graph.nodes["bell\x07"] == {"term": "bell\x07"}
 
 
-@pytest.mark.filterwarnings("ignore:.*setParseAction")
-def test_dot(graph, tmp_path):
-    def shown(label):
-        text = re.sub(r"\\(.)", lambda match: {"n": "\n"}.get(match[1], match[1]), label[1:-1])
-        return html.unescape(text)
+def drawn(graph, folder, form="json"):
+    write_dot(graph, folder / "graph.dot")
+    command = ["dot", f"-T{form}", folder / "graph.dot"]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
+    assert "Warning" not in done.stderr
+    return json.loads(done.stdout) if form == "json" else ElementTree.fromstring(done.stdout)
 
-    write_dot(graph, tmp_path / "graph.dot")
-    (read,) = pydot.graph_from_dot_file(tmp_path / "graph.dot", encoding="utf-8")
-    labels = {n.get_name(): shown(n.get_label()) for n in read.get_nodes() if n.get_label()}
-    assert list(labels.values()) == list(graph)
-    arcs = [(labels[arc.get_source()], labels[arc.get_destination()]) for arc in read.get_edges()]
-    assert arcs == list(graph.edges)
+
+def shown(node):
+    return "\n".join(step["text"] for step in node["_ldraw_"] if step["op"] == "T")
+
+
+def test_graphviz_draws_each_term_as_it_is_spelt(graph, tmp_path):
+    picture = drawn(graph, tmp_path)
+    labels = [shown(node) for node in picture["objects"]]
+    assert labels == list(graph)
+    assert [(labels[arc["tail"]], labels[arc["head"]]) for arc in picture["edges"]] == [
+        *graph.edges
+    ]
+    assert {(arc["score"], arc["confidence"]) for arc in picture["edges"]} == {("1e-07", "0.95")}
+
+
+def test_graphviz_keeps_namesakes_apart_and_dashes_a_proposed_concept(tmp_path):
+    graph = nx.DiGraph()
+    graph.add_node("tool", proposed=True)
+    graph.add_nodes_from((f"saw [{id_}]", {"label": "saw", "id": id_}) for id_ in ("a:1", "a\\"))
+    graph.add_edges_from(("tool", node) for node in list(graph)[1:])
+    picture = drawn(graph, tmp_path)
+    assert [shown(node) for node in picture["objects"]] == list(graph)
+    assert ["dashed" in node["style"] for node in picture["objects"]] == [True, False, False]
+    assert len(picture["edges"]) == 2
+
+
+@pytest.mark.parametrize(
+    "definition", [*ODD_TERMS, "a\\b \\G \\l", "é, very long. " * 3000], ids=len
+)
+def test_a_definition_is_the_tooltip_in_graphviz_s_svg(tmp_path, definition):
+    graph = nx.DiGraph()
+    graph.add_node("bell\x07", definition=definition)
+    picture = drawn(graph, tmp_path, "svg")
+    assert picture.find(".//{*}text").text == "bell\\x07"
+    tooltip = picture.find(".//{*}a").get("{http://www.w3.org/1999/xlink}title")
+    assert tooltip.split() == definition.split()
 
 
 def test_turtle(graph, tmp_path):

@@ -65,3 +65,14 @@ def test_every_graph_file_of_a_run_reads_back_whole(tmp_path):
         assert name == "graph.tsv" or set(read.concepts.values()) == set(CONCEPTS)
     assert '"n 1" -> "c"' in (tmp_path / "out/graph.dot").read_text()
     assert set(Taxonomy.from_graph(result.graph).concepts.values()) == set(CONCEPTS)
+
+
+def test_a_run_in_python_takes_the_keys_and_saves_a_config_that_needs_no_file(save):
+    gold = save("gold.csv", "Nr,Wort\n1,fruit\n1.1,fig\n")
+    states = {key: np.random.default_rng(0).normal(size=(6, 4)) for key in ("fruit", "fig")}
+    how = {"gold": gold, "solver": "tree", "resamples": 0, "hierarchy": "codes"}
+    result = nsc.discover(states, columns={"id": "Nr", "term": "Wort"}, **how)
+    assert result.gold.arcs == (("fruit", "fig"),)
+    assert not any(result.config["columns"].values()) and not result.config["hierarchy"]
+    with pytest.raises(NSCError, match=r"columns\.parent=Up is in no input"):
+        nsc.discover(states, columns={"id": "Nr", "term": "Wort", "parent": "Up"}, **how)

@@ -182,7 +182,7 @@ def test_links_to_imported_concepts_are_skipped_unfetched(save, caplog):
     text = TURTLE + ":o owl:imports <other.ttl> . :a a owl:Class ; rdfs:subClassOf :b ."
     save("other.ttl", TURTLE + ":b a owl:Class .")
     assert list(read_taxonomy(save("t.ttl", text)).graph) == ["http://example.org/a"]
-    assert "nothing is fetched: 'http://example.org/b'" in caplog.text
+    assert "is a top: 'http://example.org/b'" in caplog.text
 
 
 NESTED = '<!DOCTYPE r [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]>'
@@ -194,15 +194,6 @@ NESTED = '<!DOCTYPE r [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]>'
         ("t.txt", "a>b\nb>c\nc>a\nc>d", "cycle: 'a' > 'b' > 'c' > 'a'"),
         ("t.csv", "id,term,parent\n1,a,1\n", r"cycle: 'a' \(1\) > 'a' \(1\)"),
         ("t.ttl", TURTLE + ":a skos:broader :b . :b skos:broader :a .", "cycle: '[ab]'"),
-        ("t.csv", "id,term,parent\n1,a,\n2,b,9\n", "line 3: the parent '9' is not in the file"),
-        ("t.csv", "id,term,parent\n1,a,\n2,b,1\n3,c,x\n", "line 4: the parent 'x'"),
-        ("t.obo", "[Term]\nid: A:1\nname: a\nis_a: A:9\n", "'a' has the parent 'A:9'"),
-        (
-            "t.ttl",
-            TURTLE + ":a a skos:Concept ; skos:broader :b .",
-            "parent 'http://example.org/b'",
-        ),
-        ("t.graphml", GRAPHML.format('<node id="a"/><edge source="b" target="a"/>'), "parent 'b'"),
         ("t.csv", "id,term,parent\n1,a,\n1,b,\n", "id '1' is repeated, for 'a' and 'b'"),
         ("t.txt", "1 - a\n2 - a > b\n2 - a > c\n", "id '2' is repeated, for 'b' and 'c'"),
         ("t.obo", "[Term]\nid: A:1\nname: a\n[Term]\nid: A:1\nname: b\n", "line 4: .*'A:1' is rep"),
@@ -224,7 +215,7 @@ NESTED = '<!DOCTYPE r [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]>'
         ("t.jsonld", '{"@graph": [{"@context": {"@import": "c.json"}}]}', "nothing is fetched"),
         ("t.jsonld", "[" * 10_000, "not valid JSON-LD"),
         ("t.ttl", "a b", "not valid Turtle"),
-        ("t.owl", TURTLE, "not XML"),
+        ("t.owl", "a b", "not XML"),
         ("t.rdf", XML.format("", "<skos:Concept>"), "not valid RDF/XML"),
         ("t.graphml", FOOD["food.graphml"].replace('"directed"', '"undirected"'), "undirected"),
         ("t.obo", "fruit\napple\n", "no concepts"),

@@ -99,12 +99,12 @@ def test_a_path_is_never_taken_for_a_header(tmp_path):
 
 
 def test_other_parsers_read_what_is_written():
-    ids = ["X:00001", "X:00002"]
+    ids = ["GO:0001", "GO:0002"]
     taxonomy = Taxonomy([Concept("a ! b", id=ids[0]), Concept("c", id=ids[1])], [ids])
     obo = obonet.read_obo(io.StringIO(taxonomy.to_bytes(".obo").decode()))
     assert list(obo.edges) == [(ids[1], ids[0], "is_a")]
     owl = rdflib.Graph().parse(data=taxonomy.to_bytes(".owl"), format="xml")
-    assert [(c[-7:], p[-7:]) for c, p in owl[: rdflib.RDFS.subClassOf]] == [("X_00002", "X_00001")]
+    assert [(c[-7:], p[-7:]) for c, p in owl[: rdflib.RDFS.subClassOf]] == [("GO_0002", "GO_0001")]
     graphml = nx.parse_graphml(taxonomy.to_bytes(".graphml").decode())
     assert dict(graphml.nodes.data("label")) == {ids[0]: "a ! b", ids[1]: "c"}
 
@@ -140,7 +140,7 @@ def edited(taxonomy, prefix=None):
         (
             "t.csv",
             "Tier 1,Tier 2,n\nfood,fruit,1\nnut,fig,2\n",
-            "Tier 1,Tier 2,n,Tier 3\nfood,fruit,1\nfood,fruit,2,fig\nseed,,,\nfood,fruit,,kiwi\n",
+            "Tier 1,Tier 2,n,Tier 3\nfood,fruit,1,\nfood,fruit,2,fig\nseed,,,\nfood,fruit,,kiwi\n",
         ),
         (
             "t.txt",
@@ -253,8 +253,8 @@ def test_a_workbook_keeps_its_other_sheets_and_gains_a_column(tmp_path):
         ("id", "term", "parent", "n", "synonyms"),
         (1, "fruit", None, "=1+1", None),
         (2, "seed", None, None, None),
-        (3, "fig", "1", None, "=x|y"),
-        ("4", "kiwi", "1", None, None),
+        (3, "fig", 1, None, "=x|y"),
+        (4, "kiwi", 1, None, None),
     ]
     assert book.active["E4"].data_type == "s" and book["Notes"]["A1"].value == "keep"
 
@@ -281,6 +281,22 @@ def test_a_layout_that_cannot_hold_a_change_gives_way_with_a_warning(save, caplo
         ("tree", new),
     }
     assert "cannot hold these changes" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("before", "label", "after"),
+    [
+        ("utf-16", "köln", "utf-16"),
+        ("cp1252", "köln", "cp1252"),
+        ("cp1252", "京都", "utf-8-sig"),
+        ("utf-8", "京都", "utf-8"),
+    ],
+)
+def test_a_table_keeps_its_encoding_where_that_holds_the_new_text(save, before, label, after):
+    text = "term,parent\ncafé,\n"
+    taxonomy = read_taxonomy(save("t.csv", text, before))
+    changed = taxonomy.changed(add={label: label}, link=[("café", label)])
+    assert changed.to_bytes(".csv") == f"{text}{label},café\n".encode(after)
 
 
 def test_a_change_to_the_graph_is_written(save):

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from nsc.errors import NSCError
 from nsc.options.contexts import Corpus
-from nsc.text import cleaning, decoding, formats, markup, records
+from nsc.text import cleaning, decoding, documents, formats, records
 from nsc.text.corpus import corpus_files, fingerprint, read_blocks
 
 FIRST, SECOND = 'The café sells "tea", & cake.', "Mice ran."
@@ -86,10 +86,11 @@ def test_parquet_and_workbooks(tmp_path):
         ("a.html", "<p>Renin<sup><a>1</a></sup> acts<sup>2, 3</sup>.<sup>[4]</sup>", "Renin acts."),
         ("a.html", "3 m<sup>2</sup> of Ca<sup>2+</sup>, 1<sup>st</sup>", "3 m² of Ca²⁺, 1st"),
         ("a.html", "<ruby>水<rt>みず</rt>着<rp>(<rt>ぎ<rp>)</ruby>を着る", "水着を着る"),
-        ("a.html", "<p>A <svg><title>Icon</svg> cat <svg><title/></svg>sat.", "A cat sat."),
-        ("a.html", "<head><title>Home<body>A <x-term>c</x-term>at, R&D", "A cat, R&D"),
+        ("a.html", "<p>A <svg><title>Icon</title></svg> cat <svg/>sat.", "A cat sat."),
+        ("a.html", "<head><title>Home</title><body>A <x-term>c</x-term>at, R&D", "A cat, R&D"),
         ("a.html", "A cat. " + "<a " * 9000, "A cat."),
         ("a.md", "A cat[^1] sat.\n\n    It did.\n\n[^1]: Tom", "A cat sat.|It did.|Tom ↩"),
+        ("a.html", "<div>" * 5000 + "A <!-- no --><pre><code>x</code></pre>cat.", "A|cat."),
         ("a.html", "<![ odd ]>A cat.", "A cat."),
         ("a.txt", "A full-\ngrown ele-\nphant, full-grown", "A full-grown elephant, full-grown"),
         ("a.txt", "A \x1b[1;32mcat\x1b[0m.", "A cat."),
@@ -207,7 +208,6 @@ def test_the_fingerprint_follows_content_and_not_names(tmp_path):
         ("a.doc", b"PK\3\4\0\0\0\0", "not plain text"),
         ("a.docx", b"PK\3\4\0\0\0\0", "not a readable Word file"),
         ("a.pdf", b"%PDF-1.4 cut short", "not a readable PDF"),
-        ("a.html", "<a " * 300_000, "limit of 100,000 attributes"),
         ("a.parquet", b"word", "not a readable Parquet"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "not JSON at line 2"),
         ("a.json", '[{"text": "a"},\n\n{"text": "b",}]', "not JSON at line 3"),
@@ -224,15 +224,24 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, name, content, message):
     assert name in str(error.value)
 
 
-@pytest.mark.parametrize(
-    ("name", "start"), [("a.jsonl", '{"text": "'), ("a.csv", "text\n"), ("a.html", '<a href="')]
-)
+@pytest.mark.parametrize(("name", "start"), [("a.jsonl", '{"text": "'), ("a.csv", "text\n")])
 def test_a_record_past_the_limit_is_refused_before_its_end(tmp_path, monkeypatch, name, start):
-    for module in (records, markup):
-        monkeypatch.setattr(module, "MAX_RECORD", 100_000)
+    monkeypatch.setattr(records, "MAX_RECORD", 100_000)
     cut_short = gzip.compress((start + "word " * 200_000).encode())[:-9]
     with pytest.raises(NSCError, match="above the limit of 100,000"):
         read(save(tmp_path, name + ".gz", cut_short))
+
+
+def test_a_page_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(documents, "MAX_PAGE", 2**20)
+    with pytest.raises(NSCError, match="above the limit of 1 MB"):
+        read(save(tmp_path, "a.html", "<p>word" * 200_000))
+
+
+def test_text_without_spaces_is_cut_between_characters(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(decoding, "CHUNK", 5)
+    assert read(save(tmp_path, "a.txt", "語😀é" * 99)).strip() == "語😀é" * 99
+    assert not caplog.text
 
 
 def test_one_long_line_streams(tmp_path):

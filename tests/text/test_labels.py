@@ -3,8 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nsc.text import labels
-from nsc.text.frame_files import load_frames, load_reference
-from nsc.text.frames import Frame
+from nsc.text.frames import Frame, load_frames, load_reference
 from nsc.text.inflection import article, plural
 
 ALL_PLACES = [Frame("neutral", place) for place in ("{a term}", "{terms}")]

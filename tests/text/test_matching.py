@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from nsc.concept import Concept
 from nsc.text.inflection import plurals
 from nsc.text.lexicon import Lexicon
-from nsc.text.matching import Matcher, code_points
+from nsc.text.matching import Matcher
 
 
 def find(text, terms, match="inflected", language=None):
     concepts = terms if isinstance(terms, dict) else {term: Concept(term) for term in terms}
     lexicon = Lexicon(concepts, match, language)
-    found = Matcher(lexicon).find(text, code_points(text), 0, len(text))
-    return [(lexicon.keys[owner], start, end) for owner, start, end in found]
+    found = Matcher(lexicon).find(text)
+    return [(lexicon.keys[owner], start, end) for start, end, owners in found for owner in owners]
 
 
 def written(text, terms, **options):

@@ -236,7 +236,6 @@ def test_the_cuts_between_blocks_change_nothing(words, size, contexts):
     whole = scan([text], terms, contexts)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(scanner, "_BATCH", 0)
-        patch.setattr(scanner, "_LEAST_ROOM", 3)
         assert scan(re.findall(f"(?s).{{1,{size}}}", text), terms, contexts) == whole
     for passage in whole["cat"].passages:
         assert passage.text[slice(*passage.spans[0])] in ("cat", "Cats")

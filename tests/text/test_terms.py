@@ -13,7 +13,7 @@ from nsc.errors import NSCError
 from nsc.files import write_table
 from nsc.taxonomy.gold import builtin_gold, read_gold
 from nsc.taxonomy.reading import read_concepts
-from nsc.text.frame_files import load_frames
+from nsc.text.frames import load_frames
 from nsc.text.terms import BUILT_IN, builtin_terms, check_terms
 
 ODD = ["NA", "null", "1984", "C++", "C#", "café", "children's book"]
@@ -84,7 +84,7 @@ def test_dates_and_formulas_in_other_columns_do_no_harm(tmp_path):
 
 
 def test_a_list_s_other_columns_are_not_taken_for_ids(tmp_path):
-    text = "term,code,description,path\nfig,7,x,a/b\npear,7,y,a/c\nfig,8,z,a/d\n"
+    text = "term,code,path\nfig,7,a/b\npear,7,a/c\nfig,8,a/d\n"
     assert read_concepts(save(tmp_path, "t.csv", text)) == [Concept("fig"), Concept("pear")]
 
 

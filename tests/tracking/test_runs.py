@@ -1,7 +1,11 @@
 import json
 import multiprocessing
+import shutil
 import socket
+import sqlite3
+import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +13,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nsc.cli.launch import launch, tracked
+from nsc.cli.recording import tracked
 from nsc.errors import NSCError
 from nsc.tracking.entries import entry_name
 from nsc.tracking.lookup import fetch_run
 from nsc.tracking.runs import start_run
 from nsc.tracking.store import Store, connect, find_store
+from tests.cli.tasks import launch_task
 
 
 @pytest.fixture(scope="module")
@@ -144,6 +149,22 @@ def test_the_next_run_closes_a_dead_one_but_not_a_live_one(start, store):
             assert stored(live).info.status == "RUNNING"
 
 
+def test_a_deferred_run_is_recorded_at_its_end_however_that_comes(store):
+    def found():
+        client = connect(store)
+        experiment = client.get_experiment_by_name("deferred")
+        runs = client.search_runs([experiment.experiment_id]) if experiment else []
+        return {run.info.status: (run.data.params, run.data.metrics) for run in runs}
+
+    with start_run(store.uri, "deferred", "a", {"layer": 1}, defer=True) as run:
+        run.log_metrics({"arcs": 2})
+        assert found() == {}
+    with pytest.raises(KeyError), start_run(store.uri, "deferred", "b", {}, defer=True):
+        raise KeyError
+    assert found() == {"FINISHED": ({"layer": "1"}, {"arcs": 2}), "FAILED": ({}, {})}
+    assert not list(Path(f"{store.database}.running").iterdir())
+
+
 def test_a_run_is_named_by_what_differs(store, tmp_path):
     runs = []
 
@@ -152,12 +173,12 @@ def test_a_run_is_named_by_what_differs(store, tmp_path):
             runs.append(stored(run))
 
     places = [f"tracking.uri='{store.uri}'", f"output_dir={tmp_path}"]
-    launch("config", main, ["-m", "seed=1", "heuristic=mean,median", *places])
-    launch("config", main, places)
+    launch_task(main, ["-m", "seed=1", "heuristic=mean,median", *places])
+    launch_task(main, places)
     names = ["heuristic=mean seed=1", "heuristic=median seed=1", "defaults"]
     assert [run.info.run_name for run in runs] == names
     assert fetch_run(store, "seed=1 heuristic=mean", [], tmp_path) == runs[0].info.run_id
-    launch("config", main, ["-m", "seed=1,2", "layer=4,8", *places])
+    launch_task(main, ["-m", "seed=1,2", "layer=4,8", *places])
     assert runs[-2].info.run_name == "2/4: seed=2 layer=4"
     assert fetch_run(store, "layer=4 seed=2", [], tmp_path) == runs[-2].info.run_id
     assert runs[1].data.params["heuristic.name"] == "median"
@@ -187,6 +208,25 @@ def test_a_damaged_store_is_named_and_left_alone(tmp_path):
     with pytest.raises(NSCError, match=r"mlflow\.db.*not a database"):
         connect(find_store(tmp_path))
     assert (tmp_path / "mlflow.db").read_text().endswith("somebody's file")
+
+
+def test_a_store_of_an_older_mlflow_leaves_the_results_and_names_the_upgrade(store, tmp_path):
+    connect(store)
+    shutil.copy(store.database, tmp_path)
+    with closing(sqlite3.connect(tmp_path / "mlflow.db")) as database, database:
+        database.execute("UPDATE alembic_version SET version_num = '4465047574b1'")
+    np.savez(tmp_path / "states.npz", space=np.eye(3), plane=np.eye(3)[[0, 1, 1]])
+    keys = [
+        "states.path=states.npz",
+        "resamples=0",
+        "solver=tree",
+        "tracking.uri=.",
+        "output_dir=o",
+    ]
+    command = [sys.executable, "-m", "nsc.run", *keys]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and (tmp_path / "o" / "graph.tsv").is_file()
+    assert f"`mlflow db upgrade sqlite:///{tmp_path}/mlflow.db`" in done.stderr.splitlines()[-1]
 
 
 def test_a_store_that_fails_at_the_end_leaves_the_results_and_says_where(start, store, tmp_path):

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nsc.taxonomy.gold import Gold
-from nsc.tuning.holdout import GoldSplit, held_out
+from nsc.tuning.tasks import GoldSplit, held_out
 
 TERMS = list("abcdefgh")
 ARCS = st.lists(st.permutations(TERMS).map(lambda order: tuple(order[:2])), unique=True)

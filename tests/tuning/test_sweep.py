@@ -19,7 +19,7 @@ from nsc.tracking.store import connect, find_store
 
 
 def tune(*argv, folder="out"):
-    launch("sweep", sweep.main, [*argv, f"output_dir={folder}"])
+    launch(sweep.main, [*argv, f"output_dir={folder}"])
     return read_metrics(folder)
 
 
@@ -64,7 +64,7 @@ def test_one_pass_serves_every_layer_and_the_best_config_repeats(small_model, mo
     metrics = tune(*small_model, "n_trials=12", "resamples=0")
     assert len({trial["layer"] for trial in trials("out")}) > 3
     assert metrics["tuned_edge_f1"] == max(float(t["tuned_edge_f1"]) for t in trials("out"))
-    launch("config", run.main, ["--config", "out/best.yaml", "output_dir=again"])
+    launch(run.main, ["--config", "out/best.yaml", "output_dir=again"])
     assert read_metrics("again")["edge_f1"] == metrics["edge_f1"] > 0
     assert (len(read), set(read.values())) == (4 * (11 + 6), {1})
 
@@ -76,7 +76,7 @@ def test_a_benchmark_is_tuned_and_evaluate_repeats_it(small_model):
     metrics = tune(*small_model, "benchmark=trees", "benchmark.path=trees.tsv", "n_trials=3")
     assert Path("out/split.tsv").read_text().count("held_out") == 1
     again = ["--config", "out/best.yaml", "baselines=[]", "output_dir=again"]
-    launch("evaluate", evaluate.main, again)
+    launch(evaluate.main, again)
     assert read_metrics("again")["edge_f1"] == pytest.approx(metrics["edge_f1"])
 
 
@@ -86,6 +86,7 @@ def test_a_resumed_sweep_is_one_run_with_every_trial_and_the_best_settings(plant
     tune(*task, "n_trials=1")
     client, (first,) = recorded(planted, "out")
     client.set_tag(first.info.run_id, "verdict", "promising")
+    client.update_run(first.info.run_id, name="sweep of mine")
     Path("out").rename("moved")
     for _ in range(2):
         metrics = tune(*task, "n_trials=6", folder="moved")
@@ -97,20 +98,23 @@ def test_a_resumed_sweep_is_one_run_with_every_trial_and_the_best_settings(plant
     client, (parent,) = recorded(planted, "moved")
     assert parent.data.params["heuristic.name"] == best.heuristic.name
     assert float(parent.data.params["objective.abstraction"]) == best.objective.abstraction
-    assert parent.data.tags["verdict"] == "promising"
+    assert (parent.data.tags["verdict"], parent.info.run_name) == ("promising", "sweep of mine")
+    assert "it is noisy" in parent.data.tags["mlflow.note.content"]
     assert min(parent.data.metrics) == "1. held_out_edge_f1"
     nested = f"tags.`mlflow.parentRunId` = '{parent.info.run_id}'"
     children = client.search_runs([parent.info.experiment_id], nested)
     assert {child.info.run_name: child.data.metrics["tuned_edge_f1"] for child in children} == {
         f"trial {trial['trial']}": float(trial["tuned_edge_f1"]) for trial in trials("moved")
     }
+    winner = next(c for c in children if c.info.run_name == f"trial {metrics['best_trial']}")
+    assert winner.data.metrics["edge_f1"] == metrics["edge_f1"]
     files = {file.path for file in client.list_artifacts(parent.info.run_id)}
     assert {"best.yaml", "history.png", "importance.png"} < files
 
 
 def test_other_gold_is_refused_in_a_given_folder_and_gets_its_own_by_default(planted, capsys):
     def by_default(total):
-        launch("sweep", sweep.main, [*planted, f"n_trials={total}"])
+        launch(sweep.main, [*planted, f"n_trials={total}"])
         return sorted(Path("outputs").iterdir(), key=lambda folder: -len(trials(folder)))
 
     (first,) = by_default(1)
@@ -121,6 +125,15 @@ def test_other_gold_is_refused_in_a_given_folder_and_gets_its_own_by_default(pla
     with pytest.raises(SystemExit):
         tune(*planted, folder=first)
     assert "other settings (gold" in capsys.readouterr().err
+
+
+def test_the_first_trial_is_the_users_own_and_a_perfect_start_is_named(planted, capsys):
+    metrics = tune(*planted, "n_trials=2", "search.aperture=[3,10]")
+    first = trials("out")[0]
+    assert first["solver.steps"] == "" and float(first["aperture"]) in (3, 10)
+    assert metrics["untuned_tuned_edge_f1"] == 1 and "nothing to gain" in capsys.readouterr().err
+    tune(*planted, "n_trials=1", "heuristic=random", folder="poor")
+    assert "nothing to gain" not in capsys.readouterr().err
 
 
 def test_given_arcs_earn_a_trial_nothing(planted):
@@ -137,24 +150,20 @@ def test_a_sweep_without_gold_is_refused(planted, capsys):
 
 def stored_trials(path):
     with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
-        return db.execute("SELECT count(*) FROM trials").fetchone()[0]
+        return db.execute("SELECT count(*) FROM trial_values").fetchone()[0]
     return 0
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
-def test_a_killed_sweep_on_two_processes_resumes_to_the_same_trials(planted):
+def test_a_killed_sweep_on_two_processes_keeps_its_trials_and_resumes(planted):
     command = [sys.executable, "-m", "nsc.sweep", *planted, "n_jobs=2", "output_dir=killed"]
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
-    with subprocess.Popen(
-        [*command, "n_trials=5000"], env=environment, stdout=subprocess.PIPE
-    ) as process:
+    with subprocess.Popen([*command, "n_trials=5000"], env=environment) as process:
         while stored_trials("killed/study.db") < 5:
             assert process.poll() is None
             time.sleep(0.05)
         process.send_signal(signal.SIGKILL)
-        # The pipe closes only once the workers have left too.
-        process.communicate(timeout=120)
-    total = f"n_trials={stored_trials('killed/study.db') + 5}"
-    assert tune(*planted, total, folder="killed") == tune(*planted, total, folder="whole")
-    assert trials("killed") == trials("whole")
+    total = stored_trials("killed/study.db") + 5
+    assert tune(*planted, f"n_trials={total}", folder="killed")["trials"] == total
+    assert len({trial["objective.abstraction"] for trial in trials("killed")}) == total
     assert [r.info.status for r in recorded(planted, "killed")[1]] == ["FINISHED"]

@@ -7,7 +7,7 @@ from safetensors.numpy import save_file
 
 import nsc
 from nsc import Conceptor, NSCError
-from nsc.conceptor import conceptor_files
+from nsc.conceptor import serialization
 
 
 def fit(seed, rows=4, **options):
@@ -89,7 +89,7 @@ def test_other_files_are_neither_replaced_nor_read(tmp_path, monkeypatch):
         with pytest.raises(NSCError, match="no saved conceptor"):
             nsc.load_conceptor(path)
     with monkeypatch.context() as patch:
-        patch.setattr(conceptor_files, "VERSION", 2)
+        patch.setattr(serialization, "VERSION", 2)
         fit(0).save(later)
     with pytest.raises(NSCError, match="upgrade"):
         nsc.load_conceptor(later)

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 
 import nsc
 from nsc import NSCError
-from nsc.models.borrowing import hooks_on
+from nsc.models.loaded import hooks_on
 from tests.models import tiny
 
 IDS = torch.tensor([[63, 64, 65, 66, 62, 20]])
@@ -44,14 +44,16 @@ def test_the_controls_do_what_they_are_named_for(encoder, pet):
 
 
 def test_leace_leaves_equal_means_and_the_random_control_an_equal_quota(encoder, pet):
-    from nsc.api.intervening import pulls_for
+    from nsc.api.intervening import interventions_for
 
     how = {"steering": False, "strength": 1, "layers": 2, "seed": 0}
-    pull = pulls_for(pet, encoder._network.info, control="leace", **how)[2]
-    means = [(h + (pull.target - h) @ pull.read @ pull.write).mean(axis=0) for h in pet.samples[2]]
+    change = interventions_for(pet, encoder._network.info, control="leace", **how)[2]
+    means = [
+        (h + (change.target - h) @ change.read @ change.write).mean(axis=0) for h in pet.samples[2]
+    ]
     assert_allclose(*means, atol=1e-4)
-    pull = pulls_for(pet, encoder._network.info, control="random", **how)[2]
-    assert np.trace(pull.read @ pull.write) / 32 == pytest.approx(pet[2].quota)
+    change = interventions_for(pet, encoder._network.info, control="random", **how)[2]
+    assert np.trace(change.read @ change.write) / 32 == pytest.approx(pet[2].quota)
 
 
 @pytest.mark.parametrize("family", ["GPT2LMHeadModel", "LlamaForCausalLM"])
@@ -126,29 +128,53 @@ def test_bad_arguments_are_refused_with_no_hook_left(encoder, pet, options, mess
     assert hooks_on(encoder.model) == ()
 
 
-def test_the_asymmetry_is_what_plain_passes_give(encoder):
-    from nsc.text.frame_files import load_frames
+@pytest.mark.parametrize("verb", ["erase", "steer"])
+def test_a_model_that_was_compiled_and_run_feels_the_change(encoder_of, verb):
+    model = tiny.network("LlamaForCausalLM")
+    compiled = torch.compile(model, backend="eager")
+    encoder = encoder_of(compiled, tiny.tokenizer(masked=False))
+    pet, before = encoder.concept("cat"), compiled(IDS).logits
+    with getattr(encoder, verb)(pet):
+        changed, expected = compiled(IDS).logits, model(IDS).logits
+    assert torch.allclose(changed, expected, atol=1e-4)
+    assert not torch.allclose(changed, before, atol=1e-2)
+    assert torch.allclose(compiled(IDS).logits, before, atol=1e-4)
 
-    arcs = [("fruit", "cat"), ("fruit", "dog"), ("dog", "of")]
-    table = nsc.erasure_asymmetry(encoder, arcs, layers=1).set_index("child")
-    frames = [frame for frame in load_frames(None, slot="next") if frame.kind == "up"]
 
-    def log(term):
-        texts = (frame.fill(term).text.removesuffix(" [MASK]") for frame in frames)
-        rows = (encoder.tokenizer(text, return_tensors="pt").input_ids for text in texts)
-        fruit = encoder.tokenizer.convert_tokens_to_ids("▁fruit")
-        return np.mean([encoder.model(r).logits[0, -1].log_softmax(0)[fruit].item() for r in rows])
+def test_generation_that_compiles_itself_feels_the_change(encoder_of):
+    from transformers import CompileConfig
 
-    def lead(term):
-        return log(term) - np.mean([log(noun) for noun in ("kind", "the", "stone", "rain")])
+    model = tiny.network("LlamaForCausalLM")
+    encoder = encoder_of(model, tiny.tokenizer(masked=False))
+    pet, config = encoder.concept("cat"), CompileConfig(backend="eager", mode=None)
+    config._compile_all_devices = True  # as on a GPU
 
-    def loss(erased, term):
-        with encoder.erase(encoder.concept(erased, layers=1)):
-            after = lead(term)
-        return lead(term) - after
+    def last_logits(**more):
+        how = {"max_new_tokens": 3, "output_logits": True, "return_dict_in_generate": True}
+        return model.generate(IDS, **how, **more).logits[-1]
 
-    cat = table.loc["cat"]
-    assert cat.child_loss == pytest.approx(loss("fruit", "cat"), abs=1e-3)
-    assert cat.sibling_loss == pytest.approx(loss("cat", "dog"), abs=1e-3)
-    assert cat.low < cat.asymmetry == pytest.approx(cat.child_loss - cat.sibling_loss, abs=1e-5)
-    assert np.isnan(table.loc["of"].asymmetry)
+    static = {"cache_implementation": "static", "compile_config": config}
+    before = last_logits(**static)
+    with encoder.steer(pet):
+        changed, expected = last_logits(**static), last_logits()
+    assert torch.allclose(changed, expected, atol=1e-3)
+    assert not torch.allclose(changed, before, atol=1e-2)
+
+
+def test_erasing_at_the_defaults_hides_unseen_members_and_leaves_the_others():
+    encoder = nsc.Encoder("openai-community/gpt2")
+    fruit = encoder.concept(["apple", "banana", "cherry", "grape", "lemon", "peach", "melon"])
+    names = ["fruit", "metal", "bird", "vehicle"]
+    ids = [encoder.tokenizer(f" {name}").input_ids[0] for name in names]
+    asked = ["pear", "mango", "plum", "strawberry", "zinc", "pigeon", "truck"]
+    inputs = encoder.tokenizer([f"The {term} is a type of" for term in asked], return_tensors="pt")
+
+    def answers():
+        return [names[best] for best in encoder.model(**inputs).logits[:, -1, ids].argmax(dim=1)]
+
+    before = answers()
+    with encoder.erase(fruit, control="random"):
+        assert answers() == before == ["fruit"] * 4 + names[1:]
+    with encoder.erase(fruit):
+        after = answers()
+    assert after.count("fruit") <= 1 and after[4:] == names[1:]

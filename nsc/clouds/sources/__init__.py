@@ -5,9 +5,8 @@ from typing import Any, Protocol
 
 from nsc.clouds.cache import Cache
 from nsc.clouds.cloud_set import CloudSet
-from nsc.clouds.extraction import Extraction
-from nsc.models.engines.choose import choose_engine
-from nsc.models.hub import describe
+from nsc.clouds.extraction import Extraction, model_info
+from nsc.models.engines import choose_engine
 from nsc.options.run import Options
 
 ByLayer = dict[int | None, CloudSet]
@@ -35,4 +34,4 @@ def layers_of(by_layer: ByLayer) -> list[int]:
 
 def extraction_for(options: Options) -> Extraction:
     engine = choose_engine(options.engine, options.model, options.trainer)
-    return Extraction(engine, describe(options.model), Cache(options.cache_dir))
+    return Extraction(engine, model_info(options), Cache(options.cache_dir))

@@ -15,18 +15,19 @@ from nsc.errors import NSCError
 from nsc.models.states import States
 from nsc.options.run import Options
 from nsc.text.passage import Passage
-from nsc.text.sampling import Sample, sample_key, sample_warnings
+from nsc.text.samples import Sample, sample_warnings
+from nsc.text.sampling import sample_key
 from nsc.text.terms import name_some
 
 
 def add(
     by_layer: ByLayer, options: Options, change: Callable[[Passage], Passage] = lambda same: same
 ) -> ByLayer:
-    """With `contexts=frames`, the corpus is only counted. `change` rewrites each context."""
+    """For frames or members, the corpus is only counted. `change` rewrites each context."""
     clouds, contexts = any_layer(by_layer), options.contexts
     samples = scan(clouds.concepts, options)
     by_term = dict(zip(clouds.terms, samples, strict=True))
-    read = options.source != "frames"
+    read = options.source not in ("frames", "members")
     groups = [
         list(map(change, s.passages)) if read and len(s.passages) >= contexts.min else []
         for s in samples

@@ -7,16 +7,16 @@ from functools import partial
 import numpy as np
 
 from nsc.clouds.cache import Entry
-from nsc.clouds.cloud_set import middle_layer
+from nsc.clouds.cloud_set import CloudSet, middle_layer
 from nsc.clouds.extraction import HEAD, Extraction, Part
-from nsc.clouds.frame_clouds import Chain, FrameClouds, Head
+from nsc.clouds.frame_clouds import Chain, FrameClouds, Head, Reference
 from nsc.clouds.reference import reference_for
 from nsc.clouds.sources import ByLayer, any_layer, extraction_for, layers_of
 from nsc.models.states import ModelInfo, Pieces, States
 from nsc.options.run import Options
 from nsc.taxonomy.gold import relations
-from nsc.text.frame_files import load_frames, load_reference
-from nsc.text.frames import Frame
+from nsc.text.frames import RANKER_FRAMES, Frame, example_frames, load_frames, load_reference
+from nsc.text.inflection import is_english
 from nsc.text.labels import head_forms
 from nsc.text.passage import Passage
 
@@ -28,36 +28,65 @@ def add(by_layer: ByLayer, options: Options) -> ByLayer:
     clouds = any_layer(by_layer)
     if all(clouds.sampled) and not options.has_frames:
         return by_layer
-    extraction = extraction_for(options)
-    frames, depth = frames_of(options, extraction.info), extraction.info.depth
-    reference = load_reference(options.contexts.reference, options.encoding)
-    # Relatedness and the learned heuristic read these two layers, whatever `layer` is.
-    kept = sorted({*layers_of(by_layer), middle_layer(depth), depth})
-
-    def read(words: Sequence[str], description: str, spare: Sequence[int] = ()) -> FrameClouds:
-        groups = [[frame.fill(word) for frame in frames] for word in words]
-        return read_frames(words, groups, frames, kept, extraction, description, spare)
-
-    own = read([concept.label for concept in clouds.described], "Terms in frames")
-    # Every list needs these nouns, so one pass serves all layers. A module has just one.
-    layers = () if options.model.module else range(depth + 1)
-    read_nouns = partial(read, reference, "Reference nouns, once", layers)
-    own = replace(own, nouns=reference_for(extraction, frames, reference, read_nouns))
-    notes = (*clouds.notes, *(_notes(own, len(reference)) if options.has_frames else ()))
+    reader = _Reader(options, layers_of(by_layer))
+    own = reader.read([concept.label for concept in clouds.described], "Terms in frames")
+    own = replace(own, nouns=reader.reference(), few=_wants_few(options, reader.extraction.info))
+    notes = (*clouds.notes, *(_notes(own, len(reader.nouns)) if options.has_frames else ()))
     return {layer: replace(one, frames=own, notes=notes) for layer, one in by_layer.items()}
+
+
+def as_wanted(clouds: CloudSet, options: Options) -> CloudSet:
+    """The clouds in the frames that the heuristic reads, if they were gathered for another."""
+    if not (clouds.frames and clouds.model) or clouds.frames.few == _wants_few(
+        options, clouds.model
+    ):
+        return clouds
+    if clouds.frames.few:
+        return replace(add({clouds.layer: clouds}, options)[clouds.layer], notes=clouds.notes)
+    reader = _Reader(options, list(clouds.frames.own))
+    few = replace(clouds.frames.only(reader.frames), nouns=reader.reference(), few=True)
+    return replace(clouds, frames=few)
+
+
+class _Reader:
+    """Reads words in the options' frames, at some layers."""
+
+    def __init__(self, options: Options, layers: Sequence[int]) -> None:
+        self.extraction = extraction_for(options)
+        self.frames, depth = frames_of(options, self.extraction.info), self.extraction.info.depth
+        self.nouns = load_reference(options.contexts.reference, options.encoding)
+        # Relatedness and the ranker read these two layers, whatever `layer` is.
+        self._kept = sorted({*layers, middle_layer(depth), depth})
+        # Every list needs the nouns, so one pass serves all layers. A module has just one.
+        self._all = () if options.model.module else range(depth + 1)
+
+    def read(
+        self, words: Sequence[str], description: str, spare: Sequence[int] = ()
+    ) -> FrameClouds:
+        groups = [[frame.fill(word) for frame in self.frames] for word in words]
+        return read_frames(
+            words, groups, self.frames, self._kept, self.extraction, description, spare
+        )
+
+    def reference(self) -> Reference:
+        read = partial(self.read, self.nouns, "Reference nouns, once", self._all)
+        return reference_for(self.extraction, self.frames, self.nouns, read)
+
+
+def _wants_few(options: Options, info: ModelInfo) -> bool:
+    """Whether the shipped ranker reads the built-in frames, of which it needs only some."""
+    built_in = options.relation == "is_a" and not (options.contexts.frames or options.examples)
+    shipped = options.heuristic_name in ("learned", "chat") and options.heuristic.weights is None
+    usual = info.slot == "mask" and is_english(options.language) and not options.senses
+    return built_in and shipped and usual
 
 
 def frames_of(options: Options, info: ModelInfo) -> tuple[Frame, ...]:
     if options.examples:
-        from nsc.text.example_frames import example_frames
-
-        examples = relations(
-            options.examples, "examples", language=options.language, encoding=options.encoding
-        )
+        examples = relations(options.examples, "examples", **options.reading)
         return example_frames(examples, info.slot, options.language)
-    return load_frames(
-        options.contexts.frames, options.relation, info.slot, options.language, options.encoding
-    )
+    path = RANKER_FRAMES if _wants_few(options, info) else options.contexts.frames
+    return load_frames(path, options.relation, info.slot, options.language, options.encoding)
 
 
 def _notes(frames: FrameClouds, reference_nouns: int) -> Iterator[str]:

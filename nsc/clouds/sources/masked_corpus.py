@@ -1,14 +1,14 @@
 """Corpus clouds with the term masked: what its sentences expect in its place, whatever its name."""
 
+from nsc.clouds.extraction import model_info
 from nsc.clouds.sources import ByLayer, corpus
-from nsc.clouds.sources.usage import slot
-from nsc.models.hub import describe
+from nsc.clouds.sources.context_slots import slot
 from nsc.options.run import Options
 from nsc.text.passage import Passage
 
 
 def add(by_layer: ByLayer, options: Options) -> ByLayer:
-    last = describe(options.model).slot == "next"
+    last = model_info(options).slot == "next"
 
     def mask(passage: Passage) -> Passage:
         [(start, end)] = passage.spans

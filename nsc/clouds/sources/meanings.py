@@ -4,15 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nsc.clouds.cache import Cache
 from nsc.clouds.embeddings import embed
 from nsc.clouds.sources import ByLayer, any_layer, with_extra
 from nsc.concept import Concept
 from nsc.models.sentences import sentence_model
 from nsc.options.run import Options
-from nsc.text.genus import genus
 from nsc.text.labels import head_word, plain
-from nsc.text.wording import Wording
+from nsc.text.wording import Wording, genus
 
 NAME = "meanings"
 TEXTS = ("label", "head", "synonyms", "definition", "genus")
@@ -31,9 +29,8 @@ def meanings(concepts: Sequence[Concept], options: Options) -> np.ndarray:
     """[n, len(TEXTS) + WORDS, d]: unit vectors, and zeros for a text that a concept lacks."""
     texts = [text for concept in concepts for text in _texts(concept)]
     present = np.flatnonzero([bool(text) for text in texts])
-    vectors = np.zeros((len(texts), sentence_model().width), np.float32)
-    cache = Cache(options.cache_dir)
-    vectors[present] = embed([texts[at] for at in present], cache, max_tokens=TOKENS)
+    vectors = np.zeros((len(texts), sentence_model(options).width), np.float32)
+    vectors[present] = embed([texts[at] for at in present], options, max_tokens=TOKENS)
     return vectors.reshape(len(concepts), len(TEXTS) + WORDS, -1)
 
 

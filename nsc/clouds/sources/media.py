@@ -11,8 +11,7 @@ from nsc.clouds.cache import Cache, Entry
 from nsc.clouds.cloud import SAMPLE_LIMIT, Cloud, pack_cloud, unpack_cloud
 from nsc.clouds.extraction import Extraction
 from nsc.clouds.sources import ByLayer, any_layer, extraction_for, layers_of
-from nsc.clouds.sources.media_folders import Folder, read_classes
-from nsc.clouds.sources.media_sampling import Draw, draw_files
+from nsc.clouds.sources.media_folders import FileSample, Folder, read_classes, sample_files
 from nsc.errors import NSCError
 from nsc.files import digest
 from nsc.models.media_files import LONGEST_SOUND
@@ -34,11 +33,11 @@ def add(by_layer: ByLayer, options: Options) -> ByLayer:
             f"corpus.path={path} has no class {name_some(unknown)}; "
             f"its classes are {name_some(classes)}."
         )
-    # Every class draws, listed or not, so that a cloud does not depend on the other terms.
-    draw = _draw(classes, modality, contexts.max, options.seed, extraction.cache)
-    _check(draw, terms, contexts.min)
+    # Every class is sampled, listed or not, so that a cloud does not depend on the other terms.
+    sample = _sample(classes, modality, contexts.max, options.seed, extraction.cache)
+    _check(sample, terms, contexts.min)
     sampled = _clouds(
-        [draw.files[term] for term in terms], layers_of(by_layer), extraction, modality
+        [sample.files[term] for term in terms], layers_of(by_layer), extraction, modality
     )
     sizes = np.array([classes[term].size for term in terms])
     return {
@@ -47,9 +46,9 @@ def add(by_layer: ByLayer, options: Options) -> ByLayer:
     }
 
 
-def _draw(
+def _sample(
     classes: Mapping[str, Folder], modality: str, most: int | None, seed: int, cache: Cache
-) -> Draw:
+) -> FileSample:
     def stamp(file: Path) -> tuple[str, int, int]:
         status = file.stat()
         return str(file), status.st_size, status.st_ctime_ns
@@ -57,30 +56,30 @@ def _draw(
     stamps = {name: digest([stamp(f) for f in folder.files]) for name, folder in classes.items()}
     key = digest(__version__, modality, stamps, most, seed)
     if entry := cache.read("contexts", key):
-        return Draw(**entry.meta)
-    draw = draw_files(classes, modality, most, seed)
-    cache.write("contexts", key, Entry({}, asdict(draw)))
-    return draw
+        return FileSample(**entry.meta)
+    sample = sample_files(classes, modality, most, seed)
+    cache.write("contexts", key, Entry({}, asdict(sample)))
+    return sample
 
 
-def _check(draw: Draw, terms: Sequence[str], least: int) -> None:
-    for file, reason in draw.unreadable.items():
+def _check(sample: FileSample, terms: Sequence[str], least: int) -> None:
+    for file, reason in sample.unreadable.items():
         logger.warning("Cannot read %s: %s.", file, reason)
-    if draw.unreadable:
-        logger.warning("Unreadable files left out: %d.", len(draw.unreadable))
+    if sample.unreadable:
+        logger.warning("Unreadable files left out: %d.", len(sample.unreadable))
     for fate, files in (
-        ("Copies of other files left out", draw.copies),
-        (f"Sounds cut to their first {LONGEST_SOUND} seconds", draw.cut_short),
+        ("Copies of other files left out", sample.copies),
+        (f"Sounds cut to their first {LONGEST_SOUND} seconds", sample.cut_short),
     ):
         if files:
             names = ["/".join(Path(file).parts[-2:]) for file in files]
             logger.warning("%s (%d): %s.", fate, len(files), name_some(names))
-    if empty := [term for term in terms if len(draw.files[term]) < 2]:
+    if empty := [term for term in terms if len(sample.files[term]) < 2]:
         raise NSCError(
             f"A cloud needs two readable files that no other class uses, and {name_some(empty)} "
             "would get fewer; add files, or remove the class."
         )
-    if few := [term for term in terms if len(draw.files[term]) < least]:
+    if few := [term for term in terms if len(sample.files[term]) < least]:
         logger.warning(
             "Classes with fewer than contexts.min=%d files have unreliable clouds: %s.",
             least,

@@ -1,12 +1,19 @@
-"""The classes in a folder of images or sounds. A folder inside another is its child."""
+"""The classes in a folder of images or sounds, and a sample of files for each.
 
+A folder inside another is its child, and no two classes get the same file.
+"""
+
+import hashlib
 import logging
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from nsc.errors import NSCError
-from nsc.models.media_files import SUFFIXES
+from nsc.files import digest
+from nsc.models.media_files import SUFFIXES, UnreadableFile, read_image, read_sound
+from nsc.progress import progress
 from nsc.text.terms import name_some, term_key
 
 logger = logging.getLogger(__name__)
@@ -87,3 +94,64 @@ def _walk(
         else:
             ignored.append(entry)
     return Folder(path, tuple(files), tuple(children))
+
+
+@dataclass
+class FileSample:
+    """Each class's files with the hash of their content, and the files that need a warning."""
+
+    files: dict[str, list[tuple[str, str]]]
+    unreadable: dict[str, str] = field(default_factory=dict)  # file: reason
+    copies: list[str] = field(default_factory=list)
+    cut_short: list[str] = field(default_factory=list)
+
+
+def sample_files(
+    classes: Mapping[str, Folder], modality: str, most: int | None, seed: int
+) -> FileSample:
+    """The classes take a file in turn, so scarce files are split evenly between parent and child.
+
+    A parent takes from each of its children in turn, so any prefix of its cloud spans them all.
+    """
+    sample = FileSample({name: [] for name in classes})
+    seen: set[str] = set()
+
+    def usable(name: str, folder: Folder) -> Iterator[tuple[str, str]]:
+        for path in sorted(folder.files, key=lambda path: digest(seed, name, path.name)):
+            try:
+                if modality == "image":
+                    read_image(path, least=64)
+                elif read_sound(path)[2]:
+                    sample.cut_short.append(str(path))
+            except UnreadableFile as error:
+                sample.unreadable[str(path)] = error.reason
+                continue
+            with path.open("rb") as file:
+                content = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+            if content in seen:
+                sample.copies.append(str(path))
+            else:
+                seen.add(content)
+                yield str(path), content
+
+    own_files = {folder: usable(name, folder) for name, folder in classes.items()}
+
+    def supply(folder: Folder) -> Iterator[tuple[str, str]]:
+        sources = deque([own_files[folder], *map(supply, folder.children)])
+        while sources:
+            source = sources.popleft()
+            if found := next(source, None):
+                yield found
+                sources.append(source)
+
+    waiting = deque((name, supply(folder)) for name, folder in reversed(list(classes.items())))
+    total = sum(len(folder.files) for folder in classes.values())
+    total = min(total, most * len(classes)) if most else total
+    with progress("Choosing files", total) as advance:
+        while waiting:
+            name, source = waiting.popleft()
+            if len(sample.files[name]) != most and (found := next(source, None)):
+                sample.files[name].append(found)
+                waiting.append((name, source))
+                advance(1)
+    return sample

@@ -12,17 +12,18 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from nsc.errors import NSCError
-from nsc.models.download import is_folder, locate
+from nsc.models.chunks import chunks
+from nsc.models.download import is_folder, locate, revision_of
 from nsc.models.engines.local import LocalEngine
 from nsc.models.engines.pool import Pool
-from nsc.models.hub import describe
 from nsc.models.states import Question, States
 from nsc.options.contexts import Contexts, Corpus
 from nsc.options.model import Model, Trainer
 from nsc.progress import progress
 from nsc.text.corpus import corpus_files, read_corpus
 from nsc.text.passage import Passage
-from nsc.text.sampling import Concepts, Sample, merge, sample_files
+from nsc.text.samples import Sample, merge
+from nsc.text.sampling import Concepts, sample_files
 
 if TYPE_CHECKING:
     from nsc.models.text_encoder import TextEncoder
@@ -40,7 +41,7 @@ _CHARACTERS_A_TOKEN = 4
 
 @dataclass(frozen=True)
 class RayEngine(LocalEngine):
-    """Joins the cluster only once the cache has been found wanting."""
+    """Runs the work on a Ray cluster, which it joins on the first cache miss."""
 
     address: str | None
 
@@ -67,41 +68,53 @@ class RayEngine(LocalEngine):
         description: str,
     ) -> None:
         sizes = [sum(len(passage.text) for passage in group) for group in groups]
-        self._share(partial(_encode, layers, head), groups, sizes, sink, description)
+        work = partial(LocalEngine.encode, layers=layers, head=head, description=description)
+        self._share(self._pinned(work), groups, sizes, sink, description)
 
     def continuations(
         self, questions: Sequence[Question], sink: Callable[[int, np.ndarray], None]
     ) -> None:
         sizes = [_CHARACTERS_A_TOKEN * question.tokens for question in questions]
-        self._share(_continue, questions, sizes, sink, "Terms of several tokens")
+        task = self._pinned(LocalEngine.continuations)
+        self._share(task, questions, sizes, sink, "Terms of several tokens")
+
+    def embed(
+        self, texts: Sequence[str], sink: Callable[[int, np.ndarray], None], **options: Any
+    ) -> None:
+        work = partial(LocalEngine.embed, **options)
+        task = partial(_on_worker, work, self.model, self.trainer, None)
+        self._share(task, texts, list(map(len, texts)), sink, options["description"] or "Embedding")
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         with Pool(self.address, function) as pool:
             yield from pool.map(items)
 
+    def _pinned(self, work: Callable[..., None]) -> Callable[[Sequence[Any]], list[Any]]:
+        """A task for a worker, which has another working folder and may hold another commit."""
+        revision = revision_of(self.model)
+        if is_folder(self.model):
+            model = replace(self.model, name=locate(self.model))
+        else:
+            model = replace(self.model, revision=revision)
+        return partial(_on_worker, work, model, self.trainer, revision)
+
     def _share(
         self,
-        work: Callable[..., None],
+        task: Callable[[Sequence[Item]], list[Any]],
         items: Sequence[Item],
         sizes: Sequence[int],
         sink: Callable[[int, Any], None],
         description: str,
     ) -> None:
-        revision = describe(self.model).revision
-        # A worker has another working folder, and may hold another commit of the model.
-        if is_folder(self.model):
-            model = replace(self.model, name=locate(self.model))
-        else:
-            model = replace(self.model, revision=revision)
-        task = partial(_with_encoder, model, revision, replace(self.trainer, devices=1), work)
-        with Pool(self.address, task, gpu=self.trainer.accelerator != "cpu") as pool:
+        gpu = self.trainer.accelerator != "cpu" and not self.model.quantize
+        with Pool(self.address, task, gpu=gpu) as pool:
             most = _MOST_CHARACTERS_ON_GPU if pool.on_gpu else _MOST_CHARACTERS
             shards = _map_shards(pool, items, sizes, most, description)
             for index, result in enumerate(result for shard in shards for result in shard):
                 sink(index, result)
 
-    def _encoder(self) -> "TextEncoder":
-        """For looking subwords up, which needs no GPU; this machine may have none."""
+    def encoder(self) -> "TextEncoder":
+        """For describing the model and looking subwords up; this machine may have no GPU."""
         from nsc.models.text_encoder import load_encoder
 
         here = replace(self.trainer, accelerator="cpu", devices=1)
@@ -112,19 +125,11 @@ def _map_shards(
     pool: Pool, items: Sequence[Item], sizes: Sequence[int], most: int, description: str
 ) -> Iterator:
     """The pool's value for each run of items, in order, under a progress bar."""
-    wanted = min(most, sum(sizes) / (_SHARDS_PER_SLOT * pool.size))
-    shards: list[list[Item]] = []
-    totals: list[int] = []
-    for item, size in zip(items, sizes, strict=True):
-        if not shards or totals[-1] >= wanted:
-            shards.append([])
-            totals.append(0)
-        shards[-1].append(item)
-        totals[-1] += size
-    with progress(description, sum(totals)) as advance:
-        for value, total in zip(pool.map(shards), totals, strict=True):
+    shards = chunks(sizes, min(most, sum(sizes) / (_SHARDS_PER_SLOT * pool.size)))
+    with progress(description, sum(sizes)) as advance:
+        for value, shard in zip(pool.map(items[s] for s in shards), shards, strict=True):
             yield value
-            advance(total)
+            advance(sum(sizes[shard]))
 
 
 def _scan(
@@ -143,27 +148,20 @@ def _scan(
     return sample_files([file for file, _ in files], corpus, concepts, contexts, seed)
 
 
-def _with_encoder(
-    model: Model, revision: str, trainer: Trainer, work: Callable[..., None], items: Sequence[Any]
+def _on_worker(
+    work: Callable[..., None],
+    model: Model,
+    trainer: Trainer,
+    revision: str | None,
+    items: Sequence[Any],
 ) -> list[Any]:
-    from nsc.models.text_encoder import load_encoder
-
-    encoder = load_encoder(model, trainer)
-    if encoder.info.revision != revision:
+    """The results of a method of `LocalEngine`. `revision` is the model's, if it is used."""
+    if revision and revision_of(model) != revision:
         raise NSCError(
             f"A Ray node has another version of model.name={model.name}; "
             "keep the model in one folder that all nodes share."
         )
     found: list[Any] = []
-    work(encoder, items, lambda _, result: found.append(result))
+    engine = LocalEngine(model, replace(trainer, devices=1))
+    work(engine, items, lambda _, result: found.append(result))
     return found
-
-
-def _encode(
-    layers: Sequence[int], head: bool, encoder: "TextEncoder", groups: Sequence[Group], sink: Any
-) -> None:
-    encoder.encode(groups, sink, layers=layers, head=head)
-
-
-def _continue(encoder: "TextEncoder", questions: Sequence[Question], sink: Any) -> None:
-    encoder.continuations(questions, sink)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nsc.models.sentences import load_sentence_encoder
 from nsc.models.states import Pieces, Question, States
 from nsc.options.contexts import Contexts, Corpus
 from nsc.options.model import Model, Trainer
@@ -13,15 +14,13 @@ from nsc.text.passage import Passage
 
 if TYPE_CHECKING:
     from nsc.models.text_encoder import TextEncoder
-    from nsc.text.sampling import Concepts, Sample
-
-Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
-"""The built-in `map`, or an engine's."""
+    from nsc.text.samples import Sample
+    from nsc.text.sampling import Concepts
 
 
 @dataclass(frozen=True)
 class LocalEngine:
-    """Scans and encodes. The model is loaded only once the cache has been found wanting."""
+    """Scans the corpus and runs the encoders. A model is loaded on the first cache miss."""
 
     model: Model
     trainer: Trainer
@@ -44,7 +43,7 @@ class LocalEngine:
         head: bool,
         description: str,
     ) -> None:
-        encoder = self._encoder()
+        encoder = self.encoder()
         self._working.append(encoder)
         try:
             encoder.encode(groups, sink, layers=layers, head=head, description=description)
@@ -54,19 +53,33 @@ class LocalEngine:
     def continuations(
         self, questions: Sequence[Question], sink: Callable[[int, np.ndarray], None]
     ) -> None:
-        self._encoder().continuations(questions, sink)
+        self.encoder().continuations(questions, sink)
+
+    def embed(
+        self,
+        texts: Sequence[str],
+        sink: Callable[[int, np.ndarray], None],
+        *,
+        model: Model,
+        revision: str,
+        max_tokens: int,
+        description: str | None,
+    ) -> None:
+        """With a sentence encoder, in place of the engine's own model."""
+        encoder = load_sentence_encoder(model, revision, self.trainer)
+        encoder.embed(texts, sink, max_tokens=max_tokens, description=description)
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         """For work that needs no `model`. Nothing is done until the first value is asked for."""
         return map(function, items)
 
     def pieces(self, terms: Sequence[str]) -> list[Pieces]:
-        return (self._working[-1] if self._working else self._encoder()).pieces(terms)
+        return (self._working[-1] if self._working else self.encoder()).pieces(terms)
 
     def vocabulary(self) -> tuple[list[str], np.ndarray, np.ndarray]:
-        return self._encoder().vocabulary()
+        return self.encoder().vocabulary()
 
-    def _encoder(self) -> "TextEncoder":
+    def encoder(self) -> "TextEncoder":
         from nsc.models.text_encoder import load_encoder
 
         return load_encoder(self.model, self.trainer)

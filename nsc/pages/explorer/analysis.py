@@ -68,20 +68,23 @@ class Analysis:
         filtered = self.cooccurrence
         if brushes.lengths:
             # Only the brushed cluster's row and column change, so only they are counted again.
-            cluster, alone = brushes.lengths.cluster, Sieve(self, Brushes(lengths=brushes.lengths))
+            cluster, alone = (
+                brushes.lengths.cluster,
+                BrushFilter(self, Brushes(lengths=brushes.lengths)),
+            )
             filtered = filtered.copy()
             filtered[cluster] = filtered[:, cluster] = 0
             filtered += alone.grid(alone.spans_of(cluster), cluster)
         if not brushes.members:
             return {"cooccurrence": filtered.tolist(), "overlay": None}
-        sieve = Sieve(self, brushes)
+        passing = BrushFilter(self, brushes)
         rows = self.selected_words(brushes.members)[self.members.words]
         clusters, shares = self.members.clusters[rows], self.members.shares[rows]
         overlay = {
             "words": np.bincount(clusters, minlength=self.k).tolist(),
             "density": statistics.density(clusters, shares, self.k).round(2).tolist(),
-            "cooccurrence": sieve.grid(
-                np.flatnonzero(sieve.holds), brushes.members.cluster
+            "cooccurrence": passing.grid(
+                np.flatnonzero(passing.holds), brushes.members.cluster
             ).tolist(),
         }
         return {"cooccurrence": filtered.tolist(), "overlay": overlay}
@@ -106,15 +109,24 @@ class Analysis:
             for cluster in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
         ]
 
+    def occurrences(self, clusters: list[int], brushes: Brushes) -> np.ndarray:
+        """The positions in some clusters that each one's own brushes leave."""
+        labels = self.layer.labels
+        kept = np.isin(labels, clusters)
+        if brushes.lengths:
+            kept &= np.repeat(BrushFilter(self, brushes).fits, self.spans.stops - self.spans.starts)
+        if brushes.members:
+            selected = self.selected_words(brushes.members)[self.text.words]
+            kept &= selected | (labels != brushes.members.cluster)
+        return np.flatnonzero(kept)
+
     def telling_words(self, cluster: int, brushes: Brushes) -> list[Json]:
         """With their counts in the spans that the cluster's own brushes leave."""
         members, own = self.members, brushes.within(cluster)
         counts = members.counts
-        if own.lengths:
-            kept = np.repeat(Sieve(self, own).fits, self.spans.stops - self.spans.starts)
-            counts = np.bincount(self._row_of[kept], minlength=len(counts))
-        if own.members:
-            counts = counts * self.selected_words(own.members)[members.words]
+        if own.lengths or own.members:
+            rows = self._row_of[self.occurrences([cluster], own)]
+            counts = np.bincount(rows, minlength=len(counts))
         return [
             {
                 "text": self._usual_form(row),
@@ -139,7 +151,7 @@ class Analysis:
         return Counter(forms[position] for position in positions.tolist()).most_common(1)[0][0]
 
 
-class Sieve:
+class BrushFilter:
     """Which spans, and which pairs of spans, pass the brushes.
 
     A brush tests the spans of its own cluster, on either side of a pair. Selected words also occur

@@ -1,4 +1,8 @@
-"""k-means over every word occurrence."""
+"""k-means over every word occurrence: scikit-learn's, with restarts on a reduced sample.
+
+Restarts on all the states would make the whole command about half as long again, for no better
+clusters (`experiments/benchmarks/clustering.py`).
+"""
 
 import warnings
 from dataclasses import dataclass
@@ -6,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 SAMPLE = 20_000
-"""Restarts compete on this many occurrences, so that only the winner pays for the whole text."""
+"""Restarts compete on this many occurrences, and only the best runs on the whole text."""
 
 AXES = 48
 """Restarts see this many principal axes. On BERT's states 96 took longer and ended no lower."""
@@ -38,7 +42,7 @@ def cluster(
     ]
     best = min(runs, key=lambda run: run.inertia).labels
     centres = np.stack([sample[best == label].mean(axis=0) for label in np.unique(best)])
-    # Elkan's bounds pay only at the full width.
+    # Elkan's algorithm is faster only at the full width.
     clustering = _k_means(states, centres, ITERATIONS, "elkan")
     return Clustering(_ranked(clustering.labels, words), clustering.inertia)
 

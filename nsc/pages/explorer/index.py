@@ -15,7 +15,7 @@ from nsc.pages.explorer.text import Text
 VERSION = 1
 FILE_NAME = "index.npz"
 
-Arc = tuple[int, int, float]
+ClusterArc = tuple[int, int, float]
 """Parent cluster, child cluster, score."""
 
 
@@ -25,7 +25,7 @@ class Layer:
 
     labels: np.ndarray  # [n]
     inertia: float
-    arcs: tuple[Arc, ...]
+    arcs: tuple[ClusterArc, ...]
 
     @property
     def k(self) -> int:

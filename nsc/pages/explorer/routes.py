@@ -1,25 +1,27 @@
-"""The explorer's JSON routes. Their parameters are spelt as in the page's address."""
+"""The explorer's page and JSON routes. Their parameters are those of the page's address."""
 
 from itertools import pairwise
+from pathlib import Path
 from typing import Annotated
 
-import numpy as np
-from fastapi import APIRouter, Depends, HTTPException, Query
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query
 from fastapi.responses import JSONResponse
+from sklearn.metrics import normalized_mutual_info_score
 
 from nsc.pages.explorer import flow, statistics
 from nsc.pages.explorer import sentences as sentences_of
 from nsc.pages.explorer.analysis import Analysis, Brushes, Range
 from nsc.pages.explorer.index import Index
-from nsc.pages.explorer.text import fold
+from nsc.pages.server import local_app
 
 Word = Annotated[str, Query(min_length=1, max_length=200)]
 Numbers = Annotated[str | None, Query(max_length=400)]
 
 _SUGGESTIONS = 8
+_FILES = Path(__file__).parent / "static"
 
 
-def make_routes(index: Index) -> APIRouter:
+def explorer_app(index: Index) -> FastAPI:
     router = APIRouter(prefix="/api")
     text = index.text
     analyses = {number: Analysis(text, layer) for number, layer in index.layers.items()}
@@ -28,11 +30,9 @@ def make_routes(index: Index) -> APIRouter:
         for number, analysis in analyses.items()
     }
     agreement = [
-        statistics.normalised_mutual_information(lower.labels, upper.labels)
+        normalized_mutual_info_score(lower.labels, upper.labels)
         for lower, upper in pairwise(index.layers.values())
     ]
-    frequencies = text.frequencies.tolist()
-    commonest_first = sorted(text.vocabulary, key=lambda word: -frequencies[text.vocabulary[word]])
 
     def find_layer(layer: int) -> Analysis:
         if layer not in analyses:
@@ -59,9 +59,7 @@ def make_routes(index: Index) -> APIRouter:
 
     @router.get("/words")
     def suggest(prefix: Word) -> JSONResponse:
-        start = fold(prefix.strip())
-        found = [word for word in commonest_first if word.startswith(start)]
-        return JSONResponse({"words": found[:_SUGGESTIONS]})
+        return JSONResponse({"words": text.completions(prefix)[:_SUGGESTIONS]})
 
     @router.get("/layers/{layer}")
     def overview(layer: int) -> JSONResponse:
@@ -96,7 +94,7 @@ def make_routes(index: Index) -> APIRouter:
             found = text.find(word)
             matches = sentences_of.word_matches(analysis, found, cluster)
             summary = {"clusters": analysis.places(found.positions)}
-            if found.length > 1 and len(found.starts):
+            if (found.stops - found.starts > 1).any():
                 summary["placed_by"] = text.forms[found.positions[0]]
         elif cluster is not None:
             matches = sentences_of.cluster_matches(analysis, cluster, brushes)
@@ -107,7 +105,13 @@ def make_routes(index: Index) -> APIRouter:
         return JSONResponse(summary | sentences_of.sentence_page(analysis, matches, offset))
 
     @router.get("/layers/{layer}/flow")
-    def follow(layer: int, word: Word | None = None, clusters: Numbers = None) -> JSONResponse:
+    def follow(
+        layer: int,
+        word: Word | None = None,
+        clusters: Numbers = None,
+        members: Numbers = None,
+        lengths: Numbers = None,
+    ) -> JSONResponse:
         analysis = find_layer(layer)
         if word is not None:
             return JSONResponse(flow.trace(analyses, text.find(word).positions, whole=None))
@@ -116,10 +120,10 @@ def make_routes(index: Index) -> APIRouter:
         chosen = _numbers("clusters", clusters, [int] * (clusters.count(",") + 1), "0,1,2")
         for cluster in chosen:
             _check_cluster(analysis, cluster)
-        positions = np.flatnonzero(np.isin(analysis.layer.labels, chosen))
+        positions = analysis.occurrences(chosen, _brushes(analysis, members, lengths))
         return JSONResponse(flow.trace(analyses, positions, layer))
 
-    return router
+    return local_app(_FILES / "index.html", {"explorer": _FILES}, router)
 
 
 def _numbers(name: str, value: str, kinds: list[type], example: str) -> list:
@@ -134,8 +138,8 @@ def _check_cluster(analysis: Analysis, cluster: int) -> None:
         raise HTTPException(404, f"There is no cluster {cluster}; choose 0 to {analysis.k - 1}.")
 
 
-def _pair(analysis: Analysis, value: str) -> sentences_of.Pair:
-    pair = sentences_of.Pair(*_numbers("pair", value, [int] * 3, "left,right,spacing"))
+def _pair(analysis: Analysis, value: str) -> sentences_of.GridCell:
+    pair = sentences_of.GridCell(*_numbers("pair", value, [int] * 3, "left,right,spacing"))
     _check_cluster(analysis, pair.left)
     _check_cluster(analysis, pair.right)
     if not 0 <= pair.spacing < statistics.SPACINGS:

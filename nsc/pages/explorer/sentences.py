@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nsc.pages.explorer import statistics
-from nsc.pages.explorer.analysis import Analysis, Brushes, Json, Sieve
-from nsc.pages.explorer.text import Found, Text
+from nsc.pages.explorer.analysis import Analysis, Brushes, BrushFilter, Json
+from nsc.pages.explorer.text import Occurrences, Text
 
 PAGE = 12
 """Sentences in one answer."""
@@ -16,7 +16,7 @@ _PHRASES = 12
 _PAIRINGS = 12
 
 
-class Pair(NamedTuple):
+class GridCell(NamedTuple):
     """A cell of the co-occurrence grid, and a spacing."""
 
     left: int
@@ -24,11 +24,13 @@ class Pair(NamedTuple):
     spacing: int
 
 
-def pair_matches(analysis: Analysis, pair: Pair, brushes: Brushes) -> np.ndarray:
+def pair_matches(analysis: Analysis, pair: GridCell, brushes: Brushes) -> np.ndarray:
     """[matches, 2, 2]: the start and stop of each left span and of its right span."""
     spans = analysis.spans
     among = np.flatnonzero(spans.clusters == pair.left)
-    lefts, rights = Sieve(analysis, brushes).pairs(*statistics.followed(spans, among, pair.spacing))
+    lefts, rights = BrushFilter(analysis, brushes).pairs(
+        *statistics.followed(spans, among, pair.spacing)
+    )
     both = np.stack([lefts, rights], axis=1)[spans.clusters[rights] == pair.right]
     return np.stack([spans.starts[both], spans.stops[both]], axis=2)
 
@@ -36,16 +38,16 @@ def pair_matches(analysis: Analysis, pair: Pair, brushes: Brushes) -> np.ndarray
 def cluster_matches(analysis: Analysis, cluster: int, brushes: Brushes) -> np.ndarray:
     """[matches, 1, 2]: the cluster's spans that its own brushes leave."""
     spans = analysis.spans
-    kept = Sieve(analysis, brushes.within(cluster)).spans_of(cluster)
+    kept = BrushFilter(analysis, brushes.within(cluster)).spans_of(cluster)
     return np.stack([spans.starts[kept], spans.stops[kept]], axis=1)[:, None]
 
 
-def word_matches(analysis: Analysis, found: Found, cluster: int | None) -> np.ndarray:
+def word_matches(analysis: Analysis, found: Occurrences, cluster: int | None) -> np.ndarray:
     """[matches, 1, 2]: a word's or a phrase's occurrences, in one cluster or in all."""
-    starts = found.starts
-    if cluster is not None:
-        starts = starts[analysis.layer.labels[found.positions] == cluster]
-    return np.stack([starts, starts + found.length], axis=1)[:, None]
+    matches = np.stack([found.starts, found.stops], axis=1)[:, None]
+    return (
+        matches if cluster is None else matches[analysis.layer.labels[found.positions] == cluster]
+    )
 
 
 def sentence_page(analysis: Analysis, matches: np.ndarray, offset: int) -> Json:
@@ -110,7 +112,7 @@ def strongest_pairings(analysis: Analysis) -> list[Json]:
     pairings = []
     for cell in np.argsort(-weights, kind="stable")[:_PAIRINGS].tolist():
         if weights[cell] > 0:
-            pair = Pair(cell // k, cell % k, 0)
+            pair = GridCell(cell // k, cell % k, 0)
             matches = pair_matches(analysis, pair, Brushes())
             examples = [phrase["text"] for phrase in common_phrases(analysis.text, matches)[:3]]
             pairings.append(

@@ -107,15 +107,3 @@ def telling(members: Membership, cluster: int, counts: np.ndarray) -> np.ndarray
     rows = np.flatnonzero(own & (counts > 0))
     weights = counts[rows] * np.log(members.shares[rows] / chance)
     return rows[np.argsort(-weights, kind="stable")]
-
-
-def normalised_mutual_information(first: np.ndarray, second: np.ndarray) -> float:
-    """How alike two labellings are: 1 when they agree, 0 when they are independent."""
-
-    def entropy(labels: np.ndarray) -> float:
-        shares = np.bincount(labels) / len(labels)
-        return float(-np.sum(shares[shares > 0] * np.log(shares[shares > 0])))
-
-    apart = entropy(first) + entropy(second)
-    together = entropy(first.astype(int) * (int(second.max()) + 1) + second)
-    return 2 * (apart - together) / apart if apart else 1.0

@@ -2,7 +2,7 @@
 
 import logging
 import unicodedata
-from collections.abc import Iterator
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from nsc.errors import NSCError
 from nsc.options.contexts import Corpus
 from nsc.text.corpus import corpus_files, read_blocks
 from nsc.text.passage import Passage
+from nsc.text.sentences import split_sentences
 
 MAX_WORDS = 1_000_000
 """Clustering holds one layer's states in memory: 3 GB at this many words of width 768."""
@@ -32,32 +33,21 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE | regex.V1,
 )
-_ABBREVIATION = (
-    r"\b(?:\p{Lu}|Mr|Mrs|Ms|Messrs|Dr|Prof|Rev|St|Mt|Capt|Col|Gen|No|Fig|[Cc]f|[Vv]ol|pp?)\."
-)
-_SENTENCE_BREAK = regex.compile(
-    rf"""
-      (?<=[.!?…।]["'”’»)\]_]{{0,3}} (?:\[\d{{1,4}}\])?) (?<!{_ABBREVIATION})
-      [ ] (?=["'“‘«¿¡(\[_]*[\p{{Lu}}\p{{Lo}}])
-    | (?<=[。！？]) (?![」』”]) [ ]?
-    """,
-    regex.VERBOSE,
-)
+
+_LETTER = regex.compile(r"[\p{L}\p{N}]")
+# Words that marks join, such as "don't", "jewel-case" and "U.S".
+_COMPOUND = regex.compile(r"[\p{L}\p{N}\p{M}]{1,100}(?:[-'’./&][\p{L}\p{N}\p{M}]{1,100})*")
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
-    """Where a run of words occurs. Its rarest word, `key` places into it, stands for it."""
+class Occurrences:
+    """The occurrences of a phrase. `positions` are those of its rarest word, its stand-in."""
 
     starts: np.ndarray
-    length: int
-    key: int
-
-    @property
-    def positions(self) -> np.ndarray:
-        return self.starts + self.key
+    stops: np.ndarray
+    positions: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,19 +89,60 @@ class Text:
         """[vocabulary]"""
         return np.bincount(self.words)
 
-    def find(self, query: str) -> Found:
-        """Split a query as the text was split, and look for its words in a row in one sentence."""
+    @cached_property
+    def _unmarked(self) -> np.ndarray:
+        """The positions of all but the punctuation marks."""
+        is_word = np.array([bool(_LETTER.search(word)) for word in self.vocabulary])
+        return np.flatnonzero(is_word[self.words])
+
+    @cached_property
+    def _spellings(self) -> Counter[str]:
+        """The counts of the folded words, and of the compounds that they form."""
+        written = Counter(one for text in self.sentences for one in _COMPOUND.findall(text))
+        counts: Counter[str] = Counter()
+        for compound, count in written.items():
+            counts[fold(compound)] += count
+        return counts | Counter(dict(zip(self.vocabulary, self.frequencies.tolist(), strict=True)))
+
+    def find(self, query: str) -> Occurrences:
+        """Split a query as the text was split, and look for its words in a row in one sentence.
+
+        Marks are passed over, unless the query has some and the text has it just so.
+        """
         query = query.strip()
         # A clitic is one word only after a letter.
         parts = _WORD.findall(f"a{query}")[1:] if query[:1] in "'’" else _WORD.findall(query)
+        words = [part for part in parts if _LETTER.search(part)]
+        if words != parts and len((found := self._find(parts, np.arange(len(self)))).starts):
+            return found
+        return self._find(words, self._unmarked)
+
+    def _find(self, parts: list[str], among: np.ndarray) -> Occurrences:
+        """Where the parts follow each other among some positions."""
         wanted = [self.vocabulary.get(fold(part), -1) for part in parts]
         if not wanted or -1 in wanted:
-            return Found(np.empty(0, dtype=int), 1, 0)
-        starts = np.flatnonzero(self.words == wanted[0])
-        starts = starts[starts + len(wanted) <= self.bounds[self.sentence_of[starts] + 1]]
+            return Occurrences(*np.empty((3, 0), dtype=int))
+        words, last = self.words[among], len(wanted) - 1
+        firsts = np.arange(len(among) - last)
         for place, word in enumerate(wanted):
-            starts = starts[self.words[starts + place] == word]
-        return Found(starts, len(wanted), int(self.frequencies[wanted].argmin()))
+            firsts = firsts[words[firsts + place] == word]
+        firsts = firsts[self.sentence_of[among[firsts]] == self.sentence_of[among[firsts + last]]]
+        rarest = int(self.frequencies[wanted].argmin())
+        return Occurrences(among[firsts], among[firsts + last] + 1, among[firsts + rarest])
+
+    def completions(self, typed: str) -> list[str]:
+        """The words and phrases of the text that begin as typed, the commonest first."""
+        before, space, start = typed.lstrip().rpartition(" ")
+        counts = self._next_words(self.find(before)) if space else self._spellings
+        start = fold(start)
+        found = [word for word in counts if word.startswith(start)]
+        return [before + space + word for word in sorted(found, key=lambda word: -counts[word])]
+
+    def _next_words(self, found: Occurrences) -> Counter[str]:
+        lasts = found.stops - 1
+        ends = zip(self.sentence_of[lasts].tolist(), self.offsets[lasts, 1].tolist(), strict=True)
+        following = (_COMPOUND.search(self.sentences[sentence], end) for sentence, end in ends)
+        return Counter(fold(word[0]) for word in following if word)
 
     def passage(self, sentence: int) -> Passage:
         offsets = self.offsets[self.bounds[sentence] : self.bounds[sentence + 1]].tolist()
@@ -145,7 +176,7 @@ def split_text(content: str) -> Text:
     sentences: list[str] = []
     offsets: list[np.ndarray] = []
     total = cut = 0
-    for sentence in _sentences(content):
+    for sentence in split_sentences(content):
         words = np.array([word.span() for word in _WORD.finditer(sentence)], dtype=np.int32)
         total += len(words)
         if total > MAX_WORDS:
@@ -167,11 +198,6 @@ def split_text(content: str) -> Text:
         )
     bounds = np.cumsum([0, *map(len, offsets)])
     return Text(tuple(sentences), bounds, np.concatenate(offsets))
-
-
-def _sentences(content: str) -> Iterator[str]:
-    for paragraph in regex.splititer(r"\n\s*\n", content):
-        yield from _SENTENCE_BREAK.splititer(" ".join(paragraph.split()))
 
 
 def _too_long(limit: str) -> NSCError:

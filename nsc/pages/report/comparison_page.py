@@ -12,10 +12,9 @@ import numpy as np
 
 from nsc.errors import NSCError
 from nsc.pages.report import summary
-from nsc.pages.report.comparison import Agreement, Aligned, agree, align
+from nsc.pages.report.comparison import Agreement, AlignedRun, agree, align, differences, spell
 from nsc.pages.report.document import numbers, render_document
-from nsc.pages.report.run_labels import differences, spell
-from nsc.result import Result
+from nsc.result import ResultData
 from nsc.text.terms import term_key
 
 MOST_RUNS = 60
@@ -26,6 +25,7 @@ _SCRIPTS = (
     "static/layout.js",
     "static/graph.js",
     "report/assets/charts.js",
+    "report/assets/panel.js",
     "report/assets/agreement.js",
     "report/assets/compare.js",
 )
@@ -43,7 +43,7 @@ def require_run_count(count: int) -> None:
 class Comparison:
     """Runs, and where each was found. Their clouds are not read."""
 
-    runs: Sequence[Result]
+    runs: Sequence[ResultData]
     origins: Sequence[str]
 
     def __post_init__(self) -> None:
@@ -104,7 +104,7 @@ def render_comparison(comparison: Comparison) -> str:
                 "terms": sorted(run.terms),
                 "drawn": [place for place, arc in enumerate(arcs) if arc in run.arcs],
                 "confidence": numbers([run.arcs[arc] for arc in sorted(run.arcs)]),
-                "scores": numbers(run.scores(arc_keys)),
+                "scores": numbers(run.scores(arc_keys), 3),
                 "sample": numbers(run.scores(sample), 3),
             }
             for label, run in zip(comparison.labels, aligned, strict=True)
@@ -140,21 +140,23 @@ def render_comparison(comparison: Comparison) -> str:
     )
 
 
-def _sample_pairs(runs: Sequence[Aligned]) -> np.ndarray:
+def _sample_pairs(runs: Sequence[AlignedRun]) -> np.ndarray:
     """A seeded sample of the pairs that at least two runs scored."""
     keys, counts = np.unique(np.concatenate([run.keys for run in runs]), return_counts=True)
     return np.sort(np.random.default_rng(0).permutation(keys[counts > 1])[:SCATTER_PAIRS])
 
 
 def _by_layer(comparison: Comparison) -> dict[str, Any] | None:
-    """One series for the runs that differ in their layer alone."""
+    """One series for the runs that differ in their layer alone; None if each model has one."""
     series: defaultdict[str, list[tuple[int, dict[str, float]]]] = defaultdict(list)
+    layers: defaultdict[str | None, set[str]] = defaultdict(set)
     for run, options in zip(comparison.runs, comparison.options, strict=True):
         if "layer" in run.provenance:
             name = spell({key: value for key, value in options.items() if key != "layer"})
             metrics = run.metrics | {"arcs": run.graph.number_of_edges()}
-            series[name or run.pairs.heuristic].append((int(run.provenance["layer"]), metrics))
-    if not series:
+            series[name or run.name].append((int(run.provenance["layer"]), metrics))
+            layers[run.provenance.get("model")].add(run.provenance["layer"])
+    if all(len(read) == 1 for read in layers.values()):
         return None
     lines = [sorted(points, key=lambda point: point[0]) for points in series.values()]
     panels = [

@@ -45,8 +45,12 @@ def render_document(
     )
 
 
-def numbers(values: ArrayLike, digits: int = 4) -> list[float | None]:
-    """Values to a few significant digits, for JSON, which has null for NaN and infinity."""
+def numbers(values: ArrayLike, digits: int = 9) -> list[float | None]:
+    """Values for JSON, which has null for NaN and infinity.
+
+    Ask for fewer significant digits only where the page shows just those: rounded twice, 0.4045
+    would be 40% on the console and 41% here.
+    """
     array = np.asarray(values, dtype=np.float64).ravel()
     return [
         float(f"{value:.{digits}g}") if finite else None

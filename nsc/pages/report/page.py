@@ -7,11 +7,17 @@ import networkx as nx
 import numpy as np
 
 from nsc.pages.report import summary
-from nsc.pages.report.arcs import describe_arcs
-from nsc.pages.report.cloud_details import gather_evidence
+from nsc.pages.report.cloud_figures import cloud_figures
 from nsc.pages.report.document import numbers, render_document
-from nsc.pages.report.explanation import decided_by, describe_pairs, describe_term, ranked_rows
-from nsc.result import Result
+from nsc.pages.report.explanation import (
+    decided_by,
+    describe_arcs,
+    describe_pairs,
+    describe_term,
+    new_terms,
+    ranked_rows,
+)
+from nsc.result import ResultData
 from nsc.taxonomy.export import to_dot, to_turtle
 
 MATRIX_TERMS = 150
@@ -24,6 +30,7 @@ _SCRIPTS = (
     "static/layout.js",
     "static/graph.js",
     "report/assets/charts.js",
+    "report/assets/panel.js",
     "report/assets/why.js",
     "report/assets/matrix.js",
     "report/assets/evidence.js",
@@ -31,27 +38,32 @@ _SCRIPTS = (
 )
 
 
-def render_report(result: Result) -> str:
+def render_report(result: ResultData) -> str:
     """One HTML page that needs no other file. It names whatever it leaves out."""
     count = len(result.terms)
     arcs = describe_arcs(result)
-    evidence = gather_evidence(result, arcs)
+    figures = cloud_figures(result, arcs)
     sources, by = summary.cloud_sources(result), decided_by(result)
     index = {term: place for place, term in enumerate(result.terms)}
-    matrix = _matrix_terms(result, index)
+    # An extension scores no pair of old terms.
+    new = new_terms(result)
+    matrix = _matrix_terms(result, index) if new is None else []
     rows = _kept_rows(result, by, arcs, matrix)
     coverage = sorted(result.coverage, key=lambda row: (row.used, row.occurrences))
     data = {
         "heuristic": result.pairs.heuristic,
         "by": by,
         "terms": [
-            describe_term(result, term, index) | {"source": source}
+            describe_term(result, term, index)
+            | {"source": source}
+            | ({"isNew": True} if index[term] in (new or ()) else {})
             for term, source in zip(result.terms, sources, strict=True)
         ],
         "pairs": describe_pairs(result.pairs, result.choice, rows, by),
         "allPairs": len(rows) == len(result.pairs.parents),
-        "arcs": [arc | evidence.arcs.get(place, {}) for place, arc in enumerate(arcs)],
-        "clouds": evidence.clouds,
+        "arcs": [arc | figures.arcs.get(place, {}) for place, arc in enumerate(arcs)],
+        "rivals": figures.rivals,
+        "clouds": figures.clouds,
         "matrix": matrix,
         "curve": _curve(result.curve),
         "dot": to_dot(result.graph),
@@ -59,8 +71,8 @@ def render_report(result: Result) -> str:
     }
     limits = (
         ("reasons", len(rows), len(result.pairs.parents), "pairs, the likeliest for each term"),
-        ("clouds", len(evidence.clouds), len(result.clouds), "terms, nearest the roots"),
-        ("the matrix", MATRIX_TERMS, count, "terms"),
+        ("clouds", len(figures.clouds), len(result.clouds), "terms, nearest the roots"),
+        ("the matrix", len(matrix) or count, count, "terms"),
         ("coverage", COVERAGE_ROWS, len(coverage), "terms"),
     )
     cuts = [
@@ -74,14 +86,16 @@ def render_report(result: Result) -> str:
         scripts=_SCRIPTS,
         data=data,
         subtitle=summary.subtitle(result),
+        read=summary.what_was_read(result),
         tiles=summary.tiles(result),
         notes=result.notes,
-        omissions=omissions + evidence.problems,
+        omissions=omissions + figures.problems,
         term_count=count,
         quality=summary.quality_table(result),
         gold_hint=summary.gold_hint(result),
         has_curve=data["curve"] is not None,
-        coverage=coverage[:COVERAGE_ROWS],
+        is_extension=new is not None,
+        coverage=coverage[:COVERAGE_ROWS] if summary.coverage_varies(result) else [],
         counted=any(row.occurrences for row in coverage),
         facts=summary.facts(result),
         config=result.config
@@ -90,7 +104,7 @@ def render_report(result: Result) -> str:
 
 
 def _kept_rows(
-    result: Result, by: str, arcs: list[dict[str, Any]], matrix: list[int]
+    result: ResultData, by: str, arcs: list[dict[str, Any]], matrix: list[int]
 ) -> np.ndarray:
     """Each term's best candidates, with the arcs and the matrix's cells, in the deciding order."""
     table = result.pairs
@@ -102,7 +116,7 @@ def _kept_rows(
     return rows[shown | (ranks < max(FEWEST_RIVALS, PAIRS // table.size))]
 
 
-def _matrix_terms(result: Result, index: dict[str, int]) -> list[int]:
+def _matrix_terms(result: ResultData, index: dict[str, int]) -> list[int]:
     """With each family's terms together, so that the hierarchy shows as blocks."""
     graph = result.graph
     starts = sorted(graph, key=lambda term: (graph.in_degree(term) > 0, not graph.degree(term)))
@@ -120,6 +134,6 @@ def _curve(curve: dict[str, np.ndarray]) -> dict[str, Any] | None:
     return {
         "steps": curve["step"][rows].tolist(),
         "columns": [
-            {"name": summary.label(name), "values": numbers(curve[name][rows])} for name in names
+            {"name": summary.label(name), "values": numbers(curve[name][rows], 5)} for name in names
         ],
     }

@@ -6,8 +6,8 @@ from typing import Any
 
 import networkx as nx
 
-from nsc.pages.report.arcs import term_of
-from nsc.result import Result
+from nsc.pages.report.explanation import new_terms, term_of
+from nsc.result import ResultData
 
 QUALITY = ("edge_precision", "edge_recall", "edge_f1", "ancestor_f1", "direction_accuracy")
 
@@ -22,25 +22,48 @@ def quality_cells(metrics: Mapping[str, float], names: list[str]) -> list[str]:
     return ["–" if math.isnan(value) else f"{value:.3f}" for value in values]
 
 
-def subtitle(result: Result) -> str:
-    model, layer = result.provenance.get("model"), result.provenance.get("layer")
-    parts = (model, layer and f"layer {layer}", result.pairs.heuristic)
+def subtitle(result: ResultData) -> str:
+    facts = result.provenance
+    model, layer = facts.get("model") or facts.get("sentence_model"), facts.get("layer")
+    parts = (model, layer and f"layer {layer}", result.name, facts.get("chat_model"))
     return " · ".join(part for part in parts if part)
 
 
-def best_baseline(result: Result, key: str) -> str | None:
+def what_was_read(result: ResultData) -> str:
+    """The heuristic, its clouds, the position that was read, and each source's share."""
+    facts = result.provenance
+    if result.name == "chat":
+        return "Scored by the chat model's votes alone."
+    parts = [
+        f"{title}: {facts[key]}."
+        for key, title in (("clouds", "Clouds"), ("position", "Read at"), ("shares", "Shares"))
+        if key in facts
+    ]
+    if "chat_trust" in facts:
+        parts.append(f"Trust in the chat model's votes: {float(facts['chat_trust']):.0%}.")
+    return " ".join([f"Scored by {result.name}.", *parts])
+
+
+def best_baseline(result: ResultData, key: str) -> str | None:
     rivals = {name: row[key] for name, row in result.baselines.items() if key in row}
     best = max(rivals, key=rivals.__getitem__, default=None)
     return best and f"{rivals[best]:.2f} ({best})"
 
 
-def tiles(result: Result) -> list[dict[str, str]]:
+def tiles(result: ResultData) -> list[dict[str, str]]:
     graph = result.graph
     shape = "no cycles" if nx.is_directed_acyclic_graph(graph) else "with cycles"
     shown = [
         ("terms", f"{len(result.terms):,}", f"{nx.number_of_isolates(graph):,} unattached"),
         ("arcs", f"{graph.number_of_edges():,}", shape),
     ]
+    if (new := new_terms(result)) is not None:
+        attached = sum(bool(graph.pred[result.terms[term]]) for term in new)
+        shown = [
+            ("new terms", f"{len(new):,}", "in green, as is a fold that holds one"),
+            ("attached", f"{attached:,}", f"{len(new) - attached:,} with no good parent"),
+            ("concepts", f"{len(result.terms) - len(new):,}", "of the taxonomy are on this page"),
+        ]
     if invented := sum(bool(proposed) for _, proposed in graph.nodes(data="proposed")):
         shown.append(("invented", f"{invented:,}", "parents that NSC proposed, in italics"))
     for key in ("edge_f1", "ancestor_f1", "direction_accuracy"):
@@ -52,9 +75,9 @@ def tiles(result: Result) -> list[dict[str, str]]:
     return [{"name": name, "value": value, "beside": beside} for name, value, beside in shown]
 
 
-def quality_table(result: Result) -> dict[str, Any]:
+def quality_table(result: ResultData) -> dict[str, Any]:
     names = [name for name in QUALITY if name in result.metrics]
-    rows = [(result.pairs.heuristic, result.metrics)]
+    rows = [(result.name, result.metrics)]
     rows += [(f"{name} (baseline)", metrics) for name, metrics in result.baselines.items()]
     return {
         "names": [label(name) for name in names],
@@ -62,7 +85,7 @@ def quality_table(result: Result) -> dict[str, Any]:
     }
 
 
-def gold_hint(result: Result) -> str:
+def gold_hint(result: ResultData) -> str:
     gold = result.gold
     if gold is None:
         return "No known relations were given, so nothing judges this graph. Add gold.file."
@@ -77,7 +100,7 @@ def gold_hint(result: Result) -> str:
     return f"Against {len(gold.arcs):,} known relations; {rule}.{dropped}"
 
 
-def facts(result: Result) -> list[tuple[str, str]]:
+def facts(result: ResultData) -> list[tuple[str, str]]:
     rows = [(label(key), value) for key, value in result.provenance.items()]
     rows += [(label(k), f"{v:.6g}") for k, v in result.metrics.items() if k not in QUALITY]
     if result.timings:
@@ -86,7 +109,12 @@ def facts(result: Result) -> list[tuple[str, str]]:
     return rows
 
 
-def cloud_sources(result: Result) -> list[str]:
+def coverage_varies(result: ResultData) -> bool:
+    """False where every term has the same frames and nothing else, which needs no table."""
+    return any(row.occurrences or row.source != "frames" for row in result.coverage)
+
+
+def cloud_sources(result: ResultData) -> list[str]:
     """Where each term's cloud came from, such as `frames` or `corpus`; empty if unknown."""
     sources = {row.term: row.source for row in result.coverage}
     return [sources.get(term, "").replace("both", "corpus") for term in result.terms]

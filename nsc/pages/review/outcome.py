@@ -1,17 +1,22 @@
 """What a reviewer takes home: the taxonomy under the user's ids, and the list of changes."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
+from nsc.concept import Concept
 from nsc.errors import NSCError
-from nsc.pages.review.extensions import extended_file
+from nsc.graph.decisions.log import CONCEPT_ACTIONS
+from nsc.graph.decisions.replay import decide
+from nsc.graph.decisions.subjects import ConceptIndex
+from nsc.pages.review.extensions import source_taxonomy
 from nsc.pages.review.session import Review
-from nsc.taxonomy.contents import ids_of
-from nsc.taxonomy.keys import Names
-from nsc.taxonomy.taxonomy import Taxonomy, read_taxonomy
+from nsc.taxonomy.taxonomy import Taxonomy
+from nsc.text.terms import term_key
+
+_REMOVALS = {"merge": "merged", "dissolve": "dissolved", "omit": "left out"}
 
 
 class Change(NamedTuple):
@@ -26,23 +31,40 @@ class Change(NamedTuple):
 
 
 def changes(review: Review) -> Iterator[tuple[int, Change]]:
-    """Each change, with its term's number."""
-    now, rejected = review.now, set(review.now.decided.rejected)
+    """Each change, with its term's number. Concepts that remain go by their present names."""
+    now, decided = review.now, review.now.decided
+    numbers = {key: term for term, key in enumerate(now.keys)}
+
+    def survivor(term: int) -> int:
+        return numbers.get(decided.survivor(now.keys[term]), term)
+
     for term, key in enumerate(now.keys):
-        old, new = review.concepts.get(key), now.decided.concepts.get(key)
+        old, new = review.concepts.get(key), decided.concepts.get(key)
         label, id_ = now.label(term), (old and old.id) or ""
-        drafted = review.draft[term] if old else []
         if new is None:
-            into = now.decided.merged.get(key)
-            yield term, Change("merged" if into else "dissolved", label, id_, "", into or "")
+            action = (
+                decided.removed[decided.survivor(key)] if now.is_gone(survivor(term)) else "merge"
+            )
+            into = now.label(survivor(term)) if action == "merge" else ""
+            yield term, Change(_REMOVALS[action], label, id_, "", into)
             continue
         if old and old.label != new.label:
             yield term, Change("renamed", label, id_, old.label, new.label)
-        if not old or set(drafted) != set(now.parents[term]):
-            ends = (" | ".join(map(now.label, drawn)) for drawn in (drafted, now.parents[term]))
-            refused = any((now.keys[parent], key) in rejected for parent in drafted)
-            by = "reviewer" if not old or refused or term in now.settled else "solver"
-            yield term, Change("moved" if old else "added", label, id_, *ends)._replace(by=by)
+        drafted = review.draft[term] if old else []
+        was = [parent for parent in dict.fromkeys(map(survivor, drafted)) if parent != term]
+        was_in, is_in = bool(old) and term not in review.unplaced, term not in now.unplaced
+        if was_in != is_in or set(was) != set(now.parents[term]):
+            kind = "left out" if not is_in else "moved" if was_in else "added"
+            ruled_out = any(
+                now.is_gone(p) or (now.keys[p], key) in decided.rejected for p in drafted
+            )
+            # With neither a parent nor a decision, a term is in only for a child that it was given.
+            by_hand = ruled_out or key in decided.parents or not (was_in or now.parents[term])
+            ends = (" | ".join(map(now.label, parents)) for parents in (was, now.parents[term]))
+            yield (
+                term,
+                Change(kind, label, id_, *ends)._replace(by="reviewer" if by_hand else "solver"),
+            )
 
 
 class Outcome:
@@ -54,66 +76,70 @@ class Outcome:
     @cached_property
     def source(self) -> tuple[Taxonomy | None, str]:
         """The file's taxonomy, or else why it cannot be had."""
-        review, config = self._review, self._review.result.config
-        named = (config.get("constraints", {}).get("taxonomy"), config.get("terms", {}).get("file"))
-        paths = (extended_file(review.result, review.folder), *named)
-        path = next((one for one in paths if isinstance(one, str | Path)), None)
-        if path is None:
-            return None, ""
         try:
-            how = {key: config.get(key) for key in ("language", "encoding")}
-            return read_taxonomy(path, key="file", **how), ""
+            return source_taxonomy(self._review.result, self._review.folder), ""
         except NSCError as error:
-            # A plain list of terms is no taxonomy, and has nothing to keep.
-            if Path(path).expanduser().is_file() and Path(path).suffix in (".txt", ".md"):
-                return None, ""
             return None, f"Downloads hold only what the run kept of its terms' file. {error}"
 
     @property
     def suffix(self) -> str:
         source = self.source[0]
-        return source.suffix if source and source.suffix not in (".txt", ".md") else ".ttl"
+        is_list = source and source.suffix in (".txt", ".md") and not source.graph.edges
+        return source.suffix if source and not is_list else ".ttl"
 
     def taxonomy(self) -> Taxonomy:
+        """The log is applied to the file's concepts, and their arcs become those that are drawn."""
         review, now = self._review, self._review.now
         base = self.source[0] or Taxonomy.from_graph(review.result.graph)
-        ids, concepts = self._ids_in(base), now.decided.concepts
-        lacking = {key: concept for key, concept in concepts.items() if key not in ids}
+        file_ids = {key: id_ for id_, key in base.keys().items()}
+        before = {key: base.concepts[id_] for key, id_ in file_ids.items()}
+        log = [row for row in now.decided.applied if row.action in CONCEPT_ACTIONS]
+        decided = decide(log, ConceptIndex(before, invented=review.lookup.invented))
+        after = {key: decided.concepts[key] for key in before if key in decided.concepts}
+
+        twins = _counterparts(now.decided.concepts, after)
+        unplaced = {now.keys[term] for term in now.unplaced}
+        drawn = {key: c for key, c in now.decided.concepts.items() if key not in unplaced}
+        lacking = {key: concept for key, concept in drawn.items() if key not in twins}
         # The file may have changed since the run, and given a concept's id to another.
         fresh = [replace(c, id=None) if c.id in base.graph else c for c in lacking.values()]
-        added = dict(zip(lacking, base.ids_for(fresh), strict=True))
-        kept = {key: id_ for key, id_ in ids.items() if key in concepts}
-        ours, ids = set(ids.values()), ids | added
-        drawn = [
+        prefix = review.result.config.get("id_prefix")
+        added = dict(zip(lacking, base.ids_for(fresh, prefix), strict=True))
+        ids = {key: file_ids[twin] for key, twin in twins.items()} | added
+        arcs = [
             (ids[now.keys[parent]], ids[key])
             for key, parents in zip(now.keys, now.parents, strict=True)
             for parent in parents
         ]
-        wanted, old = set(drawn), review.concepts
+        ours, wanted = set(ids.values()), set(arcs)
+        removed = [file_ids[key] for key in before if key not in after]
+        # An extension's own file holds the terms that it attached. The user's file loses none.
+        if self.source[0] is None or review.result.config.get("taxonomy"):
+            removed += [ids[key] for key in unplaced if key in ids]
         return base.changed(
             add={id_: lacking[key] for key, id_ in added.items()},
-            link=[arc for arc in drawn if not base.graph.has_edge(*arc)],
+            link=[arc for arc in arcs if not base.graph.has_edge(*arc)],
             unlink=[arc for arc in base.graph.edges if ours >= set(arc) and arc not in wanted],
-            rename={
-                id_: concepts[key].label
-                for key, id_ in kept.items()
-                if key not in old or concepts[key].label != old[key].label
-            },
-            synonyms={id_: concepts[key].synonyms for key, id_ in kept.items()},
-            remove=ours - set(kept.values()),
+            rename={file_ids[k]: c.label for k, c in after.items() if c.label != before[k].label},
+            synonyms={ids[key]: drawn[key].synonyms for key in twins.keys() & drawn.keys()},
+            remove=removed,
         )
 
-    def _ids_in(self, base: Taxonomy) -> dict[str, str]:
-        """The id of each of the run's concepts that `base` has."""
-        concepts = self._review.concepts
-        if base is not self.source[0]:
-            return dict(zip(concepts, ids_of(concepts), strict=True))
-        by_key = {key: id_ for id_, key in base.keys().items()}
-        names = Names({key: replace(base.concepts[i], synonyms=()) for key, i in by_key.items()})
-        ids = {}
-        for key, concept in concepts.items():
-            if concept.id and concept.id in base.graph:
-                ids[key] = concept.id
-            elif found := key if key in by_key else names.find(concept, "The run"):
-                ids[key] = by_key[found]
-        return ids
+
+def _counterparts(ours: Mapping[str, Concept], theirs: Mapping[str, Concept]) -> dict[str, str]:
+    """The key among `theirs` of each of `ours` that is there: by id, or else by label."""
+    by_id = {concept.id: key for key, concept in theirs.items() if concept.id}
+    found = {key: by_id[concept.id] for key, concept in ours.items() if concept.id in by_id}
+    taken, by_label = set(found.values()), defaultdict(list)
+    for key, concept in theirs.items():
+        if key not in taken:
+            by_label[term_key(concept.label)].append(key)
+    # Namesakes without ids are told apart by their definitions.
+    for strict in (True, False):
+        for key, concept in ours.items():
+            free = by_label[term_key(concept.label)]
+            fitting = [k for k in free if not strict or theirs[k].definition == concept.definition]
+            if key not in found and (key in fitting or len(fitting) == 1):
+                found[key] = key if key in fitting else fitting[0]
+                free.remove(found[key])
+    return found

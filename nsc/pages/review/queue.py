@@ -27,7 +27,7 @@ def sureness(review: Review) -> list[list[float]]:
     values = choice.chances if choice.probabilities is None else choice.probabilities
     sure = expit(choice.gains[rows]) if values is None else values[rows]
     given = np.isin(children, list(now.settled | review.fixed))
-    found = iter(np.where(given, 1.0, np.where(rows >= 0, sure, 0.0)).round(4).tolist())
+    found = iter(np.where(given, 1.0, np.where(rows >= 0, sure, 0.0)).tolist())
     return [[next(found) for _ in drawn] for drawn in now.parents]
 
 

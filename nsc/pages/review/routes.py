@@ -1,8 +1,7 @@
 """The review's server: what its page may ask, and what it may change."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,15 +14,18 @@ from pydantic import BaseModel, Field
 
 from nsc.errors import NSCError
 from nsc.files import write_table
-from nsc.graph.decisions import FILE, Decision, write_decisions
+from nsc.graph.decisions.log import FILE, Decision, write_decisions
 from nsc.pages.review.outcome import Change, Outcome, changes
 from nsc.pages.review.session import Review
 from nsc.pages.review.steps import CycleError, Steps
 from nsc.pages.review.views import Views
 from nsc.pages.server import local_app
+from nsc.taxonomy.contents import LossyWriteError
 from nsc.taxonomy.formats import FORMATS
 
 CHANGES = "changes.tsv"
+FILE_CHANGES = "reviewed.changes.tsv"
+"""The changes to the terms' file, for when it cannot take them without loss."""
 
 Record = Callable[[Review, list[Path]], str]
 """Keeps a finished review's files somewhere, and says where."""
@@ -35,7 +37,7 @@ class Act(BaseModel):
     revision: str
     action: Literal[
         "accept", "accept_above", "reject", "move", "also", "top",
-        "add", "rename", "dissolve", "merge", "undo", "redo", "finish",
+        "add", "rename", "dissolve", "omit", "merge", "undo", "redo", "finish",
     ]  # fmt: skip
     term: int | None = None
     other: int | None = None
@@ -46,6 +48,7 @@ class Act(BaseModel):
 
 def review_app(review: Review, record: Record) -> FastAPI:
     views, outcome, lock, routes = Views(review), Outcome(review), Lock(), APIRouter(prefix="/api")
+    finished: dict[tuple[Decision, ...], str] = {}
 
     @routes.get("/state")
     def state() -> Response:
@@ -70,18 +73,34 @@ def review_app(review: Review, record: Record) -> FastAPI:
             return _json(views.changes())
 
     @routes.get("/files/{name}")
-    def download(name: str) -> Response:
-        with lock, _written(review, outcome, [name]) as (file,):
+    def download(name: str, revision: str | None = None) -> Response:
+        with lock, TemporaryDirectory() as folder:
+            _require_current(review, revision or review.revision)
+            file = _write(review, outcome, Path(folder, name))
             return Response(file.read_bytes(), media_type="application/octet-stream")
+
+    def finish() -> str:
+        """The same decisions are recorded once."""
+        if (log := tuple(review.decisions)) not in finished:
+            with TemporaryDirectory() as folder:
+                written = [_write(review, outcome, Path(folder, name)) for name in (FILE, CHANGES)]
+                try:
+                    last, note = (
+                        _write(review, outcome, Path(folder, f"reviewed{outcome.suffix}")),
+                        "",
+                    )
+                except LossyWriteError as error:
+                    last = _write(review, outcome, Path(folder, FILE_CHANGES))
+                    note = f" {error} The changes are in {FILE_CHANGES}."
+                finished[log] = record(review, [*written, last]) + note
+        return finished[log]
 
     @routes.post("/act")
     def act(asked: Act) -> Response:
         with lock:
             _require_current(review, asked.revision)
             if asked.action == "finish":
-                names = [FILE, CHANGES, f"reviewed{outcome.suffix}"]
-                with _written(review, outcome, names) as written:
-                    return _json(views.state() | {"message": record(review, written)})
+                return _json(views.state() | {"message": finish()})
             if asked.action in ("undo", "redo"):
                 getattr(review, asked.action)()
             else:
@@ -95,7 +114,8 @@ def review_app(review: Review, record: Record) -> FastAPI:
     @app.exception_handler(NSCError)
     def refuse(_: Request, error: NSCError) -> JSONResponse:
         yields = isinstance(error, CycleError) and error.yields
-        return JSONResponse({"detail": str(error), "yields": yields}, status_code=400)
+        instead = FILE_CHANGES if isinstance(error, LossyWriteError) else None
+        return JSONResponse({"detail": str(error), "yields": yields, "instead": instead}, 400)
 
     return app
 
@@ -109,7 +129,7 @@ def _step(review: Review, asked: Act) -> list[Decision]:
     term = _term(review, asked.term)
     if action == "rename":
         return steps.rename(term, asked.name)
-    if action in ("accept", "top", "dissolve"):
+    if action in ("accept", "top", "dissolve", "omit"):
         return list(getattr(steps, action)(term))
     other = _term(review, asked.other)
     if action in ("move", "also"):
@@ -128,21 +148,19 @@ def _require_current(review: Review, revision: str) -> None:
         raise HTTPException(409, "The review had changed, in another tab or by a restart.")
 
 
-@contextmanager
-def _written(review: Review, outcome: Outcome, names: list[str]) -> Iterator[list[Path]]:
-    """The named downloads, as files that last as long as the block."""
-    with TemporaryDirectory() as folder:
-        paths = [Path(folder, name) for name in names]
-        for name, path in zip(names, paths, strict=True):
-            if name == FILE:
-                write_decisions(path, review.decisions)
-            elif name == CHANGES:
-                write_table(path, Change._fields, (change for _, change in changes(review)))
-            elif name in (f"reviewed{suffix}" for suffix in (outcome.suffix, *FORMATS)):
-                outcome.taxonomy().write(path)
-            else:
-                raise HTTPException(404, f"There is no file {name}.")
-        yield paths
+def _write(review: Review, outcome: Outcome, path: Path) -> Path:
+    """Write the download that the path's name asks for."""
+    if path.name == FILE:
+        write_decisions(path, review.decisions)
+    elif path.name == CHANGES:
+        write_table(path, Change._fields, (change for _, change in changes(review)))
+    elif path.name == FILE_CHANGES:
+        path.write_bytes(outcome.taxonomy().changes_table())
+    elif (suffix := path.name.removeprefix("reviewed")) in (outcome.suffix, *FORMATS):
+        path.write_bytes(outcome.taxonomy().to_bytes(suffix))
+    else:
+        raise HTTPException(404, f"There is no file {path.name}.")
+    return path
 
 
 def _json(value: object) -> Response:

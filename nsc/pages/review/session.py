@@ -1,7 +1,7 @@
 """A review in progress: a draft, the decisions on it, and the graph that they give."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
@@ -10,18 +10,22 @@ import networkx as nx
 
 from nsc.errors import NSCError
 from nsc.graph.choice import Choice
-from nsc.graph.constraints import pin
-from nsc.graph.decisions import (
+from nsc.graph.constraints import ANY_TERM, Pair, pin
+from nsc.graph.decisions.log import (
+    CONCEPT_ACTIONS,
     FILE,
-    Decided,
     Decision,
-    decide,
     decisions_of,
     read_decisions,
     write_decisions,
 )
+from nsc.graph.decisions.replay import Decided, decide, without_decided
+from nsc.graph.decisions.subjects import ConceptIndex
 from nsc.graph.redraw import Redrawer
-from nsc.result import Result
+from nsc.options.search import Constraints
+from nsc.pages.report.explanation import new_terms
+from nsc.result import ResultData
+from nsc.taxonomy.keys import keyed
 from nsc.taxonomy.taxonomy import concepts_in
 
 
@@ -32,11 +36,14 @@ class Drawing:
     Attributes:
         keys: of all the terms, those that are gone included.
         settled: the terms whose place a person decided.
+        unplaced: the undecided terms that are new to an existing taxonomy and have no arc. A
+            download leaves them out.
     """
 
     keys: list[str]
     parents: list[list[int]]
     settled: frozenset[int]
+    unplaced: frozenset[int]
     decided: Decided
     choice: Choice
 
@@ -56,31 +63,47 @@ class Review:
     Attributes:
         draft: each term's parents in the run.
         fixed: the terms of an existing taxonomy, and the root, which no decision may move.
+        invented: the keys of the concepts that the run invented.
+        unplaced: as in `Drawing`, for the draft.
+        unconstrained: the choice among parents before any decision.
+        lookup: the run's concepts, which the decisions are applied to.
         before: the drawing before the last change.
         revision: names the present state, so that a page can tell that it is behind.
     """
 
-    def __init__(self, result: Result, folder: Path, *, follow: bool = True) -> None:
+    def __init__(self, result: ResultData, folder: Path, *, follow: bool = True) -> None:
         if not nx.is_directed_acyclic_graph(result.graph):
             raise NSCError(f"The graph in {folder} has cycles; run again with objective=hierarchy.")
         self.result, self.folder, self.path = result, folder, folder / FILE
-        self.concepts = concepts_in(result.graph)
-        self.index = {term: place for place, term in enumerate(result.terms)}
-        self.draft = [[self.index[p] for p in result.graph.pred[term]] for term in result.terms]
+        terms, self.concepts = result.terms, concepts_in(result.graph)
+        self.index = {term: place for place, term in enumerate(terms)}
+        self.draft = [[self.index[p] for p in result.graph.pred[term]] for term in terms]
         self.invented = {term for term, flag in result.graph.nodes(data="proposed") if flag}
-        pins = pin(result.constraints, result.terms)
-        self.fixed = pins.closed
-        arcs = [(parent, child) for child, parents in enumerate(self.draft) for parent in parents]
-        self._redrawer = Redrawer(result.pairs, result.choice, pins, arcs, follow)
 
-        earlier = decisions_of(result.constraints)
-        self._given = self._given_by_constraints(self._decide(earlier))
-        self._saved = self._on_disk()
-        self.decisions = (
-            earlier if self._saved is None else read_decisions(self.path, "decisions", whole=True)
+        pins = pin(replace(result.constraints, require=(), forbid=()), terms)
+        new = new_terms(result)
+        self._extends = new is not None or bool(result.constraints.taxonomy)
+        self.fixed = pins.closed if new is None else frozenset(range(len(terms))) - new
+        self._fixed = {terms[t]: [terms[p] for p in self.draft[t]] for t in self.fixed}
+
+        self._given = decisions_of(result.constraints)
+        given = decide(self._given, ConceptIndex(self.concepts), fixed=self._fixed)
+        self._constraints = without_decided(self._constraints_by_key(), given)
+        self.lookup = ConceptIndex(
+            self.concepts,
+            invented=self.invented | given.added,
+            issued={terms[term] for term in new or ()},
         )
+        arcs = [(parent, child) for child, parents in enumerate(self.draft) for parent in parents]
+        _, chosen, rejected = self._numbered(self._decide(self._given), self.index)
+        pins = replace(pins, closed=self.fixed)
+        self._redrawer = Redrawer(result.pairs, result.choice, pins, arcs, follow, chosen, rejected)
+        self.unconstrained = self._redrawer.revised({}, ())
+        self.unplaced = self._without_arcs(self.draft) - {self.index.get(k) for k in given.settled}
+        self._saved = self._on_disk()
+        self.decisions = self._given if self._saved is None else self._read()
         self.undone: list[list[Decision]] = []
-        self.before = self.now = self._draw(self._decide([*self._given, *self.decisions]))
+        self.before = self.now = self._draw(self._decide(self.decisions))
         self.revision = uuid.uuid4().hex
 
     def take(self, step: Sequence[Decision]) -> None:
@@ -96,6 +119,11 @@ class Review:
     def undo(self) -> None:
         if not (step := self.last_step()):
             raise NSCError("There is nothing to undo.")
+        if step[0] in self._given:
+            raise NSCError(
+                "This run was made with that decision, so it cannot be undone here. Decide "
+                f"otherwise, or take its rows out of {FILE} and run again."
+            )
         self._commit(self.decisions[: -len(step)])
         self.undone.append(step)
 
@@ -106,10 +134,9 @@ class Review:
         self.undone.pop()
 
     def _commit(self, decisions: list[Decision], *, strict: bool = False) -> None:
-        decided = self._decide([*self._given, *decisions])
-        old = set(self.now.decided.misfits)
-        if strict and (new := [misfit for misfit in decided.misfits if misfit not in old]):
-            raise NSCError(new[0])
+        decided = self._decide(decisions)
+        if strict:
+            self._check_step(decisions, decided)
         drawing = self._draw(decided)
         if self._on_disk() != self._saved:
             raise NSCError(f"Another program changed {self.path}; start the review again.")
@@ -117,33 +144,75 @@ class Review:
         self.before, self.now, self.decisions = self.now, drawing, decisions
         self._saved, self.revision = self._on_disk(), uuid.uuid4().hex
 
+    def _check_step(self, decisions: list[Decision], decided: Decided) -> None:
+        """Refuse a step that does not fit, or after which a name could mean two concepts."""
+        old = self.now.decided
+        if any(row.action in CONCEPT_ACTIONS for row in decisions[len(self.decisions) :]):
+            # A later run applies the log to concepts that may already show it.
+            after = keyed(decided.concepts.values())
+            again = decide(decided.applied, ConceptIndex(after))
+            rebound = any(
+                decided.names.get(key, names)[: len(names)] != names
+                for key, names in old.names.items()
+                if key in self.index
+            )
+            if rebound or set(again.misfits) - set(decided.misfits) or again.concepts != after:
+                raise NSCError(
+                    "A later run could not tell two concepts apart, as one has taken the other's "
+                    "former name; choose another name, or undo that rename."
+                )
+        if misfits := set(decided.misfits).difference(old.misfits):
+            raise NSCError(min(misfits))
+
     def _decide(self, decisions: Sequence[Decision]) -> Decided:
-        return decide(decisions, self.concepts, self.result.constraints, invented=self.invented)
+        return decide(decisions, self.lookup, self._constraints, self._fixed)
 
     def _draw(self, decided: Decided) -> Drawing:
         keys = [*self.index, *(key for key in decided.concepts if key not in self.index)]
         index = {key: place for place, key in enumerate(keys)}
-        placed = {index[c]: [index[p] for p in parents] for c, parents in decided.parents.items()}
-        parents, choice = self._redrawer.draw(
-            len(keys),
-            placed,
-            [(index[parent], index[child]) for parent, child in decided.rejected],
-            [index[key] for key in self.index if key not in decided.concepts],
-        )
-        return Drawing(keys, parents, frozenset(placed), decided, choice)
+        gone = [index[key] for key in decided.removed if key in index]
+        parents, choice = self._redrawer.draw(len(keys), *self._numbered(decided, index), gone)
+        settled = frozenset(index[key] for key in decided.settled if key in index) - self.fixed
+        unplaced = self._without_arcs(parents).difference(settled, gone)
+        return Drawing(keys, parents, settled, unplaced, decided, choice)
 
-    def _given_by_constraints(self, earlier: Decided) -> list[Decision]:
-        """The run's own required and forbidden arcs, which a later decision may overrule."""
-        constraints, rejected = self.result.constraints, set(earlier.rejected)
-        # An arc of an existing taxonomy needs no decision to hold it.
-        plain = replace(constraints, taxonomy=(), decisions=None)
-        terms, pins = self.result.terms, pin(plain, self.result.terms)
-        return [
-            Decision(action, terms[child], terms[parent])
-            for action, arcs in (("accept", pins.required), ("reject", pins.forbidden))
-            for parent, child in arcs
-            if terms[child] not in earlier.parents and (terms[parent], terms[child]) not in rejected
-        ]
+    def _numbered(
+        self, decided: Decided, index: Mapping[str, int]
+    ) -> tuple[dict[int, list[int]], dict[int, list[int]], list[Pair]]:
+        """The known parents, the chosen ones and the rejected arcs, by term number."""
+        known, chosen = (
+            {
+                index[child]: [index[parent] for parent in parents if parent in index]
+                for child, parents in arcs.items()
+                if child in index and child not in self._fixed
+            }
+            for arcs in (decided.parents, decided.chosen)
+        )
+        rejected = [(index[p], index[c]) for p, c in decided.rejected if p in index and c in index]
+        return known, chosen, rejected
+
+    def _without_arcs(self, parents: list[list[int]]) -> frozenset[int]:
+        """The run's terms that are new to an existing taxonomy, and have no parent or child."""
+        bare = (term for term in range(len(self.index)) if self._extends and not parents[term])
+        return frozenset(bare).difference(self.fixed, *parents)
+
+    def _constraints_by_key(self) -> Constraints:
+        """The run's root and its required and forbidden arcs, spelt as its terms are."""
+        terms = self.result.terms
+        pins = pin(self.result.constraints, terms)
+        require, forbid = (
+            [(terms[parent], terms[child]) for parent, child in arcs]
+            for arcs in (pins.corrected, pins.forbidden)
+        )
+        forbid += [(ANY_TERM, terms[top]) for top in pins.closed - self.fixed]
+        return Constraints(root=self.result.constraints.root, require=require, forbid=forbid)
+
+    def _read(self) -> list[Decision]:
+        """The folder's log. Changes that the run's concepts already show come first in any case."""
+        saved = read_decisions(self.path, "decisions", whole=True)
+        present = {row[:3] for row in saved}
+        changes = (row for row in self._given if row.action in CONCEPT_ACTIONS)
+        return [*(row for row in changes if row[:3] not in present), *saved]
 
     def _on_disk(self) -> bytes | None:
         try:

@@ -1,9 +1,8 @@
 """What each thing that a reviewer does comes to, as rows of decisions.tsv."""
 
-from collections.abc import Iterable
-
 from nsc.errors import NSCError
-from nsc.graph.decisions import Decision
+from nsc.graph.decisions.log import Decision
+from nsc.graph.decisions.subjects import subjects_of
 from nsc.pages.review.queue import open_terms, sureness
 from nsc.pages.review.session import Review
 from nsc.text.tables import tidy
@@ -21,10 +20,11 @@ class CycleError(NSCError):
 
 
 class Steps:
-    """Each method gives one step for `Review.take`. Terms are numbers, as in `Drawing`."""
+    """Builds one step for `Review.take`, by any one of its methods. Terms are numbers."""
 
     def __init__(self, review: Review) -> None:
         self._review, self._now = review, review.now
+        self._adding: set[str] = set()
 
     def accept(self, *terms: int) -> list[Decision]:
         """The terms stay where they are drawn."""
@@ -33,8 +33,9 @@ class Steps:
     def accept_above(self, probability: float) -> list[Decision]:
         if self._now.choice.probabilities is None:
             raise NSCError("This heuristic gives no probabilities, so accept terms one by one.")
-        sure = sureness(self._review)
-        terms = [t for t in open_terms(self._review) if min(sure[t], default=-1) >= probability]
+        # The page shows whole percents, and an arc counts as it is shown.
+        shown = [round(100 * min(sure)) if sure else -1 for sure in sureness(self._review)]
+        terms = [t for t in open_terms(self._review) if shown[t] >= round(100 * probability, 6)]
         if not terms:
             raise NSCError("No undecided arc is that probable.")
         return self.accept(*terms)
@@ -55,39 +56,66 @@ class Steps:
         return self._rows("top", term)
 
     def add(self, name: str, parent: int | None = None) -> list[Decision]:
+        """A concept that was dissolved or left out comes back under its name."""
         name = self._new_name(name)
+        subjects = {one for pair in subjects_of(self._review.decisions) for one in pair if one}
+        holders = [one for one in subjects if term_key(name) in map(term_key, one.names)]
+        returns = any(not one.into and term_key(one.names[-1]) == term_key(name) for one in holders)
+        row = Decision("new" if holders and not returns else "add", name)
         if parent is None:
-            return [Decision("add", name)]
-        key, id_ = self._names(parent)
-        return [*self._kept([parent]), Decision("add", name), Decision("move", name, key, "", id_)]
+            return [row]
+        label, id_ = self._names(parent)
+        return [*self._added(parent), row, Decision("move", name, label, "", id_)]
 
     def rename(self, term: int, name: str) -> list[Decision]:
-        key, id_ = self._names(term)
-        return [*self._kept([term]), Decision("rename", key, self._new_name(name, term), id_)]
+        """An invented concept stands for its children, so they stay with it under any name."""
+        label, id_ = self._names(term)
+        is_invented = self._now.keys[term] in self._review.invented
+        kept = self._keep(*self._children(term)) if is_invented else []
+        return [
+            *self._added(term),
+            *kept,
+            Decision("rename", label, self._new_name(name, term), id_),
+        ]
 
     def dissolve(self, term: int) -> list[Decision]:
         key = self._now.keys[term]
-        if key in self._review.index and key not in self._review.invented:
+        if key in self._review.index and key not in self._review.lookup.invented:
             raise NSCError("Only an invented or added concept can be dissolved.")
-        heirs = self._now.parents[term]
-        return [*self._bequeath(term, heirs), *self._rows("dissolve", term)]
+        return self._remove("dissolve", term)
+
+    def omit(self, term: int) -> list[Decision]:
+        """The term is left out, here and in later runs."""
+        return self._remove("omit", term)
 
     def merge(self, term: int, into: int) -> list[Decision]:
         """`into` gains the term's names and children, and its place if it stood below it."""
         if term == into:
             raise NSCError("A concept cannot be merged into itself.")
-        below = self._path(term, into, settled_only=False)
-        rise = self._place(into, self._now.parents[term]) if below else []
-        if below and not self._now.parents[term]:
-            rise = [row for p in self._now.parents[into] for row in self.reject(into, p)]
-        return [*rise, *self._bequeath(term, [into]), *self._rows("merge", term, into)]
+        parents, rows = self._now.parents, []
+        if self._path(term, into, settled_only=False):
+            rows = self._place(into, parents[term]) if parents[term] else []
+            rows = rows or [row for p in parents[into] for row in self.reject(into, p)]
+        elif between := self._path(into, term, settled_only=False):
+            # The log must show that `into` stands above, or it would take the term's place.
+            rows = self._keep(*between[1:])
+        children = (child for child in self._children(term) if child != into)
+        return [*rows, *self._keep(*children), *self._rows("merge", term, into)]
 
-    def _bequeath(self, term: int, heirs: list[int]) -> list[Decision]:
-        rows = []
-        for child, parents in enumerate(self._now.parents):
-            if term in parents and child not in heirs:
-                others = dict.fromkeys(parent for parent in (*heirs, *parents) if parent != term)
-                rows += self._place(child, list(others)) if others else []
+    def _remove(self, action: str, term: int) -> list[Decision]:
+        """The arcs around the term are written down, so that its children rise in any later run."""
+        children = self._children(term)
+        return [*(self._keep(term, *children) if children else []), *self._rows(action, term)]
+
+    def _children(self, term: int) -> list[int]:
+        return [child for child, parents in enumerate(self._now.parents) if term in parents]
+
+    def _keep(self, *terms: int) -> list[Decision]:
+        """The terms stay where they are drawn, without being decided."""
+        now, rows = self._now, []
+        for term in terms:
+            if now.keys[term] not in now.decided.parents and term not in self._review.fixed:
+                rows += [row for p in now.parents[term] for row in self._rows("keep", term, p)]
         return rows
 
     def _place(self, term: int, parents: list[int]) -> list[Decision]:
@@ -99,35 +127,33 @@ class Steps:
         return [row for action, parent in pairs for row in self._rows(action, term, parent)]
 
     def _rows(self, action: str, term: int, other: int | None = None) -> list[Decision]:
-        (key, id_), (other_key, other_id) = self._names(term), self._names(other)
-        named = [term] if other is None else [term, other]
-        return [*self._kept(named), Decision(action, key, other_key, id_, other_id)]
+        label, id_ = self._names(term)
+        other_label, other_id = ("", "") if other is None else self._names(other)
+        added = [*self._added(term), *([] if other is None else self._added(other))]
+        return [*added, Decision(action, label, other_label, id_, other_id)]
 
-    def _kept(self, terms: Iterable[int]) -> list[Decision]:
-        """A later run will not invent the same parents, so those that are named are added."""
-        invented = (term for term in terms if self._now.keys[term] in self._review.invented)
-        return [Decision("add", key, "", id_) for key, id_ in map(self._names, invented)]
-
-    def _names(self, term: int | None) -> tuple[str, str]:
-        if term is None:
-            return "", ""
+    def _added(self, term: int) -> list[Decision]:
+        """A later run may not invent the same concept, so the first step that names one adds it."""
         key = self._now.keys[term]
-        return key, self._now.decided.concepts[key].id or ""
+        if key not in self._review.invented or key in self._now.decided.added | self._adding:
+            return []
+        self._adding.add(key)
+        return [Decision("add", self._now.label(term))]
+
+    def _names(self, term: int) -> tuple[str, str]:
+        """Its present name, and its id if that is the user's own."""
+        return self._now.label(term), self._review.lookup.ids.get(self._now.keys[term], "")
 
     def _new_name(self, name: str, own: int | None = None) -> str:
         if not (name := tidy(name)):
             raise NSCError("Give a name.")
         check_term(name)
-        now = self._now
-        taken = {
-            term_key(text)
-            for term, key in enumerate(now.keys)
-            if term != own
-            for text in (key, now.label(term))
-        }
-        taken |= {term_key(d.term) for d in self._review.decisions if d.action == "dissolve"}
-        synonyms = (name for concept in now.decided.concepts.values() for name in concept.synonyms)
-        if term_key(name) in taken or (own is None and term_key(name) in map(term_key, synonyms)):
+        now, decided, wanted = self._now, self._now.decided, term_key(name)
+        others = [t for t in range(len(now.keys)) if t != own and not now.is_gone(t)]
+        concepts = (decided.concepts[now.keys[term]] for term in others)
+        taken = [name for concept in concepts for name in (concept.label, *concept.synonyms)]
+        taken += map(now.label, others)
+        if wanted in map(term_key, taken):
             raise NSCError(f"The name “{name}” is taken; choose another.")
         return name
 

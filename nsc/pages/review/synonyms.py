@@ -7,16 +7,17 @@ from itertools import combinations
 
 import numpy as np
 
-from nsc.result import Result
+from nsc.result import ResultData
 from nsc.taxonomy.taxonomy import concepts_in
 
 # Chosen by hand.
 _MUTUAL_CHANCE = 0.35
+_UP_WORDS = 8
 _LARGEST_GROUP = 4
 _SMALL_WORDS = frozenset(("a", "an", "and", "for", "in", "of", "the"))
 
 
-def likely_synonyms(result: Result) -> dict[tuple[int, int], str]:
+def likely_synonyms(result: ResultData) -> dict[tuple[int, int], str]:
     """Each pair of terms, the earlier first, with the reason."""
     concepts, words = concepts_in(result.graph), result.words
     spelt: dict[str, dict[int, None]] = defaultdict(dict)
@@ -34,7 +35,17 @@ def likely_synonyms(result: Result) -> dict[tuple[int, int], str]:
         letters = concepts[key].label.removesuffix("s")
         if len(letters) > 1 and len(others := initials.get(letters, [])) <= _LARGEST_GROUP:
             found |= {(min(term, o), max(term, o)): "one abbreviates the other" for o in others}
+    above = {
+        (word.casefold(), key.casefold()): term
+        for term, key in enumerate(result.terms)
+        for word, _ in result.slot_words.get(key, {}).get("up", ())[:_UP_WORDS]
+    }
+    for (word, key), term in above.items():
+        if (other := above.get((key, word), term)) > term:
+            found.setdefault((term, other), "the model calls each a kind of the other")
     table, chances = result.pairs, result.choice.chances
+    for row in np.flatnonzero(table.readings.get("synonym_votes", [])):
+        found[int(table.parents[row]), int(table.children[row])] = "the chat model says so"
     if chances is not None:
         mutual = np.minimum(chances, chances[table.reverse]) > _MUTUAL_CHANCE
         for row in np.flatnonzero(mutual & (table.parents < table.children)):

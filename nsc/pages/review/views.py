@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nsc.graph.decisions import Decision
+from nsc.graph.decisions.log import Decision
 from nsc.pages.report import summary
 from nsc.pages.report.explanation import decided_by, describe_pairs, describe_term, ranked_rows
 from nsc.pages.review.outcome import changes
@@ -14,6 +14,8 @@ from nsc.pages.review.session import Review
 from nsc.pages.review.synonyms import likely_synonyms
 
 CANDIDATES = 30
+
+_VERBS = {"new": "add", "omit": "leave out"}
 
 
 class Views:
@@ -30,6 +32,7 @@ class Views:
         sure, below = sureness(review), sizes_below(now.parents)
         terms = range(len(now.keys))
         gone = {term for term in terms if now.is_gone(term)}
+        kept = now.decided.parents.keys() - now.decided.settled
         before = zip(terms, review.before.parents, now.parents, strict=False)
         return {
             "revision": review.revision,
@@ -37,6 +40,7 @@ class Views:
             "by": self._by,
             "calibrated": now.choice.probabilities is not None,
             "labels": [now.label(term) for term in terms],
+            "other_names": self._other_names(),
             "parents": now.parents,
             "sure": sure,
             "below": below,
@@ -44,8 +48,12 @@ class Views:
             "settled": sorted(now.settled),
             "fixed": sorted(review.fixed),
             "gone": sorted(gone),
+            "kept": [term for term in terms if now.keys[term] in kept],
+            "unplaced": sorted(now.unplaced),
+            "dissolvable": [
+                t for t in terms if t >= len(review.draft) or now.keys[t] in review.lookup.invented
+            ],
             "invented": sorted(review.index[key] for key in review.invented),
-            "drafted": len(review.draft),
             "moved": [(t, old) for t, old, new in before if old != new and t not in gone],
             "synonyms": [
                 (*pair, reason)
@@ -61,8 +69,8 @@ class Views:
         """A term's candidate parents, and what is known of it and of those that are drawn."""
         review, now = self._review, self._review.now
         result, table = review.result, review.result.pairs
-        # Once a term is settled it has no rivals, so the draft's are shown for a change of mind.
-        choice = result.choice if term in now.settled else now.choice
+        # Once a term is settled it has no rivals, so its former ones are shown.
+        choice = review.unconstrained if term in now.settled else now.choice
         rows = np.flatnonzero(table.children == term)
         rows = rows[[not now.is_gone(parent) for parent in table.parents[rows].tolist()]]
         ranked = ranked_rows(table, choice, self._by, rows)
@@ -76,6 +84,16 @@ class Views:
             facts[node] |= {"label": now.label(node), "synonyms": synonyms or None}
         return {"pairs": describe_pairs(table, choice, ranked, self._by), "facts": facts}
 
+    def _other_names(self) -> dict[int, list[str]]:
+        """The synonyms and former names that a search finds a term by."""
+        now = self._review.now
+        found: dict[int, list[str]] = {}
+        for term, key in enumerate(now.keys):
+            if concept := now.decided.concepts.get(key):
+                names = {*concept.synonyms, *now.decided.names.get(key, ())} - {now.label(term)}
+                found |= {term: sorted(names)} if names else {}
+        return found
+
     def changes(self) -> list[dict[str, Any]]:
         return [change._asdict() | {"node": term} for term, change in changes(self._review)]
 
@@ -83,6 +101,7 @@ class Views:
 def _name(step: list[Decision]) -> str | None:
     if not step:
         return None
-    terms = {row.term for row in step if row.action != "add"}
-    many = step[-1].action == "accept" and len(terms) > 1
-    return f"accept {len(terms):,} terms" if many else f"{step[-1].action} {step[-1].term}"
+    last, accepted = step[-1], {row.term for row in step if row.action == "accept"}
+    if last.action == "accept" and len(accepted) > 1:
+        return f"accept {len(accepted):,} terms"
+    return f"{_VERBS.get(last.action, last.action)} {last.term}"

@@ -33,17 +33,23 @@ window.NSC = window.NSC || {};
     return letters.length > limit ? `${letters.slice(0, limit - 1).join("")}…` : text;
   };
 
+  const wholes = new Intl.NumberFormat("en", { maximumFractionDigits: 0, roundingMode: "halfEven" });
+  /** A half goes to the even side, as it does in Python and so on the console. */
+  NSC.percent = (share) => `${wholes.format(100 * share)}%`;
+  /** Rounding must not make a guess look certain. */
+  NSC.probability = (value) => (value <= 0.005 ? "<1%" : value >= 0.995 && value < 1 ? ">99%" : NSC.percent(value));
+
   let tooltip;
   NSC.hideTip = () => tooltip?.attr("hidden", "");
 
-  /** Show a tooltip beside a point of the window. */
-  NSC.showTip = (content, x, y) => {
+  /** Show a tooltip beside a point of the window, and to the left of `right`. */
+  NSC.showTip = (content, x, y, right = innerWidth - 20) => {
     if (!content) return NSC.hideTip();
     tooltip ??= d3.select("body").append("div").attr("class", "tooltip").attr("role", "tooltip");
     const box = tooltip.attr("hidden", null).style("left", 0).text(content).node().getBoundingClientRect();
     const below = y + 16 + box.height < innerHeight;
     return tooltip
-      .style("left", `${Math.max(4, Math.min(x + 12, innerWidth - box.width - 20))}px`)
+      .style("left", `${Math.max(4, Math.min(x + 12, right - box.width))}px`)
       .style("top", `${below ? y + 16 : y - box.height - 8}px`);
   };
 
@@ -70,7 +76,8 @@ window.NSC = window.NSC || {};
     visit(svg, copy, {});
     d3.select(copy).selectAll("[data-screen-only]").remove();
     const { width, height } = svg.viewBox.baseVal?.width ? svg.viewBox.baseVal : svg.getBoundingClientRect();
-    return d3.select(copy).attr("width", width).attr("height", height).attr("tabindex", null).node();
+    for (const name of copy.getAttributeNames()) if (/^(tabindex|aria-value)/.test(name)) copy.removeAttribute(name);
+    return d3.select(copy).attr("width", width).attr("height", height).attr("role", "img").node();
   };
 
   // XML has no way to write most control characters.

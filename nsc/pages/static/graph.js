@@ -2,12 +2,12 @@
 "use strict";
 
 (() => {
-  const FONT = 13;
+  const FONT = 14;
   const NODE_HEIGHT = 20;
-  const MARGIN = 16;
+  const MARGIN = 12;
   // Scales: the least at which labels can be read, and the most that a small graph is given.
-  const LEGIBLE = 0.72;
-  const LARGEST = 1.45;
+  const LEGIBLE = 11 / FONT;
+  const LARGEST = 1.35;
   const ALWAYS_OPEN = 150;
   const LONGEST_LABEL = 32;
   const MARKS = {
@@ -59,41 +59,48 @@
   }
 
   /** A curve from the parent's right side to the child's left, or to its right if it is not ahead. */
-  function route({ from, to, shift }) {
+  function route({ from, to, shift, setBack }) {
     const [x0, y0, y1] = [from.x + from.width + (from.held.length ? 7 : 0), from.y, to.y + shift];
     const ahead = to.x - x0 > 20;
     const x1 = ahead ? to.x - 1 : to.x + to.width + (to.held.length ? 8 : 1);
     const side = ahead ? -1 : 1;
-    const end = x1 + side * 18;
+    // The arc to a staggered leaf runs straight between the two before it.
+    const [passes, level] = [to.aside && to.entry - x0 > 20, x1 + side * (18 + setBack)];
+    const end = passes ? to.entry - 19 : level;
     const bend = ahead ? (end - x0) / 2 : 24 + Math.min(50, Math.abs(y1 - y0) / 6);
     const pull = ahead ? end - bend : Math.max(end, Math.min(x0, end + 80)) + bend;
     return {
-      line: `M${x0},${y0}C${x0 + bend},${y0} ${pull},${y1} ${end},${y1}H${x1 + side * 5}`,
+      line: `M${x0},${y0}C${x0 + bend},${y0} ${pull},${passes ? to.y : y1} ${end},${passes ? to.y : y1}${passes ? `H${level - 10}L${level},${y1}` : ""}H${x1 + side * 5}`,
       head: `M${x1},${y1}l${side * 6.5},-3.4v6.8z`,
-      mark: `translate(${x1 + side * 14},${y1})`,
+      mark: `translate(${level - side * 4},${y1})`,
     };
   }
 
   /**
-   * Draw in `element`, which must have a height. Nodes are {label, title?, key?, classes?}; arcs are
+   * Draw in `element`, which must have a height. Nodes are {label, synonyms?, title?, key?, classes?, isNew?}; arcs are
    * {parent, child, kind?, confidence?, title?}, with node indices. `kinds` replaces or adds to the
    * styles of arcs. `glyph` is {width, draw(selection, index)}: a picture before each label, within
-   * y = ±8. With `onDrop(node, target)`, a node can be dragged onto another.
+   * y = ±8. With `onDrop(node, target)`, a node can be dragged onto another. With `searchYields`, Enter
+   * in the search hands the keyboard back to the graph.
    */
-  NSC.graph = (element, { nodes, arcs, kinds = {}, glyph, name = "graph", thickness = "more confident", onNode, onArc, onClear, onDrop }) => {
+  NSC.graph = (element, { nodes, arcs, kinds = {}, glyph, name = "graph", thickness = "more confident", searchYields, onNode, onArc, onClear, onDrop }) => {
     const styles = { ...KINDS, ...kinds };
     const indent = 8 + (glyph ? glyph.width + 4 : 0);
-    let [links, forest, attached] = [[], null, null];
+    let [links, forest, attached, ways] = [[], null, null, null];
 
     function build() {
       links = arcs.map((arc, index) => ({ ...arc, index, style: styles[arc.kind ?? "plain"] }));
       forest = NSC.forest(nodes.length, shaping(links, nodes.length));
       attached = new Set(links.filter((link) => !link.style.ghost).flatMap((link) => [link.parent, link.child]));
       for (const link of links) Object.assign(link, { from: forest.nodes[link.parent], to: forest.nodes[link.child] });
+      // The new nodes, and those that they fold under.
+      ways = new Set(forest.nodes.filter((node) => nodes[node.index].isNew));
+      for (const node of ways) if (node.holder) ways.add(node.holder);
       // Arcs into one node land apart, so that each one's mark shows.
       for (const group of d3.group(links, (link) => link.child).values()) {
         const step = Math.min(11, 16 / Math.max(1, group.length - 1));
-        group.forEach((link, i) => (link.shift = (i - (group.length - 1) / 2) * step));
+        const lanes = Math.min(3, Math.ceil(8 / step));
+        group.forEach((link, i) => Object.assign(link, { shift: (i - (group.length - 1) / 2) * step, setBack: 12 * (i % lanes) }));
       }
       measure(LONGEST_LABEL);
     }
@@ -116,7 +123,8 @@
     const legend = root.append("div").attr("class", "legend");
     const scene = svg.append("g").attr("class", "scene");
     const heading = scene.append("text").attr("class", "graph-heading").text("Unattached");
-    const [arcLayer, nodeLayer] = [scene.append("g"), scene.append("g")];
+    // The wide strokes that take an arc's clicks lie under every mark.
+    const [reachLayer, arcLayer, nodeLayer] = [scene.append("g").attr("data-screen-only", ""), scene.append("g"), scene.append("g")];
     const zoom = d3.zoom().scaleExtent([0.01, 4]).clickDistance(4).on("zoom", ({ transform }) => {
       scene.attr("transform", transform);
       tellHidden();
@@ -128,18 +136,23 @@
     const size = () => svg.node().getBoundingClientRect();
     const arrange = () => {
       const { width, height } = size();
-      drawing = NSC.arrange(forest, { width: Math.max(width - 2 * MARGIN, 100), height: Math.max(height - 2 * MARGIN, 100) });
+      // Far more arcs than a tree has need room between the rows.
+      const spread = links.length > 1.5 * nodes.length ? 4 : 1;
+      drawing = NSC.arrange(forest, { width: Math.max(width - 2 * MARGIN, 100), height: Math.max(height - 2 * MARGIN, 100) }, { legible: LEGIBLE, spread });
     };
 
     function addArc(link) {
       const group = d3.select(this);
       const colour = NSC.token(link.style.colour);
-      group.append("path").attr("class", "reach").attr("data-screen-only", "");
       group.append("path").attr("class", "line").attr("stroke", colour).attr("stroke-dasharray", link.style.dash ?? null)
         .attr("stroke-width", link.confidence == null ? 1.4 : 0.7 + 1.4 * link.confidence);
       group.append("path").attr("class", "head").attr("fill", colour);
       drawMark(group.append("g").attr("class", "mark"), link.style);
     }
+
+    const respond = (selection) => selection
+      .call(NSC.tip, (link) => link.title ?? `${nodes[link.parent].label} > ${nodes[link.child].label}`)
+      .on("click", (event, link) => choose({ arc: link.index }, event));
 
     const under = ({ sourceEvent }) => {
       const { clientX, clientY } = sourceEvent.changedTouches?.[0] ?? sourceEvent;
@@ -163,7 +176,7 @@
       const group = d3.select(this);
       group.append("rect").attr("y", -NODE_HEIGHT / 2).attr("width", node.width).attr("height", NODE_HEIGHT).attr("rx", 6);
       glyph?.draw(group.append("g").attr("transform", "translate(6,0)"), node.index);
-      group.append("text").attr("x", indent).attr("y", 4.5).attr("font-size", FONT).attr("font-weight", node.weight).text(node.label);
+      group.append("text").attr("x", indent).attr("y", 5).attr("font-size", FONT).attr("font-weight", node.weight).text(node.label);
       if (onDrop) group.call(drag);
       if (!node.held.length) return;
       const handle = group.append("g").attr("class", "fold").attr("transform", `translate(${node.width},0)`).on("click", (event) => {
@@ -178,16 +191,16 @@
     function draw() {
       arrange();
       const shown = new Set(drawing.nodes);
-      const visible = links.filter((link) => shown.has(link.from) && shown.has(link.to) && !hiddenKinds.has(link.kind));
+      const visible = d3.sort(links, (link) => !link.style.ghost).filter((link) => shown.has(link.from) && shown.has(link.to) && !hiddenKinds.has(link.kind));
       heading.attr("display", drawing.looseHeading ? null : "none").attr("x", drawing.looseHeading?.x).attr("y", drawing.looseHeading?.y);
-      arcLayer.selectChildren().data(d3.sort(visible, (link) => !link.style.ghost), (link) => link.index)
-        .join((enter) => enter.append("g").attr("class", (link) => `arc ${link.kind ?? "plain"}`).attr("data-arc", (link) => link.index).each(addArc)
-          .call(NSC.tip, (link) => link.title ?? `${nodes[link.parent].label} > ${nodes[link.child].label}`)
-          .on("click", (event, link) => choose({ arc: link.index }, event)))
+      reachLayer.selectChildren().data(visible, (link) => link.index)
+        .join((enter) => enter.append("path").attr("class", "reach").call(respond)).attr("d", (link) => route(link).line);
+      arcLayer.selectChildren().data(visible, (link) => link.index)
+        .join((enter) => enter.append("g").attr("class", (link) => `arc ${link.kind ?? "plain"}`).attr("data-arc", (link) => link.index).each(addArc).call(respond))
         .each(function place(link) {
           const [group, { line, head, mark }] = [d3.select(this), route(link)];
           group.classed("far", link.to.holder !== link.from && Math.hypot(link.to.x - link.from.x, link.to.y - link.from.y) > 260);
-          group.selectAll(".reach, .line").attr("d", line);
+          group.select(".line").attr("d", line);
           group.select(".head").attr("d", head);
           group.select(".mark").attr("transform", mark);
         });
@@ -196,6 +209,7 @@
           .call(NSC.tip, (node) => nodes[node.index].title ?? nodes[node.index].label)
           .on("click", (event, node) => choose({ node: node.index }, event)))
         .classed("inner", (node) => node.held.length > 0).classed("folded", (node) => node.folded).classed("loose", (node) => !attached.has(node.index))
+        .classed("new", (node) => Boolean(nodes[node.index].isNew)).classed("holds-new", (node) => ways.has(node))
         .attr("transform", (node) => `translate(${node.x},${node.y})`);
       groups.select(".fold path").attr("d", (node) => (node.folded ? MARKS.plus : MARKS.minus));
       groups.select(".fold text").text((node) => (node.folded ? node.below : ""));
@@ -204,7 +218,7 @@
     }
 
     function redraw() {
-      for (const layer of [arcLayer, nodeLayer]) layer.selectChildren().remove();
+      for (const layer of [reachLayer, arcLayer, nodeLayer]) layer.selectChildren().remove();
       draw();
     }
 
@@ -223,7 +237,7 @@
       const found = new Set(matches);
       const arc = links[selected?.arc];
       const touches = (link) => link.parent === selected?.node || link.child === selected?.node;
-      arcLayer.selectChildren().classed("selected", (link) => link === arc).classed("near", touches);
+      for (const layer of [reachLayer, arcLayer]) layer.selectChildren().classed("selected", (link) => link === arc).classed("near", touches);
       nodeLayer.selectChildren().classed("match", (node) => found.has(node))
         .classed("selected", (node) => [selected?.node, arc?.parent, arc?.child].includes(node.index));
     }
@@ -236,12 +250,13 @@
       svg.call(zoom.translateBy, x - node.x, y - node.y);
     }
 
-    /** Centre the drawing, or its first root if it would be smaller than `least`. */
+    /** Centre the drawing. One that would be smaller than `least` shows its top, or else its first root. */
     function fit(least = 0) {
       const { width, height } = size();
       const scale = Math.max(least, Math.min(LARGEST, drawing.scale));
       const [x, y] = [(width - drawing.width * scale) / 2, (height - drawing.height * scale) / 2];
-      const top = scale > drawing.scale && y < MARGIN ? Math.min(MARGIN, height / 2 - drawing.nodes[0].y * scale) : y;
+      const rootY = (drawing.nodes[0]?.y ?? 0) * scale;
+      const top = scale <= drawing.scale || y >= MARGIN ? y : rootY < 0.8 * height ? MARGIN : height / 2 - rootY;
       svg.call(zoom.transform, d3.zoomIdentity.translate(Math.max(MARGIN, x), top).scale(scale));
     }
 
@@ -249,34 +264,45 @@
       for (const node of forest.nodes) node.folded = node.held.length > 0 && node.depth >= depth;
     }
 
-    /** Open a long list from the top down, as far as it can still be read. */
+    /** Open a long list from the top down, as far as it can still be read: to its new nodes, if any. */
     function openLegibly() {
       foldFrom(0);
-      const closed = d3.sort(forest.nodes.filter((node) => node.folded), (node) => node.depth, (node) => -node.below);
+      const closed = d3.sort([...(ways.size ? ways : forest.nodes)].filter((node) => node.folded), (node) => node.depth, (node) => -node.below);
       closed.slice(0, ALWAYS_OPEN).forEach((node, i) => {
+        if (node.holder?.folded) return;
         node.folded = false;
         arrange();
-        node.folded = i > 0 && drawing.scale < LEGIBLE;
+        node.folded = (i > 0 || ways.size > 0) && drawing.scale < LEGIBLE;
       });
     }
 
-    function reveal(index) {
-      const node = forest.nodes[index];
+    /** Unfold some nodes and bring them into view, or only the first if they cannot all be read at once. */
+    function reveal(...indices) {
+      const wanted = indices.map((index) => forest.nodes[index]);
       let moved = false;
-      for (let above = node.holder; above; above = above.holder) {
-        moved ||= above.folded;
-        above.folded = false;
+      for (const node of wanted) {
+        for (let above = node.holder; above; above = above.holder) {
+          moved ||= above.folded;
+          above.folded = false;
+        }
       }
       if (moved) draw();
       const [view, now] = [size(), d3.zoomTransform(svg.node())];
-      const [x, y] = now.apply([node.x, node.y]);
-      if (now.k >= LEGIBLE && x > 0 && x + node.width * now.k < view.width && y > MARGIN && y < view.height - MARGIN) return;
+      const isInView = (node) => {
+        const [x, y] = now.apply([node.x, node.y]);
+        return now.k >= LEGIBLE && x > 0 && x + node.width * now.k < view.width && y > MARGIN && y < view.height - MARGIN;
+      };
+      if (wanted.every(isInView)) return;
+      const [left, right] = [d3.min(wanted, (node) => node.x), d3.max(wanted, (node) => node.x + node.width)];
+      const [top, bottom] = d3.extent(wanted, (node) => node.y);
+      const room = [view.width, view.height - NODE_HEIGHT].map((length) => Math.max(length - 2 * MARGIN, 100));
+      const scale = Math.min(Math.max(now.k, 1), room[0] / (right - left), room[1] / (bottom - top));
+      if (scale < LEGIBLE && wanted.length > 1) return reveal(indices[0]);
       // A deep node goes to the right, which leaves room for its ancestors.
-      const place = [view.width * (0.2 + (0.65 * node.x) / drawing.width), view.height / 2];
-      const scale = Math.max(now.k, 1);
-      const behind = (node.x + node.width / 2 - (node.holder ?? node).x) * scale + MARGIN;
-      place[0] = Math.min(Math.max(place[0], behind), view.width - MARGIN - (node.width * scale) / 2);
-      svg.call(zoom.scaleTo, scale).call(zoom.translateTo, node.x + node.width / 2, node.y, place);
+      const place = [view.width * (0.2 + (0.65 * left) / drawing.width), view.height / 2];
+      const behind = ((left + right) / 2 - d3.min(wanted, (node) => (node.holder ?? node).x)) * scale + MARGIN;
+      place[0] = Math.min(Math.max(place[0], behind), view.width - MARGIN - ((right - left) * scale) / 2);
+      svg.call(zoom.scaleTo, scale).call(zoom.translateTo, (left + right) / 2, (top + bottom) / 2, place);
     }
 
     function select(target) {
@@ -295,7 +321,8 @@
     const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
     function search(text) {
       const wanted = plain(text.trim());
-      const found = wanted ? forest.nodes.filter((node) => plain(nodes[node.index].label).includes(wanted)) : [];
+      const fits = ({ label, synonyms = [] }) => [label, ...synonyms].some((name) => plain(name).includes(wanted));
+      const found = wanted ? forest.nodes.filter((node) => fits(nodes[node.index])) : [];
       [matches, cursor] = [d3.sort(found, (node) => nodes[node.index].label.length), 0];
       box.property("value", text);
       count.text(wanted ? `${matches.length || "none"} found` : "");
@@ -354,13 +381,17 @@
 
     const box = toolbar.append("input").attr("type", "search").attr("placeholder", "Search").attr("aria-label", "Search the graph")
       .on("input", (event) => search(event.target.value))
-      .on("keydown", (event) => event.key === "Enter" && matches.length && visit(matches[cursor++ % matches.length]));
+      .on("keydown", (event) => {
+        if (event.key !== "Enter" || !matches.length) return;
+        visit(matches[cursor++ % matches.length]);
+        if (searchYields) svg.node().focus();
+      });
     const count = toolbar.append("span").attr("class", "hint found").attr("aria-live", "polite");
     const button = (text, label, action) => toolbar.append("button").text(text).attr("aria-label", label).attr("title", label).on("click", action);
     const refold = (depth) => {
       foldFrom(depth);
       draw();
-      fit(nodes.length > ALWAYS_OPEN ? LEGIBLE : 0);
+      fit(LEGIBLE);
     };
     button("−", "Zoom out", () => svg.call(zoom.scaleBy, 1 / 1.3));
     button("+", "Zoom in", () => svg.call(zoom.scaleBy, 1.3));
@@ -406,8 +437,8 @@
     drawLegend();
     if (nodes.length > ALWAYS_OPEN) openLegibly();
     draw();
-    fit(drawing.scale < LEGIBLE * 0.85 ? LEGIBLE : 0);
+    fit(LEGIBLE);
     new ResizeObserver(tellHidden).observe(view.node());
-    return { select, reveal, search, fit, update, exports, figure };
+    return { select, reveal, search, focusSearch: () => box.node().select(), fit: () => fit(LEGIBLE), update, exports, figure };
   };
 })();

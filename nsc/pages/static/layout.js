@@ -8,6 +8,8 @@ window.NSC = window.NSC || {};
   const LAYER_GAP = 50;
   const PART_GAP = { x: 30, y: 16 };
   const HEADING = 24;
+  const STAGGER_GAP = 30;
+  const FOLDED_COUNT = 20;
 
   /** Each node's deepest parent, so that every arc points right; null if there is a cycle. */
   function deepestParents(parents, children) {
@@ -82,30 +84,40 @@ window.NSC = window.NSC || {};
     return { nodes, loose, parts: d3.sort(parts, (roots) => -d3.sum(roots, (root) => root.below + 1)) };
   };
 
-  /** One row for each leaf, and each parent level with the middle of its children. */
-  function treeBlock(roots) {
+  /**
+   * One row for each leaf, and each parent level with the middle of its children. If `staggered`,
+   * every other leaf of a family steps aside to a second column, and takes no row: its arc passes
+   * between its two neighbours.
+   */
+  function treeBlock(roots, staggered) {
     const [nodes, stack, widths] = [[], d3.reverse(roots), []];
+    const isLeaf = (node) => node.folded || !node.held.length;
     let rows = 0;
     while (stack.length) {
       const node = stack.pop();
+      const last = nodes.at(-1);
+      node.aside = staggered && node.holder && last?.holder === node.holder && !last.aside && !last.held.length && !node.held.length
+        && stack.at(-1)?.holder === node.holder && !stack.at(-1).held.length;
       nodes.push(node);
       widths[node.depth] = Math.max(widths[node.depth] ?? 0, node.width);
-      if (node.folded || !node.held.length) node.y = (rows++ + 0.5) * ROW;
+      if (isLeaf(node)) node.y = (node.aside ? rows : rows++ + 0.5) * ROW;
       else for (const child of d3.reverse(node.held)) stack.push(child);
     }
     const lefts = d3.cumsum([0, ...widths.map((width) => width + LAYER_GAP)]);
-    for (const node of d3.reverse(nodes)) {
-      node.x = lefts[node.depth];
-      if (!node.folded && node.held.length) node.y = (node.held[0].y + node.held.at(-1).y) / 2;
+    for (const node of nodes) node.x = node.entry = lefts[node.depth];
+    for (const node of d3.reverse(nodes).filter((one) => !isLeaf(one))) {
+      node.y = (node.held[0].y + node.held.at(-1).y) / 2;
+      const front = d3.max(node.held, (child) => !child.aside && !child.held.length && child.width);
+      for (const child of node.held) if (child.aside) child.x += front + STAGGER_GAP;
     }
-    return { nodes, width: lefts.at(-1) - LAYER_GAP, height: rows * ROW };
+    return { nodes, width: d3.max(nodes, (node) => node.x + node.width + (node.folded ? FOLDED_COUNT : 0)), height: rows * ROW };
   }
 
   function looseBlock(nodes, width) {
     let [x, y] = [0, HEADING + ROW / 2];
     for (const node of nodes) {
       if (x && x + node.width > width) [x, y] = [0, y + ROW];
-      Object.assign(node, { x, y });
+      Object.assign(node, { x, y, aside: false });
       x += node.width + 8;
     }
     return { nodes, width: Math.max(70, d3.max(nodes, (node) => node.x + node.width)), height: y + ROW / 2, loose: true };
@@ -125,9 +137,8 @@ window.NSC = window.NSC || {};
     return { columns, width, height: d3.max(columns, (column) => column.height) - PART_GAP.y };
   }
 
-  /** Give x and y to the nodes that are not folded away, so that they best fill the view. */
-  NSC.arrange = (forest, view) => {
-    const blocks = forest.parts.map(treeBlock);
+  function arrange(forest, view, legible, staggered) {
+    const blocks = forest.parts.map((roots) => treeBlock(roots, staggered));
     if (forest.loose.length) {
       const square = Math.sqrt(d3.sum(forest.loose, (node) => node.width + 8) * ROW);
       blocks.push(looseBlock(forest.loose, Math.max(square, d3.median(blocks, (block) => block.width) ?? view.width / 2)));
@@ -137,17 +148,33 @@ window.NSC = window.NSC || {};
     const tallest = d3.max(blocks, (block) => block.height);
     const scale = ({ width, height }) => Math.min(view.width / width, view.height / height);
     const limits = d3.range(25).map((step) => total * (tallest / total) ** (step / 24) + 1);
-    const best = d3.greatest(limits.map((limit) => pack(blocks, limit)), (packing) => Math.min(1, scale(packing)));
+    // A drawing that is too large had better run off the bottom than be cut at the side.
+    const merit = (packing) => Math.min(1, scale(packing)) * (packing.width * legible > view.width ? 0.75 : 1);
+    const best = d3.greatest(limits.map((limit) => pack(blocks, limit)), merit);
 
     const drawing = { nodes: [], width: best.width, height: best.height, scale: scale(best) };
     let left = 0;
     for (const column of best.columns) {
       for (const { block, top } of column.places) {
         if (block.loose) drawing.looseHeading = { x: left, y: top + HEADING - 8 };
-        for (const node of block.nodes) drawing.nodes.push(Object.assign(node, { x: node.x + left, y: node.y + top }));
+        for (const node of block.nodes) drawing.nodes.push(Object.assign(node, { x: node.x + left, entry: node.entry + left, y: node.y + top }));
       }
       left += column.width + PART_GAP.x;
     }
     return drawing;
+  }
+
+  /**
+   * Give x and y to the nodes that are not folded away, so that they best fill the view. Leaves are
+   * staggered only if that alone brings the drawing up to the scale `legible`. Rows move up to
+   * `spread` times as far apart where there is room.
+   */
+  NSC.arrange = (forest, view, { legible, spread }) => {
+    let drawing = arrange(forest, view, legible, false);
+    if (drawing.scale < legible) drawing = arrange(forest, view, legible, true);
+    if (drawing.scale < legible) drawing = arrange(forest, view, legible, false);
+    const stretch = Math.max(1, Math.min(spread, view.height / (drawing.height * drawing.scale)));
+    for (const placed of [...drawing.nodes, drawing.looseHeading ?? {}]) placed.y *= stretch;
+    return { ...drawing, height: drawing.height * stretch };
   };
 })();

@@ -1,108 +1,149 @@
-"""OBO flat files. `is_a` gives the arcs, and only exact synonyms count."""
+"""OBO flat files, versions 1.2 and 1.4. `is_a` gives the arcs, and only exact synonyms count."""
 
 import io
+import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-
-from obonet.read import parse_tag_line
 
 from nsc.concept import Concept
 from nsc.errors import NSCError
 from nsc.taxonomy.contents import Arc, Contents, Source, live_arcs
+from nsc.taxonomy.formats import rdf
+from nsc.taxonomy.iris import obo_id_space
 from nsc.taxonomy.keys import repeated_id
 from nsc.text.tables import tidy
+from nsc.text.terms import name_some
 
-_READ = {"id", "alt_id", "name", "def", "synonym", "exact_synonym", "is_a", "is_obsolete", "import"}
-_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"\s*(\w*)')
+_Clauses = dict[tuple[str, str], str]
+
+_GENERAL_AXIOM = "is_a with a condition"
+"""The tag for an `is_a` that holds only where its `gci_relation` does."""
+_SETS = {"intersection_of", "union_of"}
+_RELATIONS = {"is_a", _GENERAL_AXIOM, "relationship", "disjoint_from", "equivalent_to", *_SETS}
+_TEXTS = {"def", "synonym", "exact_synonym"}
+_READ = {"id", "alt_id", "name", "is_obsolete", "idspace", *_TEXTS, *_RELATIONS}
+
+_STRING = r'"((?:[^"\\]|\\.)*+)"'
+_QUOTED = re.compile(rf"{_STRING}\s*(\w*)")
+# Braces open modifiers only before `name=`: chemical names hold them unescaped.
+_OPENS = r"\s*(?:[\w:/#.-]+\s*=|\}\s*(?:!|$))"
+_UNQUOTED = re.compile(
+    rf'((?:[^\\!{{]|\\.?|\{{(?!{_OPENS}))*+)(\{{(?:{_STRING}|[^"!\\}}]|\\.)*+)?', re.DOTALL
+)
 _ESCAPES = {"n": "\n", "t": "\t", "W": " "}
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class _Line:
+    """A line's `text`, its tag, and its value where NSC has a use for it."""
+
+    text: str
+    tag: str
+    value: str
+    after: str = ""
+
+    def append(self, lines: str, newline: str) -> None:
+        so_far = self.text + self.after
+        gap = newline if lines and so_far and not so_far.endswith(("\n", "\r")) else ""
+        self.after += gap + lines.replace("\n", newline)
 
 
 @dataclass(frozen=True)
 class _Stanza:
-    """`start` counts the lines before it. The file's header is a stanza of no kind."""
+    """A stanza, such as `[term]`, from line `number` on. The file's header has an empty kind."""
 
     kind: str
-    start: int
-    lines: Sequence[str]
+    number: int
+    lines: Sequence[_Line]
+
+    def values(self, tag: str) -> list[str]:
+        return [line.value for line in self.lines if line.tag == tag and line.value]
 
 
 def read(source: Source) -> Contents:
-    concepts: dict[str, Concept] = {}
-    arcs: list[Arc] = []
-    obsolete: set[str] = set()
-    aliases: dict[str, str] = {}
-    has_imports = False
-    for stanza in _stanzas(source.text()):
-        values = _values(source, stanza)
-        has_imports = has_imports or "import" in values
-        if stanza.kind != "[term]":
-            aliases |= {id_: id_ for id_ in values.get("id", ())}
-            continue
-        if len(values.get("id", ())) != 1:
-            raise NSCError(f"{source.name}, line {stanza.start + 1}: give this term one `id:`.")
-        (id_,) = values["id"]
-        concept = Concept(
-            tidy(values.get("name", [id_])[0]),
-            id=id_,
-            definition=values.get("def", [None])[0],
-            synonyms=map(tidy, values.get("synonym", ())),
-        )
-        if id_ in concepts or id_ in obsolete:
-            first = concepts[id_].label if id_ in concepts else "an obsolete term"
-            problem = repeated_id(id_, first, concept.label)
-            raise NSCError(f"{source.name}, line {stanza.start + 1}: {problem}")
-        if values.get("is_obsolete", [""])[0].lower() == "true":
-            obsolete.add(id_)
+    terms: dict[str, dict[str, list[str]]] = {}
+    other_ids: set[str] = set()
+    id_spaces: dict[str, str] = {}
+    for stanza in _stanzas(source):
+        if stanza.kind == "[term]":
+            _merge(source, stanza, terms)
         else:
-            concepts[id_] = concept
-        arcs += [(parent, id_) for parent in values.get("is_a", ())]
-        aliases |= dict.fromkeys(values.get("alt_id", ()), id_)
-    arcs = [(p if p in concepts else aliases.get(p, p), child) for p, child in arcs]
-    own = {id_.partition(":")[0] for id_ in concepts}
-    outside = {p for p, _ in arcs if has_imports or (":" in p and p.partition(":")[0] not in own)}
-    live = live_arcs(source, concepts, arcs, obsolete, outside)
-    return Contents(concepts, live, _Obo(source, aliases), reserved={*obsolete, *aliases})
+            other_ids.update(stanza.values("id"))
+            declared = map(str.split, stanza.values("idspace"))
+            id_spaces |= {parts[0]: parts[1] for parts in declared if len(parts) > 1}
+    obsolete = {id_ for id_, own in terms.items() if "true" in map(str.lower, own["is_obsolete"])}
+    concepts = {
+        id_: Concept(
+            tidy(next(iter(own["name"]), id_)),
+            id=id_,
+            definition=next(iter(own["def"]), None),
+            synonyms=map(tidy, own["synonym"]),
+        )
+        for id_, own in terms.items()
+        if id_ not in obsolete
+    }
+    former = ((alias, id_) for id_, own in terms.items() for alias in own["alt_id"])
+    aliases = {alias: id_ for alias, id_ in former if alias not in concepts}
+    arcs: list[Arc] = [(aliases.get(p, p), id_) for id_, own in terms.items() for p in own["is_a"]]
+    return Contents(
+        concepts,
+        live_arcs(source, concepts, arcs, obsolete),
+        _Obo(source, aliases, id_spaces),
+        reserved={*obsolete, *aliases, *other_ids, *(parent for parent, _ in arcs)} - {*concepts},
+    )
 
 
 def write(contents: Contents, suffix: str) -> bytes:
-    stanzas = ("".join(_new_stanza(contents, id_)) for id_ in contents.concepts)
+    stanzas = (_new_stanza(contents, id_) for id_ in contents.concepts)
     return "".join(["format-version: 1.2\nontology: taxonomy\n", *stanzas]).encode()
 
 
-def _stanzas(text: str) -> Iterator[_Stanza]:
-    kind, start = "", 0
-    lines: list[str] = []
-    for number, line in enumerate(io.StringIO(text, newline=None)):
-        if line.lstrip().startswith("["):
+def _merge(source: Source, stanza: _Stanza, terms: dict[str, dict[str, list[str]]]) -> None:
+    """Add a stanza's values to its term's, as several stanzas may describe one term."""
+    where = f"{source.name}, line {stanza.number}"
+    if len(ids := stanza.values("id")) != 1:
+        raise NSCError(f"{where}: give this term one `id:`.")
+    values = terms.setdefault(ids[0], defaultdict(list))
+    for earlier, name in zip(values["name"], stanza.values("name"), strict=False):
+        if tidy(earlier) != tidy(name):
+            raise NSCError(f"{where}: {repeated_id(ids[0], earlier, name)}")
+    for line in stanza.lines:
+        if line.value:
+            values[line.tag].append(line.value)
+
+
+def _stanzas(source: Source) -> Iterator[_Stanza]:
+    kind, start = "", 1
+    lines: list[_Line] = []
+    for number, text in enumerate(io.StringIO(source.text(), newline=""), 1):
+        first = text.lstrip()[:1]
+        if first == "[":
             yield _Stanza(kind, start, lines)
-            kind, start, lines = line.partition("!")[0].strip().lower(), number, []
-        lines.append(line.rstrip("\n") + "\n")
+            kind, start, lines = "".join(text.partition("!")[0].split()).lower(), number, []
+        elif kind and first not in "!" and ":" not in text:
+            raise NSCError(f"{source.name}, line {number}: this is not OBO's `tag: value`.")
+        lines.append(_line(text))
     yield _Stanza(kind, start, lines)
 
 
-def _values(source: Source, stanza: _Stanza) -> dict[str, list[str]]:
-    values: dict[str, list[str]] = {}
-    for number, line in enumerate(stanza.lines, stanza.start + 1):
-        if stanza.kind and ":" not in line and line.strip()[:1] not in "[!":
-            raise NSCError(f"{source.name}, line {number}: this is not OBO's `tag: value`.")
-        tag, value = _clause(line)
-        if value:
-            values.setdefault(tag, []).append(value)
-    return values
-
-
-def _clause(line: str) -> tuple[str, str]:
-    """A line's tag and value, or no value where NSC has no use for it."""
-    tag, _, rest = line.strip().partition(":")
+def _line(text: str) -> _Line:
+    tag, _, rest = (part.strip() for part in text.partition(":"))
     if tag not in _READ:
-        return tag, ""
-    if tag in ("def", "synonym", "exact_synonym") and (quoted := _QUOTED.match(rest.strip())):
-        value = "" if tag == "synonym" and quoted[2] not in ("EXACT", "") else quoted[1]
+        return _Line(text, tag, "")
+    if tag in _TEXTS and (quoted := _QUOTED.match(rest)):
+        # A synonym with no scope is a related one.
+        value = quoted[1] if tag != "synonym" or quoted[2] == "EXACT" else ""
     else:
-        value = parse_tag_line(" ".join(line.split())).value or ""
+        value, modifiers, _ = next(_UNQUOTED.finditer(rest)).groups("")
+        if tag == "is_a" and re.search(r"\bgci_relation\s*=", re.sub(_STRING, "", modifiers)):
+            tag = _GENERAL_AXIOM
+        value = "" if tag == "synonym" else value
     value = re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), value)
-    return tag.removeprefix("exact_"), value.strip()
+    return _Line(text, tag.removeprefix("exact_"), value.strip())
 
 
 def _escaped(text: str, special: str = "!{}") -> str:
@@ -110,7 +151,7 @@ def _escaped(text: str, special: str = "!{}") -> str:
     return re.sub("\r\n?|\n", r"\\n", escaped).replace("\t", r"\t")
 
 
-def _clauses(contents: Contents, id_: str) -> dict[tuple[str, str], str]:
+def _clauses(contents: Contents, id_: str) -> _Clauses:
     """The lines that say what NSC knows of a concept, by their tags and values."""
     concept = contents.concepts[id_]
     lines = {("name", concept.label): _escaped(concept.label)}
@@ -127,49 +168,85 @@ def _spelt(id_: str) -> str:
     return _escaped(id_).replace(" ", r"\W")
 
 
-def _new_stanza(contents: Contents, id_: str) -> list[str]:
-    return ["\n[Term]\n", f"id: {_spelt(id_)}\n", *_clauses(contents, id_).values()]
+def _new_stanza(contents: Contents, id_: str) -> str:
+    return "".join(["\n[Term]\n", f"id: {_spelt(id_)}\n", *_clauses(contents, id_).values()])
 
 
 @dataclass(frozen=True)
 class _Obo:
+    """The layout of an OBO file.
+
+    Attributes:
+        aliases: the term of each `alt_id`.
+        id_spaces: how the IRIs start, for each prefix that the header declares.
+    """
+
     source: Source
-    aliases: dict[str, str]
+    aliases: Mapping[str, str]
+    id_spaces: Mapping[str, str]
+    is_bare = False
 
     def rewrite(self, old: Contents, new: Contents, suffix: str) -> bytes | None:
+        """Edit the file in place. In RDF, its ids get the IRIs that OBO 1.4 gives them."""
+        if suffix in rdf.SYNTAXES:
+            prefixes = {id_.partition(":")[0] for id_ in old.concepts}
+            usual = {prefix: obo_id_space(prefix) for prefix in prefixes}
+            return rdf.write(new, suffix, {**usual, **self.id_spaces})
         if suffix != self.source.suffix:
             return None
-        text = self.source.text()
-        stanzas = list(_stanzas(text))
-        last = max(at for at, stanza in enumerate(stanzas) if stanza.kind == "[term]")
-        written = []
-        for at, stanza in enumerate(stanzas):
-            lines, blank = list(stanza.lines), []
-            while lines and not lines[-1].strip():
-                blank.append(lines.pop())
-            ids = (value for tag, value in map(_clause, lines) if tag == "id")
-            if stanza.kind == "[term]" and (id_ := next(ids)) in old.concepts:
-                lines = self._changed(lines, id_, old, new)
-            for id_ in new.concepts if at == last else ():
-                lines += [] if id_ in old.concepts else _new_stanza(new, id_)
-            written += lines + blank
-        return "".join(written).replace("\n", "\r\n" if "\r\n" in text else "\n").encode()
+        stanzas = list(_stanzas(self.source))
+        first = next(line.text for stanza in stanzas for line in stanza.lines)
+        newline = first[len(first.rstrip("\r\n")) :] or "\n"
+        terms: dict[str, list[_Line]] = defaultdict(list)
+        for stanza in (stanza for stanza in stanzas if stanza.kind == "[term]"):
+            # Comments after a stanza's last clause may head the next one.
+            clauses = [line for line in stanza.lines if line.text.lstrip()[:1] not in "!"]
+            terms[stanza.values("id")[0]] += clauses
+        removed, cut = old.concepts.keys() - new.concepts.keys(), []
+        for id_ in old.concepts:
+            if id_ in removed:
+                _retire(terms[id_], newline)
+                continue
+            if removed and self._drop_relations(terms[id_], removed):
+                cut.append(new.concepts[id_].label)
+            if (old.concepts[id_], old.parents[id_]) != (new.concepts[id_], new.parents[id_]):
+                self._change(terms[id_], _clauses(old, id_), _clauses(new, id_), newline)
+        fresh = "".join(_new_stanza(new, id_) for id_ in new.concepts if id_ not in old.concepts)
+        clauses[-1].append(fresh, newline)
+        if cut:
+            note = "%s: these concepts lose their relations to removed ones: %s."
+            logger.warning(note, self.source.name, name_some(cut))
+        lines = (line.text + line.after for stanza in stanzas for line in stanza.lines)
+        return self.source.encoded("".join(lines))
 
-    def _changed(self, lines: list[str], id_: str, old: Contents, new: Contents) -> list[str]:
-        before = _clauses(old, id_)
-        if id_ in new.concepts:
-            after = _clauses(new, id_)
-        else:  # an id is never dropped, since other files may use it
-            after = {clause: line for clause, line in before.items() if clause[0] != "is_a"}
-            after["is_obsolete", "true"] = "is_obsolete: true\n"
+    def _change(
+        self, lines: Sequence[_Line], before: _Clauses, after: _Clauses, newline: str
+    ) -> None:
         gone = before.keys() - after.keys()
-        waiting = [(clause[0], line) for clause, line in after.items() if clause not in before]
-        kept = []
-        for line in lines if gone or waiting else ():
-            tag, value = _clause(line)
-            value = self.aliases.get(value, value) if tag == "is_a" else value
-            if (tag, value) not in gone and (tag, tidy(value)) not in gone:
-                kept.append(line)
-            kept += [other for own, other in waiting if own == tag]
-            waiting = [(own, other) for own, other in waiting if own != tag]
-        return kept + [line for _, line in waiting] if kept else lines
+        for line in lines:
+            value = self.aliases.get(line.value, line.value) if line.tag == "is_a" else line.value
+            if (line.tag, value) in gone or (line.tag, tidy(value)) in gone:
+                line.text = ""
+        last = {line.tag: line for line in lines}
+        for (tag, value), text in after.items():
+            if (tag, value) not in before:
+                last.get(tag, lines[-1]).append(text, newline)
+
+    def _drop_relations(self, lines: Sequence[_Line], ids: Collection[str]) -> bool:
+        """Drop a term's relations to these ids, and say if there were any besides its arcs."""
+        relations = [line for line in lines if line.tag in _RELATIONS and line.tag != "is_a"]
+        ends = ((line, line.value.rpartition(" ")[2]) for line in relations)
+        lost = [line for line, end in ends if self.aliases.get(end, end) in ids]
+        # What is left of a union or an intersection would define the term wrongly.
+        broken = {line.tag for line in lost} & _SETS
+        for line in (*lost, *(line for line in relations if line.tag in broken)):
+            line.text = ""
+        return bool(lost)
+
+
+def _retire(lines: Sequence[_Line], newline: str) -> None:
+    """An id is never dropped, since other files may use it. An obsolete term has no relations."""
+    for line in lines:
+        if line.tag in (*_RELATIONS, "is_obsolete"):
+            line.text = ""
+    lines[-1].append("is_obsolete: true\n", newline)

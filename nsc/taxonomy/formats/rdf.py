@@ -2,397 +2,263 @@
 
 import logging
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
-from urllib.parse import quote, unquote
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
-from rdflib import OWL, RDF, RDFS, SKOS, BNode, Literal, Namespace, URIRef
+from rdflib import OWL, RDF, RDFS, SKOS, BNode, URIRef
 
 from nsc.concept import Concept
 from nsc.errors import NSCError
-from nsc.taxonomy.contents import Arc, Contents, Source, live_arcs
-from nsc.taxonomy.formats.triples import Triple, parse, serialize
+from nsc.taxonomy.contents import Contents, Source, live_arcs
+from nsc.taxonomy.editing.rdf import edited_document, open_document
+from nsc.taxonomy.editing.rdf_revision import Revision
+from nsc.taxonomy.editing.rdf_style import TOPS, Style
+from nsc.taxonomy.iris import obo_id, unwrapped
+from nsc.taxonomy.rdf_index import (
+    OBO_IN_OWL,
+    OWL_WORDS,
+    PREFIXES,
+    SKOS_WORDS,
+    Index,
+    Language,
+    Text,
+    Vocabulary,
+    local_name,
+    main_hierarchy,
+)
+from nsc.taxonomy.triples import SYNTAXES, Triple, parse, serialize, syntax_of
 from nsc.text.tables import tidy
 from nsc.text.terms import name_some
 
-SYNTAXES = {
-    **dict.fromkeys((".rdf", ".xml", ".owl", ".rdfs"), "xml"),
-    **dict.fromkeys((".ttl", ".nt"), "turtle"),
-    **dict.fromkeys((".jsonld", ".json"), "json-ld"),
-}
-
-XL = Namespace("http://www.w3.org/2008/05/skos-xl#")
-OBO = Namespace("http://purl.obolibrary.org/obo/")
-OBO_IN_OWL = Namespace("http://www.geneontology.org/formats/oboInOwl#")
-
-_PREFIXES = {"skos": SKOS, "owl": OWL, "rdfs": RDFS, "obo": OBO, "oboInOwl": OBO_IN_OWL}
 _SCHEME = URIRef("urn:nsc:scheme")
-_WRAPPER = "urn:nsc:concept:"
-_IRI = re.compile(r"(?:[A-Za-z][\w+.-]*://|urn:)[^\x00-\x20<>\"{}|\\^`]+")
-_OBO_ID = re.compile(r"[A-Za-z]+:\d{5,}")
-_TOPS = (OWL.Thing, OWL.Nothing, RDFS.Resource)
+_CLASSES = (".owl", ".rdfs")
+_DEFINITION = re.compile("(has[_ -]?)?definition", re.IGNORECASE)
+_STRAY = 0.1
+"""Definitions that are fewer than this share of the comments do not displace them."""
 
 logger = logging.getLogger(__name__)
 
 
-class _Vocabulary(NamedTuple):
-    """Each field lists the terms that are read. The first is written, if the file uses none."""
-
-    kinds: Sequence[URIRef]
-    up: URIRef
-    down: URIRef | None
-    labels: Sequence[URIRef]
-    synonyms: Sequence[URIRef]
-    definitions: Sequence[URIRef]
-
-
-_SKOS = _Vocabulary(
-    [SKOS.Concept],
-    SKOS.broader,
-    SKOS.narrower,
-    [SKOS.prefLabel, XL.prefLabel, RDFS.label],
-    [SKOS.altLabel, XL.altLabel],
-    [SKOS.definition],
-)
-_OWL = _Vocabulary(
-    [OWL.Class, RDFS.Class],
-    RDFS.subClassOf,
-    None,
-    [RDFS.label, SKOS.prefLabel, XL.prefLabel],
-    [OBO_IN_OWL.hasExactSynonym, SKOS.altLabel, XL.altLabel],
-    [OBO.IAO_0000115, SKOS.definition, RDFS.comment],
-)
-
-
-class _Facts:
-    """Values by predicate and subject."""
-
-    def __init__(self, triples: Iterable[Triple]) -> None:
-        self._values: dict[URIRef, dict[Any, list[Any]]] = defaultdict(dict)
-        for subject, predicate, value in triples:
-            self._values[predicate].setdefault(subject, []).append(value)
-
-    def __getitem__(self, predicate: URIRef | None) -> dict[Any, list[Any]]:
-        return self._values.get(predicate, {}) if predicate else {}
-
-    def of_kind(self, kinds: Sequence[URIRef]) -> list[URIRef]:
-        typed = self[RDF.type].items()
-        return [node for node, own in typed if _is_named(node) and any(k in own for k in kinds)]
-
-    def arcs(self, words: _Vocabulary) -> list[tuple[URIRef, URIRef]]:
-        up = [(parent, child) for child, found in self[words.up].items() for parent in found]
-        down = [(parent, child) for parent, found in self[words.down].items() for child in found]
-        # Reasoners add that each class is a subclass of itself.
-        arcs = (arc for arc in dict.fromkeys(up + down) if arc[0] != arc[1] or words.down)
-        return [arc for arc in arcs if _is_named(arc[0]) and _is_named(arc[1])]
-
-    def texts(self, node: URIRef, predicates: Sequence[URIRef]) -> Iterator[tuple[Triple, Literal]]:
-        """Each statement with its text, which SKOS-XL and some definitions keep one step away."""
-        for predicate in predicates:
-            for value in self[predicate].get(node, ()):
-                found = [value]
-                if not isinstance(value, Literal):
-                    found = self[XL.literalForm].get(value) or self[RDF.value].get(value, [])
-                for text in found:
-                    if isinstance(text, Literal) and text.strip():
-                        yield (node, predicate, value), text
-
-
 def read(source: Source) -> Contents:
-    facts = _Facts(parse(source, SYNTAXES[source.suffix]).found)
-    found = [(words, facts.arcs(words), facts.of_kind(words.kinds)) for words in (_SKOS, _OWL)]
-    words, links, typed = max(found, key=lambda own: (len(own[1]), len(own[2])))
-    if facts[words.definitions[0]]:  # then a comment is only a comment
-        words = words._replace(definitions=[p for p in words.definitions if p != RDFS.comment])
-    ends = dict.fromkeys(end for link in links for end in link)
-    described = [facts[p] for p in (RDF.type, words.up, words.down, *words.labels)]
-    declares = bool(typed) or any(facts[predicate] for predicate in words.labels)
-    members = dict.fromkeys(
-        [*typed, *(end for end in ends if not declares or any(end in d for d in described))]
-    )
-    ids = {node: _id(node, facts) for node in members | ends}
-    retired = {node for node in members if _is_obsolete(node, facts)}
-    nodes = [node for node in members if node not in retired]
-    names = {node: list(facts.texts(node, words.labels)) for node in nodes}
-    language = _language(source, [[text for _, text in own] for own in names.values()])
-    concepts: dict[str, Concept] = {}
-    foreign, doubled = [], []
-    for node, own in names.items():
-        labels = _chosen(own, language) or sorted(own, key=lambda name: name[1].language or "")[:1]
-        label = tidy(labels[0][1]) if labels else _local_name(ids[node])
-        rivals = [text for (_, p, _), text in labels[1:] if p == labels[0][0][1]]
-        if labels and _fit(labels[0][1], language) is None:
-            foreign.append(label)
-        if any(text.language == labels[0][1].language and tidy(text) != label for text in rivals):
-            doubled.append(ids[node])
-        synonyms = [text for _, text in _chosen(facts.texts(node, words.synonyms), language)]
-        definitions = _chosen(facts.texts(node, words.definitions), language)
-        if ids[node] in concepts:
-            raise NSCError(f"{source.name}: the id {ids[node]!r} is repeated; correct one.")
-        concepts[ids[node]] = Concept(
-            label,
-            id=ids[node],
-            definition=str(definitions[0][1]) if definitions else None,
-            synonyms=map(tidy, [*(text for text in rivals if tidy(text) != label), *synonyms]),
+    parsed = parse(source)
+    facts, prefixes = Index(parsed.found), _with_usual(parsed.prefixes)
+    hierarchy = main_hierarchy(facts)
+    words = hierarchy.words
+    names = {node: list(facts.texts(node, words.labels)) for node in hierarchy.members}
+    ends = (end for link in hierarchy.links for end in link)
+    ids = _ids(source, facts, dict.fromkeys([*names, *ends]), names)
+    retired = {node for node in names if node in ids and _is_obsolete(node, facts)}
+    language = _language(source, names.values())
+    names = {node: own for node, own in names.items() if node in ids and node not in retired}
+    chosen = _named_properties(source.columns.definition, facts, prefixes)
+    words = words._replace(definitions=chosen or _definitions(facts, words, list(names)))
+    concepts = _concepts(source, facts, words, language, names, ids)
+    arcs = [(ids[a], ids[b]) for a, b in hierarchy.links if a in ids and b in ids]
+    live = live_arcs(source, concepts, arcs, {ids[node] for node in retired})
+    fields = {
+        role: _short_name(max(used, key=lambda p: len(facts[p].keys() & names)), prefixes)
+        for role, known in (
+            ("term", words.labels),
+            ("parent", words.up),
+            ("children", () if any(facts[p] for p in words.up) else words.down),
+            ("definition", words.definitions),
         )
+        if (used := [p for p in known if not facts[p].keys().isdisjoint(names)])
+    }
+    if chosen:
+        fields["definition"] = str(source.columns.definition)
+    nodes = {ids[node]: node for node in names}
+    blanks = parsed.blanks if any(isinstance(node, BNode) for node in names) else []
+    layout = _Rdf(source, words, language, nodes, blanks)
+    return Contents(concepts, live, layout, reserved=_used_ids(facts, ids), fields=fields)
+
+
+def write(contents: Contents, suffix: str, id_spaces: Mapping[str, str] | None = None) -> bytes:
+    """OWL for `.owl`, RDFS for `.rdfs`, and SKOS for the other suffixes.
+
+    Args:
+        id_spaces: for each prefix of OBO ids, how their IRIs start.
+    """
+    words, schemes = SKOS_WORDS, [_SCHEME]
+    triples = [(_SCHEME, RDF.type, SKOS.ConceptScheme)]
+    if suffix == ".owl":
+        words, triples = OWL_WORDS, [(URIRef("urn:nsc:ontology"), RDF.type, OWL.Ontology)]
+    elif suffix == ".rdfs":
+        words, triples = OWL_WORDS._replace(kinds=[RDFS.Class]), []
+    first = Vocabulary(*(own[:1] for own in words))
+    style = Style(first, in_scheme=words.is_skos, tops=TOPS[: words.is_skos], id_spaces=id_spaces)
+    triples += [triple for id_ in contents.concepts for triple in style.new(contents, id_, schemes)]
+    return serialize(triples, _with_usual({}), suffix)
+
+
+def _with_usual(prefixes: Mapping[str, str]) -> dict[str, str]:
+    return {prefix: str(namespace) for prefix, namespace in (PREFIXES | dict(prefixes)).items()}
+
+
+def _concepts(
+    source: Source,
+    facts: Index,
+    words: Vocabulary,
+    language: Language,
+    names: Mapping[Any, Sequence[Text]],
+    ids: Mapping[Any, str],
+) -> dict[str, Concept]:
+    concepts: dict[str, Concept] = {}
+    foreign, doubled, unnamed = [], [], []
+    for node, own in names.items():
+        id_, labels = ids[node], language.chosen(own) or sorted(own, key=lambda text: text.tag)[:1]
+        label = tidy(labels[0].literal) if labels else local_name(id_)
+        same_kind = (text for text in labels[1:] if text.predicate == labels[0].predicate)
+        rivals = [text for text in same_kind if tidy(text.literal) != label]
+        if not labels and any(map(str.isdigit, label)):
+            unnamed.append(label)
+        if labels and not language.fits(labels[0]):
+            foreign.append(label)
+        if any(text.tag == labels[0].tag for text in rivals):
+            doubled.append(id_)
+        synonyms = [*rivals, *language.chosen(facts.texts(node, words.synonyms))]
+        definitions = language.chosen(facts.texts(node, words.definitions))
+        if id_ in concepts:
+            raise NSCError(f"{source.name}: the id {id_!r} is repeated; correct one.")
+        concepts[id_] = Concept(
+            label,
+            id=id_,
+            definition=str(definitions[0].literal) if definitions else None,
+            synonyms=[tidy(text.literal) for text in synonyms],
+        )
+    if unnamed:
+        note = "%s: concepts with no skos:prefLabel or rdfs:label go by their IRIs' ends: %s."
+        logger.warning(note, source.name, name_some(unnamed))
     if foreign:
         note = "%s: concepts with no label in language=%s keep one in another: %s."
-        logger.warning(note, source.name, language, name_some(foreign))
+        logger.warning(note, source.name, language.wanted, name_some(foreign))
     if doubled:
         note = "%s: an id with two labels in one language takes the second as a synonym: %s."
         logger.warning(note, source.name, name_some(doubled))
-    homes = {_home(node) for node in members}
-    outside = {ids[end] for end in ends if facts[OWL.imports] or _home(end) not in homes}
-    arcs = [(ids[parent], ids[child]) for parent, child in links]
-    live = live_arcs(source, concepts, arcs, {ids[node] for node in retired}, outside)
-    iris = {ids[node]: node for node in nodes}
-    layout = _Rdf(source, words, iris, language)
-    return Contents(concepts, live, layout, reserved=_used_ids(facts, ids))
+    return concepts
 
 
-def write(contents: Contents, suffix: str) -> bytes:
-    """OWL for `.owl`, RDFS for `.rdfs`, and SKOS for the other suffixes."""
-    if suffix in (".owl", ".rdfs"):
-        words = _OWL if suffix == ".owl" else _OWL._replace(kinds=[RDFS.Class])
-        start = [(URIRef("urn:nsc:ontology"), RDF.type, OWL.Ontology)] if words is _OWL else []
-        style = _Style(words, words.up, None)
-    else:
-        start = [(_SCHEME, RDF.type, SKOS.ConceptScheme)]
-        style = _Style(_SKOS, SKOS.broader, SKOS.narrower, _SCHEME, True, (SKOS.topConceptOf,))
-    triples = [
-        *start,
-        *(triple for id_ in contents.concepts for triple in style.new(contents, id_)),
-    ]
-    return _serialized(triples, {}, suffix)
+def _ids(
+    source: Source, facts: Index, nodes: Iterable[Any], names: Mapping[Any, Sequence[Text]]
+) -> dict[Any, str]:
+    """Each node's id. A blank node goes by its label, and is skipped if it has none."""
+    ids = {node: _id(node, facts) for node in nodes if not isinstance(node, BNode)}
+    blanks = [node for node in nodes if isinstance(node, BNode)]
+    labelled = [node for node in blanks if names.get(node)]
+    language, taken = _language(source, names.values()), set(ids.values())
+    for number, node in enumerate(labelled, 1):
+        label = tidy((language.chosen(names[node]) or names[node])[0].literal)
+        ids[node] = f"_:{number}" if label in taken else label
+        taken.add(ids[node])
+    if skipped := len(blanks) - len(labelled):
+        note = "%s: concepts with neither an IRI nor a label are skipped, with their links: %d."
+        logger.warning(note, source.name, skipped)
+    return ids
 
 
-def _serialized(triples: Iterable[Triple], prefixes: Mapping[str, str], suffix: str) -> bytes:
-    known = {prefix: str(namespace) for prefix, namespace in _PREFIXES.items()} | dict(prefixes)
-    return serialize(triples, known, "nt" if suffix == ".nt" else SYNTAXES[suffix])
-
-
-def _is_named(node: object) -> bool:
-    return type(node) is URIRef and node not in _TOPS
-
-
-def _is_obsolete(node: URIRef, facts: _Facts) -> bool:
-    flagged = any(
-        str(flag).lower() in ("true", "1") for flag in facts[OWL.deprecated].get(node, ())
-    )
-    return flagged or OWL.DeprecatedClass in facts[RDF.type].get(node, ())
-
-
-def _id(node: URIRef, facts: _Facts) -> str:
+def _id(node: URIRef, facts: Index) -> str:
     """The IRI, unless it only stands for an OBO id, or for an id that is no IRI."""
-    if own := facts[OBO_IN_OWL["id"]].get(node):
-        return str(own[0])
-    iri = str(node)
-    return unquote(iri.removeprefix(_WRAPPER)) if iri.startswith(_WRAPPER) else iri
+    own = facts[OBO_IN_OWL["id"]].get(node)
+    return str(own[0]) if own else unwrapped(str(node))
 
 
-def _used_ids(facts: _Facts, ids: Mapping[URIRef, str]) -> set[str]:
+def _used_ids(facts: Index, ids: Mapping[Any, str]) -> set[str]:
     others = (node for p in (RDF.type, RDFS.label, OWL.deprecated) for node in facts[p])
-    former = (str(id_) for own in facts[OBO_IN_OWL.hasAlternativeId].values() for id_ in own)
-    return {
-        *ids.values(),
-        *map(str, ids),
-        *former,
-        *(_id(n, facts) for n in others if n not in ids),
-    }
+    named = {node for node in (*ids, *others) if not isinstance(node, BNode)}
+    former = (str(id_) for _, _, id_ in facts.stating(OBO_IN_OWL.hasAlternativeId))
+    spellings = (own for node in named for own in (str(node), _id(node, facts), obo_id(node)))
+    return {*ids.values(), *former, *filter(None, spellings)}
 
 
-def _home(node: URIRef) -> str:
-    """The part of an IRI that the concepts of one vocabulary share."""
-    iri = str(node)
-    return iri.rpartition("_")[0] if iri.startswith(OBO) else iri[: -len(_local_name(iri))]
+def _is_obsolete(node: Any, facts: Index) -> bool:
+    flags = facts[OWL.deprecated].get(node, ())
+    is_flagged = any(str(flag).lower() in ("true", "1") for flag in flags)
+    return is_flagged or OWL.DeprecatedClass in facts[RDF.type].get(node, ())
 
 
-def _local_name(iri: str) -> str:
-    return re.split("[#/:]", iri.rstrip("#/"))[-1] or iri
-
-
-def _language(source: Source, labels: Sequence[Sequence[Literal]]) -> str | None:
+def _language(source: Source, names: Iterable[Sequence[Text]]) -> Language:
     """The user's language, or else English, unless another has twice its labels."""
-    tags = Counter(tag for own in labels for tag in {(text.language or "").lower() for text in own})
-    wanted = (source.language or "en").lower().replace("_", "-")
-    fitting = [tag for tag, _ in tags.most_common() if tag.split("-")[0] == wanted.split("-")[0]]
-    if source.language and not fitting and tags and "" not in tags:
+    # Among languages with equally many labels, the file's first is taken.
+    tags = Counter(tag for own in names for tag in dict.fromkeys(text.tag for text in own))
+    language = Language((source.language or "en").lower().replace("_", "-"), tags)
+    if source.language and not language.varieties and tags and "" not in tags:
         known = ", ".join(sorted(tags))
-        raise NSCError(f"{source.name} has no labels in language={wanted}; it has: {known}.")
-    if source.language or not tags:
-        return wanted if wanted in tags or not fitting else fitting[0]
-    commonest, most = tags.most_common(1)[0]
-    english = 2 * sum(tags[tag] for tag in fitting) >= most
-    return ("en" if "en" in tags else fitting[0]) if english else commonest or "en"
+        raise NSCError(
+            f"{source.name} has no labels in language={language.wanted}; it has: {known}."
+        )
+    commonest, most = tags.most_common(1)[0] if tags else ("", 0)
+    if source.language or 2 * sum(tags[tag] for tag in language.varieties) >= most:
+        return language
+    return Language(commonest or "en", tags)
 
 
-def _fit(text: Literal, language: str | None) -> int | None:
-    """0 for the language itself, 1 for a variety of it, and 2 for text without one."""
-    tag = (text.language or "").lower()
-    if not tag or tag == language:
-        return 0 if tag else 2
-    return 1 if tag.split("-")[0] == (language or "").split("-")[0] else None
+def _definitions(facts: Index, words: Vocabulary, nodes: Sequence[Any]) -> list[URIRef]:
+    """The standard properties for a definition, the file's own, and then the notes."""
+    own = [p for p in facts.predicates if any(map(_DEFINITION.fullmatch, _names_of(p, facts)))]
+    found = facts.with_narrower([*words.definitions, *own], RDFS.subPropertyOf)
+    defined = sum(any(node in facts[p] for p in found) for node in nodes)
+    commented = sum(node in facts[RDFS.comment] for node in nodes)
+    comments_define = not words.is_skos and defined < _STRAY * commented
+    return [*found, *[RDFS.comment] * comments_define, SKOS.scopeNote]
 
 
-def _chosen(
-    texts: Iterable[tuple[Triple, Literal]], language: str | None
-) -> list[tuple[Triple, Literal]]:
-    fitting = [(fit, own) for own in texts if (fit := _fit(own[1], language)) is not None]
-    return [own for _, own in sorted(fitting, key=lambda pair: pair[0])]
+def _named_properties(name: str | None, facts: Index, prefixes: Mapping[str, str]) -> list[URIRef]:
+    """The file's properties with this IRI, prefixed name, local name or label."""
+    if name is None:
+        return []
+    prefix, colon, local = name.partition(":")
+    iri = prefixes[prefix] + local if colon and prefix in prefixes else name.strip("<>")
+    return [p for p in facts.predicates if str(p) == iri] or [
+        p for p in facts.predicates if name.casefold() in map(str.casefold, _names_of(p, facts))
+    ]
 
 
-@dataclass(frozen=True)
-class _Style:
-    """How a file says things. `tops` are the predicates that tie a root to its `scheme`."""
+def _names_of(predicate: URIRef, facts: Index) -> list[str]:
+    return [local_name(predicate), *map(str, facts[RDFS.label].get(predicate, ()))]
 
-    words: _Vocabulary
-    up: URIRef | None
-    down: URIRef | None
-    scheme: URIRef | None = None
-    in_scheme: bool = False
-    tops: Sequence[URIRef] = ()
-    language: str | None = None
-    iris: Mapping[str, URIRef] = field(default_factory=dict)
-    relative: bool = False
 
-    def iri(self, id_: str) -> URIRef:
-        if id_ in self.iris:
-            return self.iris[id_]
-        if _IRI.fullmatch(id_) or (self.relative and re.fullmatch(r"[\w#/.-]+", id_)):
-            return URIRef(id_)
-        if _OBO_ID.fullmatch(id_):
-            return OBO[id_.replace(":", "_")]
-        return URIRef(_WRAPPER + quote(id_, safe=""))
-
-    def new(self, contents: Contents, id_: str) -> Iterator[Triple]:
-        node, concept, words = self.iri(id_), contents.concepts[id_], self.words
-        yield node, RDF.type, words.kinds[0]
-        if _OBO_ID.fullmatch(id_):
-            yield node, OBO_IN_OWL["id"], Literal(id_)
-        if self.in_scheme:
-            yield node, SKOS.inScheme, self.scheme
-        yield from self.text(node, words.labels[0], concept.label)
-        yield from self.text(node, words.definitions[0], concept.definition)
-        for synonym in concept.synonyms:
-            yield from self.text(node, words.synonyms[0], synonym)
-        yield from self.place(contents, id_)
-
-    def text(self, node: URIRef, predicate: URIRef, text: str | None) -> Iterator[Triple]:
-        if text and predicate in XL:
-            label = BNode()
-            yield from ((node, predicate, label), (label, RDF.type, XL.Label))
-            node, predicate = label, XL.literalForm  # type: ignore[assignment]
-        if text:
-            yield node, predicate, Literal(text, lang=self.language)
-
-    def place(self, contents: Contents, id_: str) -> Iterator[Triple]:
-        for parent in contents.parents[id_]:
-            yield from self.arc((parent, id_), self.up, self.down)
-        for top in () if contents.parents[id_] else self.tops:
-            ends = (self.iri(id_), self.scheme)[:: 1 if top == SKOS.topConceptOf else -1]
-            yield ends[0], top, ends[1]
-
-    def arc(self, arc: Arc, up: URIRef | None, down: URIRef | None) -> Iterator[Triple]:
-        parent, child = map(self.iri, arc)
-        yield from [(child, up, parent)] if up else []
-        yield from [(parent, down, child)] if down else []
+def _short_name(predicate: URIRef, prefixes: Mapping[str, str]) -> str:
+    local = local_name(predicate)
+    namespace = predicate.removesuffix(local)
+    return next((f"{p}:{local}" for p, own in prefixes.items() if own == namespace), str(predicate))
 
 
 @dataclass(frozen=True)
 class _Rdf:
+    """The layout of an RDF file.
+
+    Attributes:
+        nodes: the concepts' nodes by id.
+        blanks: the file's blank nodes in order, if any is a concept. Each parse names them anew.
+    """
+
     source: Source
-    words: _Vocabulary
-    iris: Mapping[str, URIRef]
-    language: str | None
+    words: Vocabulary
+    language: Language
+    nodes: Mapping[str, Any]
+    blanks: Sequence[BNode]
+    is_bare = False
 
     def rewrite(self, old: Contents, new: Contents, suffix: str) -> bytes | None:
-        """Another syntax of RDF holds the same statements, so it too keeps them all."""
-        classes = [own in (".owl", ".rdfs") for own in (suffix, self.source.suffix)]
-        if suffix not in SYNTAXES or (
-            classes[0] != classes[1] and classes[0] != (self.words.down is None)
-        ):
+        """Edit the file in place, or write all its statements in another syntax of RDF."""
+        wants_classes = suffix in _CLASSES
+        changes_kind = wants_classes != (self.source.suffix in _CLASSES)
+        if suffix not in SYNTAXES or (changes_kind and wants_classes == self.words.is_skos):
             return None
-        parsed = parse(self.source, SYNTAXES[self.source.suffix])
-        facts = _Facts(parsed.found)
-        style = self._style(facts)
-        gone: set[Triple] = set()
-        added = [t for id_ in new.concepts if id_ not in old.concepts for t in style.new(new, id_)]
-        for id_, was in old.concepts.items():
-            node, now = self.iris[id_], new.concepts.get(id_)
-            if now is None:  # an id is never dropped, since other files may use it
-                added.append((node, OWL.deprecated, Literal(True)))
-            elif now != was:
-                self._reword(facts, style, node, was, now, gone, added)
-            if now is None or new.parents[id_] != old.parents[id_]:
-                place = set(style.place(new, id_)) if now else set()
-                added += sorted(place - set(style.place(old, id_)))
-                gone |= set(style.place(old, id_)) - place
-                for parent in set(old.parents[id_]) - set(new.parents.get(id_, ())):
-                    gone.update(style.arc((parent, id_), self.words.up, self.words.down))
-        # An OWL note on a statement would assert that statement again.
-        notes = {
-            note
-            for note, (subject, *_) in facts[OWL.annotatedSource].items()
-            for predicate in facts[OWL.annotatedProperty].get(note, ())
-            for value in facts[OWL.annotatedTarget].get(note, ())
-            if (subject, predicate, value) in gone
-        }
-        notes |= {value for _, _, value in gone if isinstance(value, BNode)}  # a dropped label
-        kept = [triple for triple in parsed.found if triple not in gone and triple[0] not in notes]
-        return _serialized(kept + added, parsed.prefixes, suffix)
-
-    def _reword(
-        self,
-        facts: _Facts,
-        style: _Style,
-        node: URIRef,
-        was: Concept,
-        now: Concept,
-        gone: set[Triple],
-        added: list[Triple],
-    ) -> None:
-        for role, before, after in (
-            ("labels", [was.label], [now.label]),
-            ("definitions", [was.definition], [now.definition]),
-            ("synonyms", list(was.synonyms), list(now.synonyms)),
+        document = open_document(self.source)
+        parsed = document.triples
+        renamed = dict(zip(self.blanks, parsed.blanks, strict=False))
+        nodes = {id_: renamed.get(node, node) for id_, node in self.nodes.items()}
+        facts = Index(parsed.found)
+        style = Style.of(facts, self.words, self.language, nodes)
+        revision = Revision(self.source.name, facts, self.words, self.language, style, old, new)
+        suffixes = {suffix, self.source.suffix}
+        same_syntax = SYNTAXES[suffix] == syntax_of(self.source) and ".nt" not in suffixes
+        if (len(suffixes) == 1 or same_syntax) and (
+            data := edited_document(self.source, document, revision.gone, revision.added)
         ):
-            dropped = {tidy(text) for text in before if text and text not in after}
-            texts = _chosen(facts.texts(node, getattr(self.words, role)), self.language)
-            gone.update(triple for triple, text in texts if tidy(text) in dropped)
-            for text in after:
-                if text not in before:
-                    added += style.text(node, getattr(style.words, role)[0], text)
-
-    def _style(self, facts: _Facts) -> _Style:
-        def commonest(predicates: Sequence[URIRef]) -> list[URIRef]:
-            return [max(predicates, key=lambda p: sum(n in facts[p] for n in self.iris.values()))]
-
-        words = self.words
-        usual = words._replace(
-            kinds=[max(words.kinds, key=lambda kind: len(facts.of_kind([kind])))],
-            labels=commonest(words.labels),
-            synonyms=commonest(words.synonyms),
-            definitions=commonest(words.definitions),
-        )
-        down = words.down if facts[words.down] else None
-        schemes = Counter(scheme for own in facts[SKOS.inScheme].values() for scheme in own)
-        scheme = max(
-            facts.of_kind([SKOS.ConceptScheme]) or schemes, key=schemes.__getitem__, default=None
-        )
-        labels = (
-            text for node in self.iris.values() for _, text in facts.texts(node, usual.labels)
-        )
-        tags = Counter(text.language for text in labels if _fit(text, self.language) is not None)
-        return _Style(
-            usual,
-            words.up if facts[words.up] or not down else None,
-            down,
-            scheme,
-            bool(schemes),
-            [top for top in (SKOS.topConceptOf, SKOS.hasTopConcept) if facts[top] and scheme],
-            max(tags, key=tags.__getitem__, default=None),
-            self.iris,
-            relative=any(":" not in iri for iri in self.iris.values()),
-        )
+            return data
+        kept: list[Triple] = [triple for triple in parsed.found if triple not in revision.gone]
+        return serialize(kept + revision.added, _with_usual(parsed.prefixes), suffix)

@@ -2,7 +2,7 @@ import tempfile
 
 import pytest
 
-from nsc.models.engines.connection import private
+from nsc.models.engines.pool import private
 
 
 @pytest.fixture(scope="module")

@@ -12,6 +12,7 @@ import pytest
 import nsc
 from nsc import sweep
 from nsc.cli.launch import launch
+from nsc.clouds.embeddings import embed
 from nsc.errors import NSCError
 from nsc.models.engines.cluster import RayEngine
 from nsc.models.engines.local import LocalEngine
@@ -20,8 +21,7 @@ from nsc.models.states import Question
 from nsc.options.contexts import Contexts, Corpus
 from nsc.options.model import Model, Trainer
 from nsc.options.run import Options
-from nsc.pages.explorer.build import build_index
-from nsc.pages.explorer.indexing import Indexing
+from nsc.pages.explorer.build import Indexing, build_index
 from nsc.text.passage import Passage
 from tests.models import tiny
 
@@ -141,9 +141,15 @@ def test_the_chain_rule_gives_the_local_answers(cluster, tmp_path, passage):
     np.testing.assert_allclose(list(spread.values()), list(local.values()), atol=1e-4)
 
 
+def test_sentences_get_the_local_embeddings(cluster, tmp_path):
+    engine = nsc.Engine("ray", address=cluster.address)
+    spread = embed(TERMS, Options(cache_dir=tmp_path / "ray", engine=engine))
+    np.testing.assert_allclose(spread, embed(TERMS, Options(cache_dir=tmp_path)), atol=1e-5)
+
+
 def test_placing_gives_the_local_parents(cluster, tmp_path, monkeypatch):
     monkeypatch.setattr("nsc.placing.descriptions._COMPARED_AT_ONCE", 3)
-    monkeypatch.setattr("nsc.placing.adapting._ROUNDS", 2)
+    monkeypatch.setattr("nsc.placing.tuning._ROUNDS", 2)
     kinds, makes = ["lamp", "bowl", "door", "ring"], ["oak", "steel", "glass", "clay", "gold"]
     arcs = [(kind, f"{make} {kind}") for kind in kinds for make in makes]
     known = nsc.Taxonomy([*kinds, *(child for _, child in arcs)], arcs)
@@ -153,8 +159,10 @@ def test_placing_gives_the_local_parents(cluster, tmp_path, monkeypatch):
     )
     with mock.patch.object(Pool, "submit", autospec=True, side_effect=Pool.submit) as submit:
         spread = nsc.place(terms, known, engine=engine, cache_dir=tmp_path / "ray").ranking
-    # The embeddings of the taxonomy and of the terms, two rounds of lessons, and the placing.
-    assert submit.call_count == 2 + 2 * 4 + 2
+    # The embeddings go as lists of texts. The rest is two rounds of training, and the placing.
+    shards = [call.args[1] for call in submit.call_args_list if isinstance(call.args[1], list)]
+    assert {"oak lamp", "lantern"} <= {text for shard in shards for text in shard}
+    assert submit.call_count - len(shards) == 2 * 4 + 2
     local = nsc.place(terms, known, cache_dir=tmp_path / "local").ranking
     assert spread.parents[:, :5].tolist() == local.parents[:, :5].tolist()
     np.testing.assert_allclose(spread.probabilities, local.probabilities, atol=1e-3)
@@ -175,14 +183,14 @@ def test_a_sweep_gives_the_local_trials(cluster, tiny_model, tmp_path, monkeypat
     def trials(folder, *engine):
         keys = [f"model.name={tiny_model}", "cache_dir=cache", "n_trials=6", "heuristic=mean"]
         keys += [f"tracking.uri=sqlite:///{tmp_path}/mlflow.db", f"output_dir={folder}"]
-        launch("sweep", sweep.main, [*keys, *engine])
+        launch(sweep.main, [*keys, *engine])
         with Path(folder, "trials.tsv").open() as file:
             return list(csv.DictReader(file, delimiter="\t"))
 
     monkeypatch.chdir(tmp_path)
     local = trials("local")
     with mock.patch.object(Pool, "submit", autospec=True, side_effect=Pool.submit) as submit:
-        spread = trials("spread", "engine=ray", f"engine.address={cluster.address}")
+        spread = trials("spread", "engine=ray", f"engine.address={cluster.address}", "n_jobs=1")
     assert spread == local and submit.call_count == len(local) == 6
 
 

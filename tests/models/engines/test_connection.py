@@ -4,9 +4,8 @@ import sys
 import pytest
 
 from nsc.errors import NSCError
-from nsc.models.engines.choose import choose_engine
-from nsc.models.engines.connection import connect
-from nsc.models.engines.pool import Pool
+from nsc.models.engines import choose_engine
+from nsc.models.engines.pool import Pool, connect
 from nsc.options.model import Engine, Model, Trainer
 
 

@@ -6,7 +6,8 @@ import pytest
 from nsc import explore
 from nsc.cli.launch import launch
 from nsc.pages.explorer.index import read_index
-from nsc.pages.explorer.server import address, listen, make_server
+from nsc.pages.explorer.routes import explorer_app
+from nsc.pages.server import address, listen, quiet_server
 
 
 @pytest.fixture(scope="session")
@@ -24,7 +25,7 @@ def run_explore(workspace):
             f"tracking.uri=sqlite:///{workspace / 'mlflow.db'}",
             f"output_dir={workspace / name}",
         ]
-        launch("explore", explore.main, ["serve=false", *places, *overrides])
+        launch(explore.main, ["serve=false", *places, *overrides])
         return read_index(workspace / name)
 
     return run
@@ -40,7 +41,7 @@ def sample_index(run_explore):
 def serve():
     @contextmanager
     def serving(index):
-        server = make_server(index)
+        server = quiet_server(explorer_app(index))
         with listen(0) as listener:
             url = address(listener)
             thread = threading.Thread(target=server.run, args=([listener],))

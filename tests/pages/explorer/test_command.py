@@ -10,15 +10,14 @@ import numpy as np
 import pytest
 
 from nsc.clouds.cache import Cache
-from nsc.clouds.extraction import Extraction
+from nsc.clouds.extraction import Extraction, model_info
 from nsc.models.engines.local import LocalEngine
-from nsc.models.hub import describe
 from nsc.options.model import Model, Trainer
-from nsc.pages.explorer.build import SAMPLE_TEXT
-from nsc.pages.explorer.indexing import Indexing
-from nsc.pages.explorer.server import listen
-from nsc.pages.explorer.spill import Spill
+from nsc.options.run import Options
+from nsc.pages.explorer.build import SAMPLE_TEXT, Indexing
+from nsc.pages.explorer.states import TextStates
 from nsc.pages.explorer.text import split_text
+from nsc.pages.server import listen
 
 MODEL = Model("google-bert/bert-base-cased", pooling="last")
 
@@ -36,9 +35,11 @@ def passes(monkeypatch):
     return seen
 
 
-def spill_of(content, cache):
-    extraction = Extraction(LocalEngine(MODEL, Trainer()), describe(MODEL), Cache(cache))
-    return Spill(split_text(content), extraction)
+def states_of(content, cache):
+    extraction = Extraction(
+        LocalEngine(MODEL, Trainer()), model_info(Options(model=MODEL)), Cache(cache)
+    )
+    return TextStates(split_text(content), extraction)
 
 
 def test_a_words_state_is_its_last_subwords_in_the_whole_sentence(tmp_path):
@@ -52,12 +53,12 @@ def test_a_words_state_is_its_last_subwords_in_the_whole_sentence(tmp_path):
         plain = model(**inputs).last_hidden_state[0]
     lasts = [inputs.word_to_tokens(word).end - 1 for word in range(4)]
     assert lasts[0] > 1
-    states = spill_of(f"Call me. {sentence}", tmp_path).states(3)
+    states = states_of(f"Call me. {sentence}", tmp_path).at(3)
     np.testing.assert_allclose(states[3:], plain[lasts], atol=1e-4)
 
 
 def test_a_sentence_past_the_models_length_gets_a_state_for_every_word(tmp_path):
-    states = spill_of("Queequeg " * 200 + "slept", tmp_path).states(1)
+    states = states_of("Queequeg " * 200 + "slept", tmp_path).at(1)
     assert states.shape == (201, 768)
     assert np.abs(states[-1] - states[-2]).max() > 1
 
@@ -103,9 +104,9 @@ def test_one_layer_or_another_k_never_runs_the_model_again(sample_index, run_exp
 def test_an_interrupted_pass_resumes_and_a_damaged_or_edited_chunk_is_redone(
     tmp_path, monkeypatch, passes
 ):
-    monkeypatch.setattr("nsc.pages.explorer.spill._TYPICAL_SENTENCES", 4)
+    monkeypatch.setattr("nsc.pages.explorer.states._TYPICAL_SENTENCES", 4)
     content = SAMPLE_TEXT.read_text(encoding="utf-8")[:1500]
-    whole = spill_of(content, tmp_path / "whole")
+    whole = states_of(content, tmp_path / "whole")
     whole.fill([1, 2])
     assert [layers for _, layers in passes] == [[1, 2]]
 
@@ -118,14 +119,14 @@ def test_an_interrupted_pass_resumes_and_a_damaged_or_edited_chunk_is_redone(
 
     with monkeypatch.context() as patch, pytest.raises((KeyboardInterrupt, SystemExit)):
         patch.setattr(Cache, "write", dying)
-        spill_of(content, tmp_path / "cut").fill([1, 2])
-    resumed = spill_of(content, tmp_path / "cut")
+        states_of(content, tmp_path / "cut").fill([1, 2])
+    resumed = states_of(content, tmp_path / "cut")
     resumed.fill([1, 2])
     assert 0 < len(passes[2][0]) < len(passes[0][0])
     next((tmp_path / "cut").rglob("*-2.safetensors")).write_bytes(b"cut short")
-    np.testing.assert_allclose(resumed.states(2), whole.states(2), atol=1e-4)
+    np.testing.assert_allclose(resumed.at(2), whole.at(2), atol=1e-4)
 
-    spill_of("A new first line.\n\n" + content, tmp_path / "whole").fill([1, 2])
+    states_of("A new first line.\n\n" + content, tmp_path / "whole").fill([1, 2])
     assert 0 < len(passes[-1][0]) < len(passes[0][0]) / 2
 
 
@@ -162,7 +163,7 @@ def test_bad_input_gets_one_line_before_the_model_runs(run_explore, tmp_path, ca
     ("layer", "layers"), [("auto", [3, 6, 9, 12]), ("all", [*range(13)]), ([9, -4, 0], [0, 9])]
 )
 def test_layers(layer, layers):
-    assert Indexing(layer=layer).layers(describe(MODEL)) == layers
+    assert Indexing(layer=layer).layers(model_info(Options(model=MODEL))) == layers
 
 
 def test_it_prints_its_address_serves_and_stops_cleanly(sample_index, workspace):

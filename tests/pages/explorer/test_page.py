@@ -459,6 +459,50 @@ def test_escape_in_a_search_box_only_empties_it(explorer, box):
     assert (explorer.page.input_value(box), explorer.address) == ("", before)
 
 
+def test_escape_in_the_search_does_not_widen_the_selection(explorer):
+    explorer.search("plant")
+    explorer.click(".places button:last-child")
+    explorer.page.focus("#search input")
+    explorer.press("Escape")
+    assert explorer.address == {"layer": "9"}
+
+
+def test_the_hierarchy_opens_legibly_and_a_lit_node_keeps_the_search(explorer):
+    explorer.open("view=hierarchy&word=plant")
+    sizes = explorer.each(".node > text", "e.getAttribute('font-size') * e.getScreenCTM().a")
+    assert min(sizes) >= 10.99
+    assert explorer.texts("#hierarchy .status") == [""]
+    lit = explorer.each(".node.found", "e.dataset.node")
+    explorer.click(f".node[data-node='{lit[0]}'] > text")
+    assert (explorer.address["word"], explorer.address["cluster"]) == ("plant", lit[0])
+    assert set(explorer.lit()) == {"plant"}
+    explorer.click(".node:not(.found) > text")
+    assert "word" not in explorer.address
+
+
+def test_across_layers_follows_the_brush_and_keeps_its_tooltip_off_the_sentences(explorer, counts):
+    sizes = {c: [len(s.words) for s in counts.spans if s.cluster == c] for c in range(20)}
+    cluster = next(c for c in sizes if 1 in sizes[c] and max(sizes[c]) > 1)
+    explorer.open(f"view=layers&cluster={cluster}&lengths={cluster},1,1")
+    title = explorer.page.inner_text("#flow-title")
+    assert "brushed" in title and f": {sizes[cluster].count(1)} occurrence" in title
+    explorer.page.focus("#flow [tabindex='0']")
+    explorer.press("ArrowLeft", "ArrowRight")
+    tip, sentences = (explorer.page.locator(one).bounding_box() for one in (".tooltip", "aside"))
+    assert tip["x"] + tip["width"] <= sentences["x"]
+
+
+def test_the_focus_stays_in_the_panel_when_its_button_goes(explorer):
+    explorer.open("word=the")
+    shown = len(explorer.texts("#sentences li"))
+    explorer.page.focus("#more")
+    explorer.press("Enter")
+    expect(explorer.page.locator("#sentences li").nth(shown)).to_be_focused()
+    explorer.page.focus("#clear")
+    explorer.press("Enter")
+    expect(explorer.page.locator("#selection-title")).to_be_focused()
+
+
 def test_what_is_found_or_selected_among_fifty_clusters_is_in_view(browser, serve):
     def in_view(selector, frame):
         outer = page.locator(frame).bounding_box()

@@ -3,14 +3,14 @@ import pytest
 from fastapi.testclient import TestClient
 
 from nsc.pages.explorer.index import Index, Layer
-from nsc.pages.explorer.server import make_app
+from nsc.pages.explorer.routes import explorer_app
 from nsc.pages.explorer.text import split_text
 from tests.pages.explorer.counting import random_index
 
 
 @pytest.fixture(scope="module")
 def client():
-    with TestClient(make_app(random_index(0)), base_url="http://127.0.0.1:8765") as opened:
+    with TestClient(explorer_app(random_index(0)), base_url="http://127.0.0.1:8765") as opened:
         yield opened
 
 
@@ -59,7 +59,7 @@ def ask():
     labels = np.array([kinds.get(form, 2) for form in text.forms], dtype=np.uint8)
     labels[text.forms.index("Bob")] = 2
     index = Index("names", "none", "0", 1, text, {1: Layer(labels, 0.0, ())})
-    with TestClient(make_app(index), base_url="http://127.0.0.1") as opened:
+    with TestClient(explorer_app(index), base_url="http://127.0.0.1") as opened:
         yield lambda route, **query: opened.get(f"/api/layers/1/{route}", params=query).json()
 
 

@@ -3,7 +3,6 @@ from collections import Counter
 import numpy as np
 import pytest
 from scipy.stats import norm
-from sklearn.metrics import normalized_mutual_info_score
 
 from nsc.pages.explorer import flow, statistics
 from nsc.pages.explorer import sentences as evidence
@@ -108,7 +107,9 @@ def test_brushes(case, members, lengths):
 @pytest.mark.parametrize("pair", [(1, 2, 0), (2, 2, 1), (1, 0, 4), (3, 3, 0)])
 def test_sentences_of_a_pair(case, pair, members, lengths):
     analysis, counts = case
-    matches = evidence.pair_matches(analysis, evidence.Pair(*pair), as_brushes(members, lengths))
+    matches = evidence.pair_matches(
+        analysis, evidence.GridCell(*pair), as_brushes(members, lengths)
+    )
     pages = [evidence.sentence_page(analysis, matches, start) for start in range(0, 48, 12)]
     found = [
         (sentence["number"], *([w.lower() for w in sentence["words"][a:b]] for a, b in match))
@@ -151,11 +152,3 @@ def test_flow_counts_each_move_and_pools_small_clusters():
     assert (first, second) == tuple(Counter(side) for side in zip(*moves, strict=True))
     links = {(link["source"], link["target"]): link["count"] for link in traced["links"][0]}
     assert links == Counter(moves)
-
-
-def test_agreement_between_layers():
-    first, noise = np.random.default_rng(0).integers(90, size=(2, 2000), dtype=np.uint8)
-    second = np.where(noise < 40, noise, first)
-    assert statistics.normalised_mutual_information(first, second) == pytest.approx(
-        normalized_mutual_info_score(first, second)
-    )

@@ -74,3 +74,44 @@ def test_a_text_past_a_limit_is_refused(tmp_path, monkeypatch, limit):
     (tmp_path / "long.txt").write_text("one two three. " * 4)
     with pytest.raises(NSCError, match="limit of 10"):
         read_text(Corpus(tmp_path))
+
+
+STORY = split_text(
+    "Mr. Henry took the jewel-case. Don’t, Mr Henry! I don't know the jewel. Case closed, we do."
+)
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("jewel case", ["jewel - case"]),
+        ("Mr Henry", ["Mr . Henry", "Mr Henry"]),
+        ("Mr. Henry", ["Mr . Henry"]),
+        ("don't", ["Don ’t", "don 't"]),
+        ("don'", ["Don", "don"]),
+        ("closed we", ["closed , we"]),
+        ("!", ["!"]),
+        ("took jewel", []),
+        ("?", []),
+    ],
+)
+def test_a_search_passes_over_marks_but_not_over_words_or_sentences(query, found):
+    places = STORY.find(query)
+    spans = zip(places.starts, places.stops, strict=True)
+    assert [" ".join(STORY.forms[start:stop]) for start, stop in spans] == found
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("don'", ["don't"]),
+        ("JEWEL-", ["jewel-case"]),
+        ("jewel c", ["jewel case"]),
+        ("Mr H", ["Mr henry"]),
+        ("the ", ["the jewel-case", "the jewel"]),
+        ("zebra c", []),
+    ],
+)
+def test_suggestions_go_on_past_marks_and_spaces(typed, offered):
+    assert STORY.completions(typed) == offered
+    assert all(len(STORY.find(phrase).starts) for phrase in offered)

@@ -7,9 +7,11 @@ from dataclasses import replace
 import networkx as nx
 import numpy as np
 
+from nsc.api.scores import Result
 from nsc.clouds.cloud import Cloud
-from nsc.result import Coverage, Result
-from nsc.scoring.arc_table import ArcTable, ListWeights
+from nsc.result import Coverage
+from nsc.scoring.arc_table import ArcTable
+from nsc.scoring.reranker import LinearReranker
 
 
 def planted(terms, arcs, *, states=12, width=16, neighbours=None, confidence=True, **fields):
@@ -25,7 +27,7 @@ def planted(terms, arcs, *, states=12, width=16, neighbours=None, confidence=Tru
     odds = {"prior": np.full(len(order), -3.0), "containment": order * 4, "novelty": order}
     table = ArcTable(n, parents, children, "containment", order, parts=parts)
     table = replace(table, log_odds=sum(odds.values()), odds_parts=odds)
-    table = replace(table, list_weights=ListWeights(calibration={"chance": 1.0}, crowding=False))
+    table = replace(table, reranker=LinearReranker(calibration={"chance": 1.0}, crowding=False))
     graph = nx.DiGraph()
     graph.add_nodes_from((term, {"term": term.split("#")[0]}) for term in terms)
     for parent, child in arcs:

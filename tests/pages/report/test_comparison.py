@@ -122,8 +122,50 @@ def test_after_back_the_menus_name_the_runs_that_are_drawn(show):
     page.locator("#second").select_option("5")
     page.goto("about:blank")
     page.go_back()
-    drawn = page.locator("#changes h2").inner_text()
-    assert drawn == f"From run 1 to run {int(page.locator('#second').input_value()) + 1}"
+    expect(page.locator("#changes h2")).to_have_text("From run 1 to run 6")
+    expect(page.locator("#second")).to_have_value("5")
+    page.get_by_label("overlay all runs").check()
+    page.go_back()
+    expect(page.locator("#changes h2")).to_have_text("From run 1 to run 6")
+    expect(page.get_by_label("overlay all runs")).not_to_be_checked()
+
+
+def test_a_panel_has_a_link_that_keeps_the_runs_and_escape_closes_it(show):
+    runs = [at("a", 1, 0.2), at("a", 2, 0.2), at("a", 3, 0.8, arcs=AFTER)]
+    page = show(render_comparison(Comparison(runs, "xyz")))
+    page.locator("#second").select_option("2")
+    page.get_by_role("button", name="fruit > pear").click()
+    link = page.get_by_role("link", name="Link").evaluate("link => link.href")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("button", name="fruit > pear")).to_be_focused()
+    page.goto("about:blank")
+    page.goto(link)
+    expect(page.locator("#changes h2")).to_have_text("fruit > pear")
+    expect(page.locator(".arc.gained.selected")).to_have_count(1)
+    page.goto(f"{link.split('#')[0]}#from=9&to=x&measure=none&term=nobody")
+    expect(page.locator("#changes h2")).to_have_text("From run 1 to run 2")
+
+
+def test_a_list_of_terms_goes_by_its_name():
+    def labels(*given):
+        runs = [at("a", 1, 0.5, TERMS[: 5 - n], BEFORE[:2]) for n in range(len(given))]
+        named = [replace(r, config={"terms": one}) for r, one in zip(runs, given, strict=True)]
+        return Comparison(named, "xyz"[: len(given)]).labels
+
+    assert labels({"name": "everyday"}, {"name": "food", "file": "lists/mine.csv"}, {}) == [
+        "terms=everyday",
+        "terms=mine.csv",
+        "terms=[food,fruit,apple]",
+    ]
+    assert labels({"file": "a/t.txt"}, {"file": "b/t.txt"}) == ["terms=t.txt#1", "terms=t.txt#2"]
+
+
+@pytest.mark.parametrize(
+    ("second", "plotted"), [(("a", 2), True), (("a", 1), False), (("b", 2), False)]
+)
+def test_layers_are_plotted_only_if_a_model_has_several(second, plotted):
+    page = render_comparison(Comparison([at("a", 1, 0.2), at(*second, 0.4)], "xy"))
+    assert ('id="layers"' in page) == bool(page_data(page)["layers"]) == plotted
 
 
 @pytest.mark.parametrize("width", [1280, 640])

@@ -34,12 +34,19 @@ def report(result, tmp_path):
     return tmp_path / "report.html"
 
 
-def test_evidence_and_exports_work_in_mlflows_artifact_viewer(browser, result, report, tmp_path):
+def test_mlflow_opens_on_the_leading_metric_and_its_viewer_works(browser, result, report, tmp_path):
     with start_run(f"sqlite:///{tmp_path}/mlflow.db", "nsc", "planted", {}) as run:
+        run.log_figures({"arcs": 0.321, "edge_f1": 0.875})
         run.log_files([report])
     with serve(run.store, port=0) as server:
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.set_default_timeout(PATIENCE * 1000)
+        page.goto(server.page("nsc"))
+        page.get_by_role("link", name="planted").wait_for()
+        expect(page.get_by_role("gridcell", name="0.875")).to_be_in_viewport(ratio=0.9)
+        expect(page.get_by_role("gridcell", name="0.321")).to_have_count(0)
+        assert page.get_by_role("grid").bounding_box()["width"] > 900
+
         page.goto(
             f"{server.url}/#/experiments/{run.experiment_id}/runs/{run.id}/artifacts/report.html"
         )

@@ -9,8 +9,8 @@ from scipy.special import expit
 
 import nsc
 from nsc.clouds.cloud import Cloud
-from nsc.pages.report import cloud_details, page
-from nsc.pages.report.arcs import arc_kinds
+from nsc.pages.report import cloud_figures, page
+from nsc.pages.report.explanation import arc_kinds
 from nsc.pages.report.page import render_report
 from nsc.result import Coverage
 from nsc.taxonomy.gold import Gold
@@ -135,8 +135,8 @@ def test_clouds_without_spread_still_render():
 
 
 def test_a_long_list_is_bounded_and_says_what_it_leaves_out(monkeypatch):
-    monkeypatch.setattr(cloud_details, "WORK", cloud_details.WORK // 6)
-    monkeypatch.setattr(cloud_details, "MOST_TERMS", 100)
+    monkeypatch.setattr(cloud_figures, "WORK", cloud_figures.WORK // 6)
+    monkeypatch.setattr(cloud_figures, "MOST_TERMS", 100)
     monkeypatch.setattr(page, "PAIRS", 1000)
     html = render_report(planted_tree(1200, states=4))
     data = page_data(html)

@@ -12,6 +12,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from nsc.clouds.cloud import Cloud
+from nsc.pages.report.document import numbers
 from nsc.pages.report.page import render_report
 from nsc.result import Coverage
 from nsc.taxonomy.export import to_dot, to_turtle
@@ -121,7 +122,9 @@ def test_an_arc_shows_its_evidence(show, report, result):
         f"it beat “{names[1]}” (<1%), chiefly on containment."
     )
     cells = part(page, "parts").locator("td:nth-child(2)").all_text_contents()
-    *parts, total = (float(cell.replace("−", "-")) for cell in cells)
+    *parts, probability, total, _ = cells
+    *parts, total = (float(cell.replace("−", "-")) for cell in (*parts, total))
+    assert probability == best
     assert sum(parts) == pytest.approx(total) == 2.15
     expect(part(page, "parts")).to_contain_text("novelty")
     expect(part(page, "words").locator(".named")).to_have_text("foods 25%")
@@ -167,7 +170,13 @@ def test_a_spectral_heuristic_shows_its_gain_and_its_spectrum_and_no_probability
     page.locator(".arc.extra .mark").click()
     expect(page.locator(".verdict")).to_contain_text("parent of “pear” (gain ")
     expect(part(page, "spectrum").locator(".eigenvalue")).to_have_count(16)
+    expect(part(page, "spectrum").locator(".counted")).to_have_count(16)
+    expect(part(page, "rival-spectrum")).to_contain_text("16 bars count")
     assert "robab" not in page.locator("main").inner_text()
+    page.go_back()
+    expect(page.locator("#evidence h2")).to_have_text("Evidence")
+    page.goto(f"{page.url.split('#')[0]}#parent=pear&child=food")
+    expect(page.locator(".verdict")).to_contain_text("the reverse arc is drawn instead")
 
 
 def test_a_term_shows_its_senses_and_the_matrix_leads_to_arcs(show, report):
@@ -331,3 +340,50 @@ def test_five_hundred_terms_open_legibly_and_search_reaches_any(show):
     page.locator(".matrix").evaluate("matrix => matrix.scrollTo(5000, 5000)")
     for side in (0, 1):
         expect(page.locator("#matrix .labels").nth(side).locator("text").last).to_be_in_viewport()
+
+
+def test_closing_a_panel_or_going_back_returns_to_the_place_in_the_list(show):
+    page = show(render_report(planted_tree(60, states=4)))
+    page.get_by_role("button", name="Show all 59").click()
+    link = part(page, "doubtful").get_by_role("button").nth(40)
+    link.scroll_into_view_if_needed()
+    top = page.locator("#evidence").evaluate("panel => panel.scrollTop")
+    assert top > 0
+    for leave in (page.get_by_role("button", name="Close").click, page.go_back):
+        link.click()
+        expect(page.locator(".verdict")).to_be_in_viewport()
+        leave()
+        expect(link).to_be_focused()
+        assert page.locator("#evidence").evaluate("panel => panel.scrollTop") == top
+
+
+def test_a_hundred_terms_open_legibly_and_each_missed_arc_takes_a_click(show):
+    result = planted_tree(98, states=4)
+    missed = [(f"term {child // 7}", f"term {child}") for child in range(30, 98, 6)]
+    missed += [("term 30", "term 31"), ("term 40", "term 31"), ("term 5", "term 1")]
+    page = show(render_report(replace(result, gold=Gold((*missed, ("term 0", "term 2"))))))
+    sizes = page.locator(".node > text").evaluate_all(
+        "texts => texts.map(text => text.getAttribute('font-size') * text.getScreenCTM().a)"
+    )
+    assert len(sizes) == 98 and min(sizes) >= 10.99
+    expect(page.locator(".graph .legend")).to_be_in_viewport(ratio=1)
+    opened = set()
+    for mark in page.locator(".arc.miss .mark").all():
+        page.get_by_label("Fit the whole graph").click()
+        mark.click()
+        opened.add(tuple(page.locator("#evidence h2").inner_text().split(" > ")))
+    assert opened == set(missed)
+
+
+def test_a_wide_family_takes_two_columns_rather_than_leave_the_view(show):
+    page = show(render_report(planted_tree(41, branching=40, states=4)))
+    expect(page.locator(".status")).to_have_text("")
+    assert len({round(box["left"]) for box in boxes(page)}) == 3
+    assert_apart(page)
+
+
+def test_a_share_is_rounded_as_on_the_console(show, result):
+    shares = [0.4045, 0.404999, 0.405, 0.125, 0.375, 0.285, 0.575, 0.99499]
+    page = show(render_report(result))
+    shown = page.evaluate("shares => shares.map(NSC.probability)", numbers(shares))
+    assert shown == [f"{share:.0%}" for share in shares]

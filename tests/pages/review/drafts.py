@@ -3,8 +3,9 @@
 import networkx as nx
 import numpy as np
 
-from nsc.result import Result
-from nsc.scoring.arc_table import ArcTable, ListWeights
+from nsc.api.scores import Result
+from nsc.scoring.arc_table import ArcTable
+from nsc.storage.old_ranker.sibling_pull import Pulling
 
 TERMS = ["thing", "food", "tool", "fruit", "apple", "pear", "plum", "saw", "axe", "saws", "rock"]
 THING, FOOD, TOOL, FRUIT, APPLE, PEAR, PLUM, SAW, AXE, SAWS, ROCK = range(len(TERMS))
@@ -32,7 +33,8 @@ def drafted(concepts, odds, siblings=(), **fields):
         log_odds=values,
         odds_parts={"prior": 0 * values - 2, "containment": values + 2},
         readings={"sibling": alike},
-        list_weights=ListWeights(calibration={"chance": 1.0}, crowding=False),
+        # Its way of following a decision can be worked out by hand.
+        reranker=Pulling(calibration={"chance": 1.0}, crowding=False),
     )
     graph = nx.DiGraph()
     graph.add_nodes_from((term, {"term": term, **facts}) for term, facts in concepts.items())

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 import nsc
-from nsc.graph.decisions import read_decisions
+from nsc.graph.decisions.log import read_decisions
 from nsc.pages.review.routes import review_app
 from nsc.pages.review.session import Review
 from nsc.pages.server import address, listen, quiet_server
@@ -55,7 +55,6 @@ def find(page, label):
     page.get_by_label("Search the graph").fill(label)
     press(page, "Enter")
     expect(page.locator("#evidence h2")).to_contain_text(label)
-    page.get_by_role("application").focus()
 
 
 def drag(page, label, target):
@@ -142,6 +141,7 @@ def test_every_kind_of_decision_two_tabs_and_the_record(page, browser, tmp_path)
     assert (
         run.data.tags["mlflow.parentRunId"] == source.id and run.data.metrics["merged_terms"] == 1
     )
+    assert run.data.tags["nsc.folder"] == str(tmp_path)
     kept = {file.path for file in source.client.list_artifacts(run.info.run_id)}
     assert kept == {"decisions.tsv", "changes.tsv", "reviewed.ttl"}
 
@@ -156,6 +156,9 @@ def _decide_everything(page, browser, url):
     expect(page.locator("#evidence h2")).to_have_text("<b>goods")
     expect(press(other, "a")).to_contain_text("Nothing was overwritten")
     expect(other.locator("#evidence h2")).to_have_text("<b>goods")
+    page.get_by_label("Search the graph").fill("thing")
+    expect(page.locator(".node.match")).to_have_text("<b>goods")
+    press(page, "Enter")
     other.close()
 
     press(page, "j")
@@ -183,5 +186,11 @@ def _decide_everything(page, browser, url):
     page.get_by_role("button", name="Accept all…").click()
     expect(page.locator("#forecast")).to_contain_text("4. Errors to expect among them: 0.0")
     expect(press(page, "Enter")).to_contain_text("Saved: accept 4 terms")
-    page.get_by_role("button", name="Finish").click()
+
+    page.set_viewport_size({"width": 900, "height": 700})
+    assert page.get_by_role("application").bounding_box()["width"] > 800
+    find(page, "rock")
+    page.get_by_role("button", name="Accept as a top").dblclick(delay=150)
+    expect(idle(page)).to_contain_text("Saved: top rock")
+    page.get_by_role("button", name="Finish").dblclick()
     expect(idle(page)).to_contain_text("under its run")

@@ -9,7 +9,7 @@ from fastapi.testclient import TestClient
 
 import nsc
 from nsc.errors import NSCError
-from nsc.graph.decisions import read_decisions
+from nsc.graph.decisions.log import read_decisions
 from nsc.pages.review.extensions import with_whole_taxonomy
 from nsc.pages.review.outcome import Outcome, changes
 from nsc.pages.review.routes import review_app
@@ -62,7 +62,7 @@ def test_a_corrected_child_pulls_its_siblings_but_not_one_that_was_accepted(revi
     ]
     assert Views(review).state()["moved"] == [(APPLE, [FOOD]), (PEAR, [FOOD])]
     choice, row = review.now.choice, review.result.pairs.find(FRUIT, PEAR)
-    assert choice.parts["siblings"][row] > 1
+    assert choice.parts["known"][row] > 1
     assert sum(choice.parts.values()) == pytest.approx(choice.odds)
 
 

@@ -9,9 +9,9 @@ const SHOW_CHOICES = [6, 12, 18, 25, 35, 50, 75];
 const searchBox = document.querySelector("#search input");
 
 async function suggest() {
-  const prefix = searchBox.value.trim();
+  const prefix = searchBox.value.trimStart();
   const { words } = prefix ? await get("words", { prefix }) : { words: [] };
-  if (prefix === searchBox.value.trim()) d3.select("#suggestions").selectAll("option").data(words).join("option").attr("value", (word) => word);
+  if (prefix === searchBox.value.trimStart()) d3.select("#suggestions").selectAll("option").data(words).join("option").attr("value", (word) => word);
 }
 
 export function wireControls(index, onError) {
@@ -23,10 +23,15 @@ export function wireControls(index, onError) {
     .on("click", (_, layer) => layer !== current().layer && update({ ...NO_CLUSTERS, layer }));
   d3.select("#show").on("change", ({ target }) => update({ show: Number(target.value), also: null }));
   d3.select("#glyphs").on("change", ({ target }) => update({ glyphs: target.checked ? "selected" : null }));
-  d3.select("#clear").on("click", () => update(NO_SELECTION));
+  d3.select("#clear").on("click", () => {
+    // The button is about to go, and would take the focus with it.
+    document.querySelector("#selection-title").focus();
+    update(NO_SELECTION);
+  });
   NSC.exportButtons(document.querySelector("#flow-export"), () => document.querySelector("#flow"), "layers");
 
-  const search = (word = searchBox.value.trim()) => (word ? selectWord(word) : update({ word: null }));
+  // A cluster that was chosen among the word's goes with the word.
+  const search = (word = searchBox.value.trim()) => (word || current().word) && selectWord(word || null);
   d3.select("#search").on("submit", (event) => {
     event.preventDefault();
     search();

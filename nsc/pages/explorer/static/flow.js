@@ -103,7 +103,8 @@ const mainRibbons = (stop) => [["arriving", "from"], ["leaving", "to"]].flatMap(
 
 export function drawFlow({ index, state, flow, followed }) {
   const subject = state.word ? `“${state.word}”` : `${followed.length > 2 ? `the ${followed.length} clusters shown` : `cluster ${followed.join(" and ")}`} at layer ${state.layer}`;
-  d3.select("#flow-title").text(`Following ${subject}: ${count(flow.total, "occurrence")}`);
+  const isBrushed = !state.word && [state.members, state.lengths].some((brush) => followed.includes(brush?.[0]));
+  d3.select("#flow-title").text(`Following ${isBrushed ? "what is brushed in " : ""}${subject}: ${count(flow.total, "occurrence")}`);
   d3.select("#flow-hint").text(index.layers.length > 1
     ? "Ribbons that fan out are a split, and ribbons that meet are a merge. Click a cluster, or find a word, to follow it alone. Arrow keys move, and Enter chooses."
     : "Only one layer is indexed. To see clusters split and merge, index several, as in layer=[3,6,9].");

@@ -2,7 +2,7 @@
 
 import { addSvgGlyph } from "./glyphs.js";
 import { onReach, pointOut } from "./keyboard.js";
-import { foundClusters, selectCluster } from "./state.js";
+import { foundClusters, pickCluster } from "./state.js";
 import { label, named, size } from "./wording.js";
 
 let drawn = {};
@@ -18,8 +18,8 @@ export function drawHierarchy(scene) {
   if (drawn.overview !== overview) {
     const choose = (cluster) => {
       // What was clicked is in view already.
-      drawn.subject = `${[null, cluster]}`;
-      selectCluster(cluster);
+      drawn.clicked = cluster;
+      pickCluster(drawn.scene, cluster);
     };
     const view = NSC.graph(element, {
       name: `clusters-layer-${state.layer}`,
@@ -41,7 +41,7 @@ export function drawHierarchy(scene) {
       },
       onNode: choose,
       onArc: (arc) => choose(overview.arcs[arc][1]),
-      onClear: () => selectCluster(null),
+      onClear: () => choose(null),
     });
     d3.select(element).select("input").attr("placeholder", "Search labels");
     drawn = { overview, view };
@@ -53,12 +53,11 @@ export function drawHierarchy(scene) {
 
   const [frame, subject] = [`${[element.clientWidth, element.clientHeight]}`, `${[state.word, state.cluster]}`];
   if (frame !== drawn.frame) view.fit();
-  if (frame !== drawn.frame || subject !== drawn.subject) {
+  if (frame !== drawn.frame || (subject !== drawn.subject && state.cluster !== drawn.clicked)) {
     const wanted = state.cluster == null ? drawn.found : [state.cluster];
-    wanted.forEach((cluster) => view.reveal(cluster));
-    if (wanted.length > 1) view.fit();
+    view.reveal(...wanted);
   }
-  Object.assign(drawn, { frame, subject });
+  Object.assign(drawn, { scene, frame, subject, clicked: undefined });
   const node = element.querySelector(`.node[data-node="${state.cluster}"]`);
   d3.select(element).select(".graph-view > svg").call(onReach, () => node && pointOut(node, describe(overview, state.cluster)));
 }

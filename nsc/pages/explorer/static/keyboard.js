@@ -8,11 +8,11 @@ export const isShortcut = (event) => event.altKey || event.ctrlKey || event.meta
 /** The cell that the keyboard is on, as clusters. The labels and all three charts share its row. */
 export const cursor = { row: 0, column: 0 };
 
-/** Scroll to an element, and say `text` both beside it and to a screen reader. */
+/** Scroll to an element, and say `text` both beside it, clear of the sentences, and to a screen reader. */
 export function pointOut(element, text) {
   element.scrollIntoView({ block: "nearest", inline: "nearest" });
   const { left, width, bottom } = element.getBoundingClientRect();
-  NSC.showTip(text, left + Math.min(width / 2, 60), bottom - 10);
+  NSC.showTip(text, left + Math.min(width / 2, 60), bottom - 10, document.querySelector("#stage").getBoundingClientRect().right);
   speak(text);
 }
 

@@ -36,7 +36,7 @@ async function fetchScene(index, state) {
   const kept = [...(state.also ?? []), ...chosen, members?.[0], lengths?.[0]];
   const rows = all.filter((cluster) => cluster < show || kept.includes(cluster) || found.includes(cluster));
   const followed = chosen.length ? [...new Set(chosen)] : rows;
-  const flow = view === "layers" ? await get(`layers/${layer}/flow`, word ? { word } : { clusters: followed }) : null;
+  const flow = view === "layers" ? await get(`layers/${layer}/flow`, word ? { word } : { clusters: followed, members, lengths }) : null;
   return { index, state, view, overview, brushed, evidence, show, rows, followed, flow };
 }
 

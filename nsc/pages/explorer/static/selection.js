@@ -139,5 +139,5 @@ export function drawSelection(scene) {
   d3.select("#selection-title").text(show(panel, scene));
   d3.select("#clear").property("hidden", show === showStart && !state.also && !scene.brushed);
   // The redraw must not throw a keyboard user back to the top of the page.
-  if (focused >= 0) (buttons()[focused] ?? buttons()[0])?.focus({ preventScroll: true });
+  if (focused >= 0) (buttons()[focused] ?? buttons()[0] ?? document.querySelector("#selection-title")).focus({ preventScroll: true });
 }

@@ -78,6 +78,7 @@ export function drawSentences({ state, overview, evidence }, onError) {
       if (drawn.evidence !== evidence || drawn.sentences.length !== offset) return;
       drawn.sentences.push(...sentences);
       add(sentences);
+      list.children[offset].focus({ preventScroll: true });
     }, onError);
   };
   const wordAt = (event) => event.target.closest(".word");

@@ -51,6 +51,13 @@ export const selectWord = (word, cluster = null) => update({ word, cluster, pair
 /** The clusters that hold the found word, the commonest first. */
 export const foundClusters = ({ evidence }) => (evidence?.clusters ?? []).map((place) => place.cluster);
 
+/** A search outlasts the choice of a cluster that holds its word, or of none. */
+export function pickCluster(scene, cluster) {
+  const { word } = scene.state;
+  if (word && (cluster == null || foundClusters(scene).includes(cluster))) selectWord(word, cluster);
+  else selectCluster(cluster);
+}
+
 /** With no pair selected, the sentences follow the brush. */
 export function setBrush(key, brush, entry) {
   update({ [key]: brush, ...(brush && !state.pair && { cluster: brush[0], word: null }) }, entry);

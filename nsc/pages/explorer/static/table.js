@@ -6,7 +6,7 @@ import { cursor, isShortcut, tip } from "./keyboard.js";
 import { drawMembership } from "./membership.js";
 import { stepFrom } from "./rows.js";
 import { drawSpans } from "./spans.js";
-import { current, foundClusters, selectCluster, selectedClusters } from "./state.js";
+import { foundClusters, pickCluster, selectedClusters } from "./state.js";
 import { count, fitting, label, size, wordsOf } from "./wording.js";
 
 const HEAD = 50;
@@ -25,8 +25,7 @@ function measure(rows) {
 
 function drawLabels({ overview, rows }, sizes) {
   const buttons = d3.select("#labels").selectChildren().data(rows, (cluster) => cluster).join((enter) => {
-    const button = enter.append("button").attr("value", (cluster) => cluster)
-      .on("click", (_, cluster) => selectCluster(cluster === current().cluster && !current().word ? null : cluster));
+    const button = enter.append("button").attr("value", (cluster) => cluster);
     addGlyph(button, (cluster) => cluster);
     button.append("span").attr("class", "name");
     button.append("span").attr("class", "hint");
@@ -82,7 +81,8 @@ export function drawTable(scene) {
     d3.select("#table").style("--label-width", `${sizes.labels}px`).style("--row-height", `${sizes.row}px`);
     drawLabels(scene, sizes);
   }
-  placeTabStop().attr("aria-pressed", (cluster) => selectedClusters(state).includes(cluster));
+  placeTabStop().attr("aria-pressed", (cluster) => selectedClusters(state).includes(cluster))
+    .on("click", (_, cluster) => pickCluster(scene, cluster === state.cluster ? null : cluster));
   drawMembership(scene, sizes);
   drawSpans(scene, sizes);
   drawCooccurrence(scene, sizes);

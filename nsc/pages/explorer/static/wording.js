@@ -1,7 +1,7 @@
 // How numbers and clusters are put into words.
 
 export const number = d3.format(",");
-export const percent = (share) => d3.format(share > 0 && share < 0.01 ? ".1~%" : ".0%")(share);
+export const percent = (share) => (share > 0 && share < 0.01 ? d3.format(".1~%")(share) : NSC.percent(share));
 export const count = (amount, one, many = `${one}s`) => `${number(amount)} ${amount === 1 ? one : many}`;
 
 export const join = (words) => words.join(" · ");

@@ -38,7 +38,7 @@ NSC.agreementGrid = (parent, labels, value, least, onCell) => {
   const paint = (level) => (level == null ? NSC.token("sunken") : d3.interpolateLab("#fff", level < 0 ? "#e9b07a" : "#6fa3d6")(Math.abs(level)));
   const cells = grid.selectAll("g").data(d3.cross(d3.range(n), d3.range(n)).filter(([i, j]) => i !== j)).join("g")
     .attr("class", "cell").attr("data-runs", String).attr("transform", ([i, j]) => `translate(${j * cell},${i * cell})`)
-    .on("click", (_, [i, j]) => onCell(i, j)).call(NSC.tip, ([i, j]) => `${labels[i]}\n${labels[j]}\n${text([i, j])}`);
+    .on("click", (_, [i, j]) => onCell(i, j)).call(NSC.marks, svg, ([i, j]) => `${labels[i]}\n${labels[j]}\n${text([i, j])}`);
   cells.append("rect").attr("width", cell - 1).attr("height", cell - 1).attr("rx", 3).attr("fill", ([i, j]) => paint(value(i, j)));
   if (n <= MOST_WITH_NUMBERS) cells.append("text").attr("class", "title").attr("x", cell / 2).attr("y", cell / 2 + 4).attr("text-anchor", "middle").text(text);
 
@@ -59,5 +59,5 @@ NSC.scoreScatter = (parent, points, labels) => {
   svg.append("text").attr("x", (width + 48) / 2).attr("y", height - 6).attr("text-anchor", "middle").text(NSC.shorten(labels[0], 56));
   svg.append("text").attr("transform", `translate(12,${height / 2 - 15}) rotate(-90)`).attr("text-anchor", "middle").text(NSC.shorten(labels[1], 44));
   svg.append("g").attr("fill", NSC.token("series-1")).attr("fill-opacity", points.length > 300 ? 0.3 : 0.6).selectAll("circle").data(points).join("circle")
-    .attr("class", "point").attr("cx", (point) => x(point.x)).attr("cy", (point) => y(point.y)).attr("r", 2.6).call(NSC.tip, (point) => point.title);
+    .attr("class", "point").attr("cx", (point) => x(point.x)).attr("cy", (point) => y(point.y)).attr("r", 2.6).call(NSC.marks, svg, (point) => point.title);
 };

@@ -8,16 +8,42 @@
   const shape = (series, area) => d3.symbol(SHAPES[series % SHAPES.length], area)();
 
   NSC.number = (value) => (value == null ? "–" : d3.format(Math.abs(value) < 1000 ? ".3~g" : ",.0f")(value));
-  NSC.percent = d3.format(".0%");
-  /** Rounding must not make a guess look certain. */
-  NSC.probability = (value) => (value < 0.005 ? "<1%" : value >= 0.995 && value < 1 ? ">99%" : NSC.percent(value));
 
   NSC.canvas = (parent, width, height, label) =>
     parent.append("svg").attr("class", "chart").attr("viewBox", `0 0 ${width} ${height}`).attr("role", "img").attr("aria-label", label);
 
-  function axes(svg, x, y, { whole = true } = {}) {
+  /** Give a chart's marks a tooltip. The arrow keys step through them in order, and Enter clicks. */
+  NSC.marks = (marks, svg, text) => {
+    const all = marks.call(NSC.tip, text).nodes();
+    let place = 0;
+    const leave = () => {
+      marks.classed("reached", false);
+      NSC.hideTip();
+    };
+    const reach = () => {
+      leave();
+      if (!all.length || !svg.node().matches(":focus-visible")) return;
+      const mark = d3.select(all[place]).classed("reached", true);
+      all[place].scrollIntoView({ block: "nearest" });
+      const { right, bottom } = all[place].getBoundingClientRect();
+      NSC.showTip(text(mark.datum()), right, bottom);
+      svg.attr("aria-valuenow", place + 1).attr("aria-valuetext", text(mark.datum()));
+    };
+    svg.attr("tabindex", 0).attr("role", "slider").attr("aria-valuemin", 1).attr("aria-valuemax", all.length).attr("aria-valuenow", 1)
+      .on("focus", reach).on("blur", leave).on("keydown", (event) => {
+        const step = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: Infinity, Home: -Infinity }[event.key];
+        if (event.key === "Enter") all[place]?.dispatchEvent(new Event("click"));
+        if (!step || event.altKey || event.ctrlKey || event.metaKey) return;
+        event.preventDefault();
+        place = Math.max(0, Math.min(all.length - 1, place + step));
+        reach();
+      });
+  };
+
+  /** The ticks of x are at `marked`, if those are few, and else at round whole numbers. */
+  function axes(svg, x, y, marked = []) {
     const [left, right] = x.range();
-    const ticks = x.ticks(Math.max(2, (right - left) / 70)).filter((tick) => !whole || Number.isInteger(tick));
+    const ticks = marked.length && marked.length < 6 ? marked : x.ticks(Math.max(2, (right - left) / 70)).filter(Number.isInteger);
     svg.append("g").attr("class", "axis").attr("transform", `translate(0,${y.range()[0]})`)
       .call(d3.axisBottom(x).tickValues(ticks).tickFormat(d3.format("~s")).tickSize(3).tickSizeOuter(0));
     svg.append("g").attr("class", "axis").attr("transform", `translate(${left},0)`)
@@ -39,22 +65,49 @@
   }
 
   /** Points are {x, y, series, title}. Both axes have one scale, so distances are true. */
-  NSC.scatter = (parent, points, names) => {
-    const [width, height] = [336, 220];
-    const svg = NSC.canvas(parent, width, height, `States of ${names.join(" and ")} in two dimensions`);
+  NSC.scatter = (parent, points, names, width = 336) => {
+    const svg = NSC.canvas(parent, width, 1, `States of ${names.join(" and ")} in two dimensions`);
     const top = legend(svg, names, width);
+    const height = top + 0.6 * width;
+    svg.attr("viewBox", `0 0 ${width} ${height}`);
     svg.append("rect").attr("y", top).attr("width", width).attr("height", height - top).attr("rx", 6).attr("fill", NSC.token("page"));
     const [[x0, x1], [y0, y1]] = [d3.extent(points, (point) => point.x), d3.extent(points, (point) => point.y)];
     const unit = Math.min((width - 24) / (x1 - x0 || 1e-9), (height - top - 24) / (y1 - y0 || 1e-9));
     svg.append("g").selectAll("path").data(points).join("path").attr("class", "point")
       .attr("d", (point) => shape(point.series, 34)).attr("fill", (point) => colour(point.series)).attr("fill-opacity", 0.75)
       .attr("transform", ({ x, y }) => `translate(${width / 2 + (x - (x0 + x1) / 2) * unit},${(height + top) / 2 - (y - (y0 + y1) / 2) * unit})`)
-      .call(NSC.tip, (point) => point.title);
+      .call(NSC.marks, svg, (point) => point.title);
     return svg;
   };
 
-  /** `values` are evenly spaced among `count` falling eigenvalues. */
-  NSC.spectrum = (parent, { values, count }, [above, below]) => {
+  /** Two member clouds with their conceptors' ellipses. `names` are each term's, then its members'. */
+  NSC.nesting = (parent, clouds, names) => {
+    const [width, reach] = [336, 1.1];
+    const svg = NSC.canvas(parent, width, 1, `The clouds of ${names[0][0]} and ${names[1][0]}`);
+    const top = legend(svg, names.map(([term]) => term), width);
+    const unit = width / 2 / reach;
+    const heights = clouds.flatMap(({ labels, radii: [long, short], angle }) =>
+      [Math.hypot(long * Math.sin(angle * Math.PI / 180), short * Math.cos(angle * Math.PI / 180)), ...labels.filter((_, i) => i % 2).map(Math.abs)]);
+    const half = (d3.max(heights) + 0.08) * unit;
+    const plane = svg.attr("viewBox", `0 0 ${width} ${top + 2 * half}`).append("g").attr("transform", `translate(${width / 2},${top + half})`);
+    clouds.forEach(({ radii, angle }, series) => plane.append("ellipse").attr("class", "conceptor")
+      .attr("rx", Math.max(radii[0] * unit, 1.5)).attr("ry", Math.max(radii[1] * unit, 1.5)).attr("transform", `rotate(${-angle})`)
+      .attr("fill", colour(series)).attr("fill-opacity", 0.12).attr("stroke", colour(series)).attr("stroke-width", 1.4));
+    clouds.forEach(({ points, labels }, series) => names[series].forEach((name, i) => {
+      const [[x, y], [left, up]] = [points, labels].map((flat) => [flat[2 * i] * unit, -flat[2 * i + 1] * unit]);
+      plane.append("path").datum(name).attr("class", "point").attr("d", shape(series, i ? 14 : 40)).attr("transform", `translate(${x},${y})`).attr("fill", colour(series));
+      if (labels[2 * i] == null) return;
+      const edge = left - Math.sign(left - x) * (NSC.textWidth(name, 10) / 2 + 1);
+      plane.append("path").attr("d", `M${x},${y}L${edge},${up}`).attr("stroke", colour(series)).attr("stroke-opacity", 0.35).attr("stroke-width", 0.6);
+      plane.append("text").attr("class", "member").attr("x", left).attr("y", up + 3).attr("text-anchor", "middle").text(name)
+        .style("font-size", "10px").style("font-weight", i ? null : 700).style("fill", colour(series));
+    }));
+    plane.selectAll(".point").call(NSC.marks, svg, (name) => name);
+    return svg;
+  };
+
+  /** `values` are evenly spaced among `count` falling eigenvalues. Those that do not count are pale. */
+  NSC.spectrum = (parent, { values, counts, middle, count }, [above, below]) => {
     const [width, height] = [336, 160];
     const svg = NSC.canvas(parent, width, height, "Eigenvalues of the difference of the conceptors");
     const reach = d3.max(values, Math.abs) || 1;
@@ -64,7 +117,9 @@
     svg.append("g").selectAll("rect").data(values).join("rect").attr("class", "eigenvalue")
       .attr("x", (_, i) => x(0) + i * step).attr("width", step > 3 ? step - 1 : step)
       .attr("y", (value) => y(Math.max(value, 0))).attr("height", (value) => Math.abs(y(value) - y(0)))
-      .attr("fill", (value) => colour(value > 0 ? 0 : 1)).call(NSC.tip, NSC.number);
+      .attr("fill", (value) => colour(value > 0 ? 0 : 1)).attr("fill-opacity", (_, i) => (counts[i] ? 1 : 0.25))
+      .classed("counted", (_, i) => counts[i]).attr("stroke", (_, i) => (middle.includes(i) ? NSC.token("ink") : null)).attr("stroke-width", 1.5)
+      .call(NSC.marks, svg, NSC.number);
     axes(svg, x, y);
     svg.append("text").attr("x", width - 8).attr("y", 16).attr("text-anchor", "end").text(`↑ more in ${NSC.shorten(above, 18)}`);
     svg.append("text").attr("x", 52).attr("y", height - 26).text(`↓ more in ${NSC.shorten(below, 18)}`);
@@ -87,7 +142,7 @@
       const y = d3.scaleLinear(low === high ? [low, low + 1] : [low, high], [top + rowHeight - 22, top + 24]).nice(4);
       const group = svg.append("g").attr("class", "panel");
       group.append("text").attr("class", "title").attr("x", left + 52).attr("y", top + 16).text(panel.title);
-      axes(group, x, y);
+      axes(group, x, y, [...new Set(series.flat().map(([at]) => at))]);
       series.forEach((points, i) => {
         group.append("path").attr("class", "trace").attr("fill", "none").attr("stroke", colour(i)).attr("stroke-width", 1.6)
           .attr("stroke-dasharray", DASHES[i % DASHES.length]).attr("d", d3.line(([at]) => x(at), ([, value]) => y(value))(points));

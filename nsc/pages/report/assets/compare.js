@@ -4,6 +4,7 @@
 (() => {
   const { terms, arcs, agreements, layers } = DATA;
   const LISTED = 200;
+  const AT_FIRST = { from: 1, to: 2, overlay: "two", measure: "spearman" };
   const KINDS = {
     kept: { label: "in both", colour: "ink-soft" },
     gained: { label: "gained", colour: "series-1", mark: "plus" },
@@ -20,6 +21,7 @@
     drawn: new Map(d3.zip(run.drawn, run.confidence)),
   }));
   const panel = d3.select("#changes");
+  const side = NSC.sidePanel(panel, { draw, close: () => show(null) });
   const choices = [d3.select("#first"), d3.select("#second")];
   const everything = d3.select("#overlay-all");
   const measure = d3.select("#agreement select");
@@ -29,7 +31,7 @@
   const has = (run, { parent, child }) => run.terms.has(parent) && run.terms.has(child);
   const hint = (parent, text) => parent.append("p").attr("class", "hint").text(text);
   const named = (some) => some.map((run) => `Run ${run.name}`);
-  let [graph, shown] = [null, []];
+  let [graph, shown, present, drawn] = [null, [], [], {}];
 
   function changes(before, after) {
     return arcs.map((arc, index) => {
@@ -47,16 +49,12 @@
     });
   }
 
-  function open(title, back) {
-    panel.classed("open", Boolean(back));
-    panel.selectChildren().remove();
-    const head = panel.property("scrollTop", 0).append("div").attr("class", "card-head");
-    head.append("h2").text(title);
-    if (!back) return;
-    head.append("button").attr("class", "quiet").text("All changes").on("click", () => {
-      graph.select(null);
-      showChanges();
-    });
+  /** Name the menus' choices and a {term}, a {parent, child} or nothing in the address, and draw that. */
+  function show(subject) {
+    const [from, to] = chosen().map((run) => run + 1);
+    const menus = { from, to, overlay: everything.property("checked") ? "all" : "two", measure: measure.property("value") };
+    const changed = Object.entries(menus).filter(([key, value]) => value !== AT_FIRST[key]);
+    side.show(NSC.addressOf(subject, terms, Object.fromEntries(changed)), { returning: !subject });
   }
 
   function list(name, title, listed, note) {
@@ -64,9 +62,8 @@
     part.append("h3").text(`${title} (${listed.length})`);
     if (listed.length > LISTED) hint(part, `The first ${LISTED}; the graph has them all.`);
     const visit = (arc) => () => {
-      arc.ends.forEach(graph.reveal);
-      graph.select({ arc: shown.indexOf(arc) });
-      showArc(arc);
+      graph.reveal(...d3.reverse(arc.ends));
+      show(arc);
     };
     NSC.table(part, null, listed.slice(0, LISTED).map((arc) => [
       { link: spell(arc), action: visit(arc) },
@@ -77,13 +74,13 @@
   function showChanges() {
     const ofKind = (kind) => shown.filter((arc) => arc.kind === kind);
     if (everything.property("checked")) {
-      open("All runs");
+      side.head(false).text("All runs");
       hint(panel, `${ofKind("all").length} arcs are in every run.`);
       list("some", "In some runs", d3.sort([...ofKind("most"), ...ofKind("few")], (arc) => -arc.confidence), (arc) => `${Math.round(arc.confidence * runs.length)} of ${runs.length}`);
       return;
     }
     const [first, second] = chosen();
-    open(`From run ${first + 1} to run ${second + 1}`);
+    side.head(false).text(`From run ${first + 1} to run ${second + 1}`);
     const shared = between(first, second)?.shared_terms ?? runs[first].terms.size;
     hint(panel, `${ofKind("kept").length} arcs are kept, among ${shared} shared terms.`);
     for (const [kind, other, title] of [["gained", "lost", "Gained"], ["lost", "gained", "Lost"]]) {
@@ -93,7 +90,7 @@
   }
 
   function showArc(arc) {
-    open(spell(arc), true);
+    side.head().text(spell(arc));
     if (arc.gold) panel.append("span").attr("class", "chip").text("✓ in the gold");
     const state = (run) => {
       if (!run.drawn.has(arc.index)) return has(run, arc) ? "no" : "lacks a term";
@@ -104,7 +101,7 @@
   }
 
   function showTerm(term) {
-    open(terms[term], true);
+    side.head().text(terms[term]);
     const parents = (run) => arcs.filter((arc, index) => arc.child === term && run.drawn.has(index)).map((arc) => terms[arc.parent]);
     NSC.table(panel, ["Run", "Parents"], runs.map((run) => [run.name, run.terms.has(term) ? parents(run).join(", ") || "none" : "not in this run"])).classed("by-run", true);
   }
@@ -122,10 +119,10 @@
     NSC.scoreScatter(d3.select("#scores"), points, [a.name, b.name]);
   }
 
-  function draw() {
+  function drawGraph() {
     const all = everything.property("checked");
     const pair = chosen().map((i) => runs[i]);
-    const present = d3.sort(d3.union(...(all ? runs : pair).map((run) => run.terms)));
+    present = d3.sort(d3.union(...(all ? runs : pair).map((run) => run.terms)));
     const places = new Map(present.map((term, place) => [term, place]));
     shown = (all ? consensus() : changes(...pair)).map((arc) => ({ ...arc, ends: [places.get(arc.parent), places.get(arc.child)] }));
     graph = NSC.graph(document.getElementById("graph"), {
@@ -134,21 +131,14 @@
       arcs: shown.map((arc) => ({ ...arc, parent: arc.ends[0], child: arc.ends[1] })),
       kinds: KINDS,
       thickness: "in more runs",
-      onArc: (place) => showArc(shown[place]),
-      onNode: (place) => showTerm(present[place]),
-      onClear: showChanges,
+      onArc: (place) => show(shown[place]),
+      onNode: (place) => show({ term: present[place] }),
+      onClear: () => show(null),
     });
     const title = all ? "The arcs of all runs" : `Arcs gained and lost from run ${chosen()[0] + 1} to run ${chosen()[1] + 1}`;
     graph.exports.replaceChildren();
     NSC.exportButtons(graph.exports, () => NSC.captioned(graph.figure(), title, named(all ? runs : pair)), "comparison");
-    showChanges();
     drawScores(chosen());
-  }
-
-  function choose(...pair) {
-    choices.forEach((choice, i) => choice.property("value", pair[i]));
-    everything.property("checked", false);
-    draw();
   }
 
   function drawAgreement() {
@@ -160,13 +150,39 @@
     });
   }
 
+  function choose(...pair) {
+    choices.forEach((choice, i) => choice.property("value", pair[i]));
+    everything.property("checked", false);
+    show(null);
+  }
+
+  /** Set the menus from the address, and draw again what they have changed. */
+  function draw(address, following) {
+    const set = (menu, value, fallback) => menu.property("value", value).property("value", menu.property("value") || fallback);
+    ["from", "to"].forEach((key, i) => set(choices[i], address.get(key) - 1, AT_FIRST[key] - 1));
+    set(measure, address.get("measure"), AT_FIRST.measure);
+    everything.property("checked", address.get("overlay") === "all");
+    const now = { runs: `${[chosen(), everything.property("checked")]}`, measure: measure.property("value") };
+    if (now.runs !== drawn.runs) drawGraph();
+    if (now.measure !== drawn.measure) drawAgreement();
+    drawn = now;
+
+    const subject = NSC.subjectOf(address, terms);
+    const isIt = ({ parent, child }) => parent === subject?.parent && child === subject?.child;
+    const [node, arc] = [present.indexOf(subject?.term), shown.findIndex(isIt)];
+    if (following) graph.reveal(...(node >= 0 ? [node] : d3.reverse(shown[arc]?.ends ?? [])));
+    graph.select(node >= 0 ? { node } : arc >= 0 ? { arc } : null);
+    if (node >= 0) showTerm(subject.term);
+    else if (arc >= 0) showArc(shown[arc]);
+    else showChanges();
+  }
+
   for (const choice of choices) {
     choice.on("change", () => choose(...chosen())).selectAll("option").data(runs).join("option").attr("value", (_, i) => i).text((run) => run.name);
   }
-  everything.on("change", draw);
-  measure.on("change", drawAgreement);
-  choose(0, 1);
-  drawAgreement();
+  everything.on("change", () => show(null));
+  measure.on("change", () => show(NSC.subjectOf(side.address(), terms)));
+  side.follow();
   if (layers) NSC.lines(d3.select("#layers"), layers.panels, { label: "Each metric at each layer", axis: "layer", names: layers.names, width: 440, rowHeight: 150 });
   const captions = {
     agreement: () => [`Agreement between runs. ${measure.node().selectedOptions[0].text}`, named(runs)],

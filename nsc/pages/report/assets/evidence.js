@@ -1,13 +1,13 @@
 // The side panel: the evidence for one pair or one term.
 "use strict";
 
-/** `go` takes {node}, {parent, child} or null, and moves the whole page there. */
-NSC.evidence = (panel, pairs, go) => {
-  const { terms, arcs, clouds, heuristic, by } = DATA;
+/** `side` is the panel's `NSC.sidePanel`. `go` takes {term}, {parent, child} or null, and moves the whole page there. */
+NSC.evidence = (panel, side, pairs, go) => {
+  const { terms, arcs, rivals, clouds, heuristic, by } = DATA;
   const { hint, section } = NSC;
   const VERDICTS = { hit: "✓ in the gold", extra: "✗ not in the gold", miss: "in the gold, but not drawn", unjudged: "the gold does not judge it" };
-  const SOURCES = { frames: "frames", corpus: "the corpus", states: "your activations", image: "images", audio: "sounds" };
-  const SCORE_PARTS = { head: "the model's word predictions (head)", conceptor: "the conceptors", constant: "a constant" };
+  const SOURCES = { frames: "frames", members: "the term and its members", corpus: "the corpus", states: "your activations", image: "images", audio: "sounds" };
+  const SCORE_PARTS = { head: "the output head", conceptor: "the conceptors", constant: "a constant" };
   const FIRST_LISTED = 8;
   const [drawn, missed] = [false, true].map((miss) => arcs.filter((arc) => (arc.kind === "miss") === miss));
   const [above, below] = [d3.group(drawn, (arc) => arc.child), d3.group(drawn, (arc) => arc.parent)];
@@ -15,6 +15,7 @@ NSC.evidence = (panel, pairs, go) => {
   const why = NSC.why({ terms, by, candidates: (child) => byChild.get(child) ?? [], parentsOf: (child) => above.get(child)?.map((arc) => arc.parent) ?? [] });
   const measure = by !== "score" && pairs[0]?.probability != null ? "probability" : by;
   const measureName = { probability: "Probability", odds: "Log-odds", gain: "Gain", score: "Score" }[measure];
+  const format = (value) => (value != null && measure === "probability" ? NSC.probability(value) : NSC.number(value));
   const strength = (arc) => {
     const pair = why.find(arc.parent, arc.child);
     return pair?.score == null && !pair?.given ? null : pair[measure];
@@ -22,20 +23,7 @@ NSC.evidence = (panel, pairs, go) => {
   const pairLink = ({ parent, child }, link) => ({ link, action: () => go({ parent, child }) });
   const rivalLink = (pair, _, isDrawn) => pairLink(pair, terms[pair.parent].label + (isDrawn ? " (drawn)" : ""));
 
-  /** Empty the panel, and give its heading. */
-  function open(closable = true) {
-    NSC.hideTip();
-    const hadFocus = panel.node().contains(document.activeElement);
-    panel.selectChildren().remove();
-    panel.property("scrollTop", 0).classed("open", closable);
-    const head = panel.append("div").attr("class", "card-head panel-head");
-    const title = head.append("h2").attr("tabindex", -1);
-    if (hadFocus) title.node().focus({ preventScroll: true });
-    // MLflow's frame has no address that could be shared.
-    if (closable && location.protocol !== "blob:" && location.hash) head.append("a").attr("href", location.hash).attr("title", "A link to this panel").text("Link");
-    if (closable) head.append("button").attr("class", "quiet").attr("title", "Close (Esc)").text("Close").on("click", () => go(null));
-    return title;
-  }
+  const unfolded = new Set();
 
   function chart(parent, name, title, help, draw) {
     const part = section(parent, name, title, help);
@@ -73,13 +61,13 @@ NSC.evidence = (panel, pairs, go) => {
   }
 
   function showPair(parent, child) {
-    const arc = arcs.find((one) => one.parent === parent && one.child === child) ?? {};
+    const arc = [...arcs, ...rivals].find((one) => one.parent === parent && one.child === child) ?? {};
     const ends = [parent, child];
     const labels = ends.map((node) => terms[node].label);
-    const title = open();
+    const title = side.head();
     ends.forEach((node, i) => {
       if (i) title.append("span").text(" > ");
-      title.append("button").attr("class", "link").text(labels[i]).on("click", () => go({ node }));
+      title.append("button").attr("class", "link").text(labels[i]).on("click", () => go({ term: node }));
     });
     const absent = DATA.allPairs ? "the pair was not on the shortlist" : "the pair is not among the likeliest, which this page keeps";
     panel.append("p").attr("class", "verdict").text(why.sentence(parent, child, absent));
@@ -89,14 +77,18 @@ NSC.evidence = (panel, pairs, go) => {
 
     why.parts(panel, parent, child);
     const score = why.find(parent, child)?.score;
-    if (by !== "odds") showScore(panel, arc, score);
-    if (arc.spectrum) showSpectrum(arc, labels);
+    if (by === "score") showScore(panel, arc, score);
+    if (arc.spectrum || arc.nesting) {
+      showNesting(arc);
+      const rival = (drawn.includes(arc) ? rivals : drawn).find((one) => one.child === child);
+      if (rival) showNesting(rival, "rival-");
+    }
     candidates(child, parent);
     why.words(panel, [[child, "up", parent], [parent, "down", child]]);
     why.quotes(panel, parent, child);
 
     const rest = panel.append("details");
-    rest.append("summary").text("Figures that did not decide");
+    rest.append("summary").text(by === "odds" ? "Figures that did not decide" : "More figures");
     if (by === "odds") showScore(rest, arc, score);
     if (arc.unlike) hint(rest, "The corpus lacks one of these terms, so their clouds cannot be drawn together.");
     if (arc.points) {
@@ -105,7 +97,7 @@ NSC.evidence = (panel, pairs, go) => {
     }
     ends.forEach((node, i) => {
       const cloud = clouds[node];
-      if (cloud?.contexts.length) contexts(section(rest, "contexts", `Typical of ${labels[i]}`), cloud, cloud.senses[0].typical);
+      if (cloud?.contexts.length && !cloud.members) contexts(section(rest, "contexts", `Typical of ${labels[i]}`), cloud, cloud.senses[0].typical);
     });
     if (rest.selectChildren().size() === 1) rest.remove();
   }
@@ -117,29 +109,42 @@ NSC.evidence = (panel, pairs, go) => {
     const hundredths = (value) => ({ number: d3.format("+.2f")(value / 100) });
     if (parts.length) rows.push(["That value as log-odds", hundredths(d3.sum(parts, ([, value]) => value))]);
     rows.push(...parts.map(([name, value]) => [`\u2003from ${SCORE_PARTS[name] ?? name}`, hundredths(value)]));
-    const help = { odds: "A score says whether one term lies anywhere above the other, and not which is the parent.",
-      gain: "The gain comes from the score's lead over its reverse, and from relatedness." }[by];
+    const help = by === "odds" && "A score says whether one term lies anywhere above the other, and not which is the parent.";
     NSC.table(section(parent, "facts", "The pair's score", help), null, rows);
   }
 
-  function showSpectrum({ spectrum, order }, labels) {
-    const title = "Spectrum of the difference";
-    if (!spectrum.count) return hint(section(panel, "spectrum", title), "The two conceptors are equal.");
-    const help = [`The parent's conceptor less the child's, by direction. Bars above 0 are directions in which the parent's cloud is wider. From these, and the directions at 0, ${heuristic} reads ${NSC.number(spectrum.value)}.`];
-    if (order != null && Math.abs(spectrum.value - order) > 1e-3 * Math.abs(spectrum.value)) help.push("The arc's value takes in more than these two clouds.");
-    return chart(panel, "spectrum", title, help.join(" "), (part) => NSC.spectrum(part, spectrum, labels));
+  /** A pair's clouds and spectrum, in sections whose names begin with `prefix`. */
+  function showNesting({ parent, child, nesting, spectrum }, prefix = "") {
+    const labels = [parent, child].map((node) => terms[node].label);
+    const whose = prefix ? `Rival ${NSC.shorten(labels[0], 12)}:` : "The";
+    if (nesting) {
+      const names = [parent, child].map((node) => [terms[node].label, ...clouds[node].members.map(([word]) => word)]);
+      const help = `Each term with its members, and its conceptor as an ellipse. Left to right is the main direction of ${labels[1]}. A parent's ellipse should hold its child's.`;
+      chart(panel, `${prefix}nesting`, `${whose} clouds`, prefix ? null : help, (part) => NSC.nesting(part, nesting, names));
+    }
+    if (!spectrum) return;
+    const title = `${whose} spectrum`;
+    if (!spectrum.count) hint(section(panel, `${prefix}spectrum`, title), "The two conceptors are equal.");
+    else {
+      const help = prefix ? "" : "The parent's conceptor less the child's: above 0, the parent's cloud is wider. ";
+      chart(panel, `${prefix}spectrum`, title, help + spectrum.working, (part) => NSC.spectrum(part, spectrum, labels));
+    }
   }
 
   /** A table of arcs, the strongest first or last. A long one opens at a click. */
   function listArcs(name, title, list, text, direction = -1) {
     if (!list?.length) return;
-    const sorted = d3.sort(list, (arc) => (strength(arc) == null ? Infinity : direction * strength(arc)));
+    // Without probabilities, how sure an arc is shows in how often resampling keeps it.
+    const byConfidence = direction > 0 && measure !== "probability" && list.every((arc) => arc.confidence != null);
+    const sorted = d3.sort(list, (arc) => byConfidence && arc.confidence, (arc) => (strength(arc) == null ? Infinity : direction * strength(arc)));
     const part = section(panel, name, `${title} (${list.length.toLocaleString("en")})`);
-    const format = (value) => (value != null && measure === "probability" ? NSC.probability(value) : NSC.number(value));
-    const fill = (count) => NSC.table(part, ["Arc", measureName], sorted.slice(0, count).map((arc) => [pairLink(arc, text(arc)), { number: format(strength(arc)) }]));
-    const table = fill(FIRST_LISTED);
-    if (list.length <= FIRST_LISTED) return;
+    const key = `${side.address()} ${name}`;
+    const fill = (count) => NSC.table(part, ["Arc", byConfidence ? "Confidence" : measureName], sorted.slice(0, count)
+      .map((arc) => [pairLink(arc, text(arc)), { number: byConfidence ? NSC.percent(arc.confidence) : format(strength(arc)) }]));
+    const table = fill(unfolded.has(key) ? Infinity : FIRST_LISTED);
+    if (table.selectAll("tbody tr").size() === list.length) return;
     const more = part.append("button").attr("class", "link").text(`Show all ${list.length.toLocaleString("en")}`).on("click", () => {
+      unfolded.add(key);
       for (const old of [table, more]) old.remove();
       fill(Infinity).selectAll("button").nodes()[FIRST_LISTED].focus();
     });
@@ -148,14 +153,14 @@ NSC.evidence = (panel, pairs, go) => {
 
   /** The names of a cloud's parts, and a sentence about them. */
   function groups(term, senses) {
-    if (term.source === "frames") return [[term.label], "Senses need a corpus."];
+    if (["frames", "members"].includes(term.source)) return [[term.label], "Senses need a corpus."];
     if (senses.length === 1) return [[term.label], "They show one sense."];
     return [senses.map((sense, i) => `sense ${i + 1} (${NSC.percent(sense.share)})`), `They split into ${senses.length} senses.`];
   }
 
   function showTerm(node) {
     const [term, cloud] = [terms[node], clouds[node]];
-    open().text(term.label);
+    side.head().text(term.label);
     why.facts(panel, node);
     if (term.definition) panel.append("p").attr("dir", "auto").text(term.definition);
     candidates(node);
@@ -163,19 +168,29 @@ NSC.evidence = (panel, pairs, go) => {
     listArcs("misses", "Missed arcs", missed.filter((arc) => arc.parent === node || arc.child === node), whole);
     why.words(panel, [[node, "up"], [node, "down"]]);
     if (!cloud) return;
+    if (cloud.members) {
+      section(panel, "members", "Members", cloud.members.length ? "The words that are taken to be its kinds, with their weights." : "No word is taken to be a kind of it.")
+        .append("p").selectAll("span").data(cloud.members).join("span").attr("class", "chip").text(([word, weight]) => `${word} ${weight.toFixed(2)}`);
+    }
     const [names, found] = groups(term, cloud.senses);
-    const help = `${cloud.labels.length} of its ${cloud.count.toLocaleString("en")} states from ${SOURCES[term.source] ?? "the model"}, on their first two principal components. ${found}`;
+    const some = cloud.labels.length < cloud.count ? `${cloud.labels.length} of its` : "Its";
+    const help = `${some} ${cloud.count.toLocaleString("en")} states from ${SOURCES[term.source] ?? "the model"}, on their first two principal components. ${found}`;
     chart(panel, "cloud", "Cloud", help, (part) => NSC.scatter(part, points(node, cloud.points, (i) => cloud.labels[i]), names));
-    if (cloud.contexts.length) cloud.senses.forEach((sense, i) => contexts(section(panel, "contexts", `Typical of ${names[i]}`), cloud, sense.typical));
+    if (cloud.contexts.length && !cloud.members) cloud.senses.forEach((sense, i) => contexts(section(panel, "contexts", `Typical of ${names[i]}`), cloud, sense.typical));
   }
 
   function showStart() {
-    open(false).text("Evidence");
+    side.head(false).text("Evidence");
     hint(panel, drawn.length ? "Click an arc to see why it was drawn, or a term for its candidate parents." : "No arc was worth drawing. Click a term for its candidate parents.");
     listArcs("doubtful", "Arcs, the least sure first", drawn.filter((arc) => !why.find(arc.parent, arc.child)?.given), whole, 1);
+    const unplaced = d3.range(terms.length).filter((node) => terms[node].isNew && !above.has(node));
+    if (unplaced.length) {
+      const rows = unplaced.map((term) => [{ link: terms[term].label, action: () => go({ term }) }]);
+      NSC.table(section(panel, "unplaced", `No good parent (${rows.length.toLocaleString("en")})`), null, rows);
+    }
     listArcs("extras", "Drawn, but not in the gold", drawn.filter((arc) => arc.kind === "extra"), whole);
     listArcs("misses", "In the gold, but missed", missed, whole);
   }
 
-  return { showPair, showTerm, showStart, strength, measure, measureName };
+  return { showPair, showTerm, showStart, strength, format, measure, measureName };
 };

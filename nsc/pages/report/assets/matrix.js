@@ -7,9 +7,9 @@
 
   /**
    * `values` holds the rows in turn, with null off the shortlist. `dots` are the [row, column] of
-   * drawn arcs. `range` fixes the scale's ends. Unless `enlarged`, a long list labels only as many terms as fit.
+   * drawn arcs. `range` fixes the ends of a scale of shares. Unless `enlarged`, a long list labels only as many terms as fit.
    */
-  NSC.matrix = (parent, { labels, values, measure, range, dots, enlarged, onCell }) => {
+  NSC.matrix = (parent, { labels, values, measure, format, range, dots, enlarged, onCell }) => {
     const n = labels.length;
     const cell = Math.min(40, enlarged ? Math.max(LABELLED_CELL + 1, 480 / n) : 480 / n);
     const names = labels.map((label) => NSC.shorten(label, 18));
@@ -62,7 +62,7 @@
       .call(NSC.tip, (_, event) => {
         const [row, column] = at(event);
         const value = values[row * n + column];
-        return row !== column && `${labels[row]} > ${labels[column]}\n${value == null ? "not scored" : `${measure.toLowerCase()} ${NSC.number(value)}`}`;
+        return row !== column && `${labels[row]} > ${labels[column]}\n${value == null ? "not scored" : `${measure.toLowerCase()} ${format(value)}`}`;
       });
 
     const key = svg.append("g").attr("transform", `translate(${width - 300},${margin + side + 12})`);
@@ -71,7 +71,7 @@
     key.selectAll("rect").data(levels).join("rect").attr("x", x).attr("width", x.bandwidth() + 0.5).attr("height", 9).attr("fill", paint);
     for (const [level, value] of new Map([[levels[0], -low], [levels.at(-1), high], [0, 0]])) {
       const beyond = level && values.some((other) => other != null && (other - value) * level > 0) ? (level > 0 ? "≥ " : "≤ ") : "";
-      key.append("text").attr("x", x(level) + x.bandwidth() / 2).attr("y", 23).attr("text-anchor", "middle").text(beyond + NSC.number(value));
+      key.append("text").attr("x", x(level) + x.bandwidth() / 2).attr("y", 23).attr("text-anchor", "middle").text(beyond + (range ? NSC.percent : NSC.number)(value));
     }
     key.append("text").attr("x", -8).attr("y", 9).attr("text-anchor", "end").text(measure);
     key.append("circle").attr("cx", 225).attr("cy", 5).call(dot, 3.5);

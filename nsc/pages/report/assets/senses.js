@@ -3,6 +3,6 @@
 
 (() => {
   const card = d3.select("#cloud");
-  const chart = NSC.scatter(card, DATA.points, DATA.names);
+  const chart = NSC.scatter(card, DATA.points, DATA.names, 480);
   NSC.exportButtons(card.select(".card-head").node(), () => chart.node(), "senses");
 })();

@@ -11,7 +11,9 @@
     list: ["the rest of the list", "how the arc fits with the other likely arcs"],
     crowding: ["crowding", "a price on parents with very many children"],
     flat: ["the flatness of the list", "the list as a whole looks like leaves with no parents"],
-    siblings: ["its siblings", "likely siblings were put under this parent by hand"],
+    known: ["the known arcs", "what the arcs that were given or decided say of this one"],
+    votes: ["the chat model's votes", "how often it named this parent"],
+    model: ["the model's readings", "what the model makes of sentences such as “X is a kind of …”"],
     corpus: ["the corpus", "what the model reads in the sentences of your documents"],
     statements: ["statements", "sentences or definitions that state the relation"],
     frames: ["frames", "what the model makes of sentences such as “X is a kind of …”"],
@@ -30,6 +32,7 @@
     pair: ["the pair's own odds", "as the heuristic gave them"],
   };
   const RIVALS = 6;
+  const LEAST_RELATEDNESS = 0.35;
   const MATCHES = 8;
   const signed = d3.format("+.2f");
   const partName = (name) => PARTS[name]?.[0] ?? name.replaceAll("_", " ");
@@ -105,6 +108,10 @@
     }
 
     function grounds(winner, loser) {
+      if (by === "gain") {
+        const leads = [["the heuristic's value", "order"], ["relatedness", "relatedness"]].filter(([, key]) => winner[key] > loser[key]);
+        return leads.length ? `, on ${leads.map(([title]) => title).join(" and ")}` : "";
+      }
       const leads = Object.keys(winner.parts).map((part) => [part, winner.parts[part] - loser.parts[part]]);
       const [first, second] = d3.sort(leads.filter(([, lead]) => lead > 0), ([, lead]) => -lead);
       if (!first) return "";
@@ -114,8 +121,17 @@
 
     /** Why a pair that ranks higher was passed over. */
     function obstacle({ parent, child }) {
+      if (by === "score") return "was passed over by the search, whose objective also counts each term's arcs";
       if (isAbove(child, parent)) return `would close a cycle, as it stands below ${name(child)}`;
       return isAbove(parent, child) ? "is an ancestor already" : "fits the shape of the whole graph less well";
+    }
+
+    /** Why an arc that has no drawn rival is not worth drawing. */
+    function weakness(pair) {
+      const isUnrelated = pair.relatedness != null && pair.relatedness < LEAST_RELATEDNESS;
+      if (by !== "odds") return isUnrelated ? "joins terms that seem unrelated" : "is too weak to draw";
+      if (!pair.held_back) return "does not beat having no parent";
+      return isUnrelated ? "joins terms that seem unrelated, which takes a surer arc" : `is not sure enough to place the children of ${name(pair.child)} too`;
     }
 
     function sentence(parent, child, absent) {
@@ -134,19 +150,37 @@
         if (!rival) return `${start}: it had no rival.`;
         return ahead ? `${start}: it beat ${named(rival)}${grounds(pair, rival)}.` : `${start}: ${named(rival)} ranks higher, but ${obstacle(rival)}.`;
       }
-      if (!rival) return `${start}: it ${(pair.gain ?? pair.score) > 0 ? obstacle(pair) : `is too weak to draw, and ${name(child)} has no parent`}.`;
+      if (by !== "score" && parentsOf(parent).includes(child)) return `${start}: the reverse arc is drawn instead.`;
+      if (by === "gain" && pair.gain < 0 && pair.reverse >= pair.score) return `${start}: it scores no higher than its reverse.`;
+      if (!rival) return `${start}: it ${(pair.gain ?? pair.score) > 0 ? obstacle(pair) : weakness(pair)}.`;
       return ahead ? `${start}: it ranks above ${named(rival)}, but ${obstacle(pair)}.` : `${start}: it lost to ${named(rival)}${grounds(rival, pair)}.`;
     }
 
     function parts(panel, parent, child) {
       const pair = find(parent, child);
-      if (pair?.odds == null || pair.score == null || pair.given) return;
+      if (pair?.score == null || pair.given || by === "score") return;
       const shown = [pair, opponent(pair)].filter((one) => one && one.score != null);
+      const titles = ["", ...shown.map((one) => NSC.shorten(terms[one.parent].label, 24))];
+      const row = (title, value) => [title, ...shown.map((one) => ({ number: value(one) }))];
+      if (by === "gain") {
+        const rows = [["Heuristic's value", "order"], ["Relatedness", "relatedness"], ["Score", "score"], ["Score of the reverse arc", "reverse"], ["Gain", "gain"]]
+          .filter(([, key]) => pair[key] != null).map(([title, key]) => Object.assign(row(title, (one) => (one[key] == null ? "–" : NSC.number(one[key]))), { current: key === "gain" }));
+        NSC.table(NSC.section(panel, "parts", "The evidence", "The score is the value times the relatedness, and must lead its reverse. The gain grows a little with that lead, and mostly with relatedness."), titles, rows);
+        return;
+      }
       const rows = Object.keys(pair.parts).filter((part) => shown.some((one) => one.parts[part])).map((part) =>
-        [{ text: partName(part).replace(/^(the|its) /, ""), hint: PARTS[part]?.[1] }, ...shown.map((one) => ({ number: signed(one.parts[part]) }))]);
-      rows.push(Object.assign(["log-odds, their sum", ...shown.map((one) => ({ number: signed(one.odds) }))], { current: true }));
-      NSC.table(NSC.section(panel, "parts", "The evidence", "Above 0 speaks for a parent, and below 0 against it."),
-        ["", ...shown.map((one) => NSC.shorten(terms[one.parent].label, 24))], rows);
+        row({ text: partName(part).replace(/^(the|its) /, ""), hint: PARTS[part]?.[1] }, (one) => signed(one.parts[part])));
+      const sum = row("log-odds, their sum", (one) => signed(one.odds));
+      const isCalibrated = pair.probability != null;
+      rows.push(Object.assign(isCalibrated ? row("probability", (one) => NSC.probability(one.probability)) : sum, { current: true }));
+      // The ranker reads one more group of inputs at each row.
+      const adds = "embedding" in pair.parts ? "adds to those above it; the first includes the starting odds" : "adds";
+      const section = NSC.section(panel, "parts", "The evidence", `What each kind of evidence ${adds}. Above 0 speaks for a parent, and below 0 against it.`);
+      NSC.table(section, titles, rows);
+      const details = section.append("details");
+      details.append("summary").text("From evidence to a graph");
+      NSC.hint(details, "The parts add up to log-odds. A softmax over the term's candidates turns those into gains, which the solver adds up.");
+      NSC.table(details, titles, [...(isCalibrated ? [sum] : []), row("gain", (one) => (one.open ? signed(one.gain) : "–"))]);
     }
 
     /** The best candidates, with the drawn ones and `current` wherever they rank. `cell` names each. */
@@ -154,13 +188,14 @@
       const [all, drawn] = [candidates(child), parentsOf(child)];
       const listed = all.filter((pair, rank) => (rank < RIVALS && pair.open) || pair.parent === current || drawn.includes(pair.parent));
       if (!listed.length) return listed;
-      const columns = [["Probability", "probability", NSC.probability], ["Log-odds", "odds", signed], ["Gain", "gain", d3.format(".2f")], ["Score", "score", NSC.number]]
-        .filter(([, key]) => (key === "score" ? by === "score" : by !== "score" && listed[0][key] != null));
+      const main = by === "score" ? "score" : ["probability", "odds", "gain"].find((key) => listed[0][key] != null);
+      const columns = [["Probability", "probability", NSC.probability], ["Votes", "votes", NSC.percent], ["Log-odds", "odds", signed], ["Gain", "gain", NSC.number], ["Score", "score", NSC.number]]
+        .filter(([, key]) => key === main || (key === "votes" && listed.some((pair) => pair.votes)));
       const rows = listed.map((pair, place) => Object.assign([
         cell(pair, place, drawn.includes(pair.parent)),
         ...columns.map(([, key, format]) => ({ number: pair.score == null || (key === "gain" && (pair.given || !pair.open)) ? "–" : format(pair[key]) })),
       ], { current: pair.parent === current }));
-      const help = by === "score" ? "This objective adds up scores." : "The solver adds up gains: above 0, an arc is worth drawing.";
+      const help = { probability: "In the order that decided.", score: "This objective adds up scores.", gain: "The solver adds up gains: above 0, an arc is worth drawing." }[main];
       NSC.table(NSC.section(panel, "candidates", `Candidate parents of ${terms[child].label}`, help), ["Parent", ...columns.map(([title]) => title)], rows);
       return listed;
     }

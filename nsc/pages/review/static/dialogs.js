@@ -48,23 +48,26 @@ export function askThreshold(arcs, onThreshold) {
       .attr("type", "number").attr("min", 0).attr("max", 100).attr("required", "").property("value", 90);
     const forecast = form.append("p").attr("id", "forecast").attr("aria-live", "polite");
     NSC.hint(form, "The errors are the sum of each arc's chance of being wrong. In a field unlike those that the probabilities were fitted on, there may be more.");
-    const least = () => box.property("value") / 100;
+    const least = () => Number(box.property("value"));
     const tell = () => {
-      const chosen = arcs.filter((sure) => d3.min(sure) >= least()).flat();
+      // An arc counts as it is shown, in whole percents.
+      const chosen = arcs.filter((sure) => parseInt(NSC.percent(d3.min(sure)), 10) >= least()).flat();
       forecast.text(`Arcs to accept: ${chosen.length.toLocaleString("en")}. Errors to expect among them: ${d3.sum(chosen, (sure) => 1 - sure).toFixed(2)}.`);
     };
     box.on("input", tell);
     tell();
-    return () => onThreshold(least());
+    return () => onThreshold(least() / 100);
   });
 }
 
+const NAMED = 8;
 const FORMATS = {
   ".ttl": "SKOS, Turtle", ".rdf": "SKOS, RDF/XML", ".xml": "SKOS, RDF/XML", ".nt": "SKOS, N-Triples", ".owl": "OWL", ".obo": "OBO",
   ".graphml": "GraphML", ".tsv": "Table", ".csv": "Table", ".xlsx": "Excel", ".txt": "Paths",
 };
 
-export function askFile({ suffixes, note }, onFile) {
+/** `unplaced` are the labels of the new terms that have no place yet. */
+export function askFile({ suffixes, note }, unplaced, onFile) {
   ask("Download", "Download", (form) => {
     const files = [
       ...suffixes.map((suffix) => [`reviewed${suffix}`, FORMATS[suffix] ?? "Taxonomy"]),
@@ -74,6 +77,10 @@ export function askFile({ suffixes, note }, onFile) {
     const menu = form.append("select").attr("aria-label", "File");
     menu.selectAll("option").data(files).join("option").attr("value", ([name]) => name).text(([name, kind]) => `${kind} (${name})`);
     NSC.hint(form, "The taxonomy is the graph as it is drawn, undecided arcs included. In the format that your terms came in, all else in that file is kept.");
+    if (unplaced.length) {
+      const rest = unplaced.length > NAMED ? ` and ${unplaced.length - NAMED} more` : "";
+      form.append("p").attr("class", "notice").text(`Left out until you place them: ${unplaced.slice(0, NAMED).join(", ")}${rest}.`);
+    }
     if (note) form.append("p").attr("class", "notice").text(note);
     return () => onFile(menu.property("value"));
   });

@@ -4,9 +4,9 @@ const LISTED = 200;
 
 /** `changes` is needed only while its tab is open. */
 export function drawLists({ state, chosen, tab, changes }, { choose, openTab }) {
-  const { labels, parents, sure, below, queue, calibrated } = state;
+  const { labels, parents, sure, below, queue, calibrated, unplaced } = state;
   const place = (node) => {
-    const where = parents[node].length ? `under ${parents[node].map((parent) => labels[parent]).join(", ")}` : "no parent";
+    const where = parents[node].length ? `under ${parents[node].map((parent) => labels[parent]).join(", ")}` : unplaced.has(node) ? "no good parent" : "no parent";
     return [where, calibrated && parents[node].length && NSC.probability(d3.min(sure[node])), below[node] && `${below[node]} below`].filter(Boolean).join(" · ");
   };
   const told = ({ change, old, new: now, by }) =>
@@ -22,6 +22,7 @@ export function drawLists({ state, chosen, tab, changes }, { choose, openTab }) 
   d3.select("#progress").text(`${state.settled.length.toLocaleString("en")} decided, ${queue.length.toLocaleString("en")} to go`);
 
   const root = d3.select("#list");
+  const hadFocus = root.node().contains(document.activeElement);
   root.selectChildren().remove();
   if (tab === "Unfit") return root.selectAll("li").data(state.misfits).join("li").attr("class", "notice").text((misfit) => misfit);
   const [items, describe, empty] = lists[tab];
@@ -31,5 +32,7 @@ export function drawLists({ state, chosen, tab, changes }, { choose, openTab }) 
   buttons.append("span").attr("class", "hint").text(([, detail]) => detail);
   const rest = items.length > LISTED ? `And ${(items.length - LISTED).toLocaleString("en")} more.` : !items.length && empty;
   if (rest) root.append("li").attr("class", "hint").text(rest);
-  return buttons.filter(([node]) => node === chosen).node()?.scrollIntoView({ block: "nearest" });
+  const current = buttons.filter(([node]) => node === chosen).node();
+  if (hadFocus) current?.focus();
+  return current?.scrollIntoView({ block: "nearest" });
 }

@@ -10,17 +10,25 @@ const KINDS = {
   settled: { label: "decided", colour: "good", mark: "tick" },
   fixed: { label: "given", colour: "line-strong", dash: "2 3" },
 };
-const ADVANCING = ["accept", "move", "top", "accept_above"];
+const ADVANCING = ["accept", "move", "top", "accept_above", "dissolve", "omit"];
+const REPEATABLE = ["undo", "redo"];
 const MOVES_NAMED = 30;
 
 const view = { state: null, chosen: null, shownParent: null, details: null, tab: "Queue", changes: null };
-const actions = { act: (asked) => inTurn(() => act(asked)), choose: (...target) => inTurn(() => choose(...target)), openTab };
-let [graph, shown, links, panelKeys, turn, waiting] = [null, [], [], {}, Promise.resolve(), 0];
+const actions = { act: actOnce, choose: (...target) => inTurn(() => choose(...target)), openTab };
+let [graph, shown, links, panelKeys, turn, waiting, isActing] = [null, [], [], {}, Promise.resolve(), 0, false];
 
 /** One thing at a time, so that a page never asks on the strength of a state that it has left. */
 function inTurn(work) {
   document.body.setAttribute("aria-busy", ++waiting > 0);
   turn = turn.then(work).catch(refused).catch(refused).finally(() => document.body.setAttribute("aria-busy", --waiting > 0));
+}
+
+/** A decision that comes while another is under way would apply to a graph that nobody has seen. */
+function actOnce(asked) {
+  if (isActing && !REPEATABLE.includes(asked.action)) return;
+  isActing = true;
+  inTurn(() => act(asked).finally(() => (isActing = false)));
 }
 
 function say(text, isRefusal = false) {
@@ -32,7 +40,7 @@ function say(text, isRefusal = false) {
 async function refused(error) {
   if (error.status !== 409) return say(error.message, true);
   await show(await get("state"), view.chosen);
-  return say(`${error.message} Nothing was overwritten, and this page is now up to date; decide again.`, true);
+  return say(`${error.message} Nothing was overwritten, and this page is now up to date; look, and try again.`, true);
 }
 
 function drawGraph({ labels, parents, sure, gone, invented, fixed, moved, calibrated, ...state }) {
@@ -44,6 +52,7 @@ function drawGraph({ labels, parents, sure, gone, invented, fixed, moved, calibr
     nodes: shown.map((node) => ({
       key: node,
       label: labels[node],
+      synonyms: state.other_names[node],
       title: invented.has(node) ? `${labels[node]}\ninvented by NSC` : null,
       classes: [invented.has(node) && "proposed", settled.has(node) ? "settled" : shifted.has(node) && "moved"].filter(Boolean).join(" "),
     })),
@@ -60,6 +69,7 @@ function drawGraph({ labels, parents, sure, gone, invented, fixed, moved, calibr
     name: "reviewed",
     kinds: KINDS,
     thickness: "more probable",
+    searchYields: true,
     onNode: (place) => actions.choose(shown[place]),
     onArc: (place) => actions.choose(links[place].child, links[place].parent),
     onClear: () => actions.choose(null),
@@ -86,7 +96,7 @@ function openTab(tab) {
 }
 
 async function show(state, term) {
-  for (const name of ["gone", "invented", "fixed"]) state[name] = new Set(state[name]);
+  for (const name of ["gone", "invented", "fixed", "unplaced"]) state[name] = new Set(state[name]);
   Object.assign(view, { state, changes: view.tab === "Changes" ? await get("changes") : null });
   d3.select("#subtitle").text(state.subtitle);
   for (const [name, key] of [["undo", "Z"], ["redo", "Y"]]) d3.select(`#${name}`).property("disabled", !state[name]).attr("title", state[name] && `${state[name]} (${key})`);
@@ -121,9 +131,20 @@ async function act({ stay, ...asked }) {
   }
   const { action, term, other } = asked;
   const next = { add: state.labels.length - 1, merge: other, undo: state.moved[0]?.[0], redo: state.moved[0]?.[0] }[action] ?? term ?? view.chosen;
-  await show(state, (ADVANCING.includes(action) && !stay) || action === "dissolve" ? state.queue[0] : next);
+  await show(state, ADVANCING.includes(action) && !stay ? state.queue[0] : next);
   if (state.message) say(state.message);
   else tellMoves(say({ undo: `Undone: ${before.undo}.`, redo: `Redone: ${before.redo}.` }[action] ?? `Saved: ${state.undo}.`), term);
+}
+
+/** Where a file cannot take the changes without loss, they come as a table, with the reason. */
+async function save(name) {
+  try {
+    await download(name, view.state.revision);
+  } catch (error) {
+    if (!error.instead) throw error;
+    await download(error.instead, view.state.revision);
+    say(`${error.message} The changes were saved as ${error.instead} instead; the other formats hold the whole taxonomy.`, true);
+  }
 }
 
 function step(by) {
@@ -142,20 +163,30 @@ const commands = {
   add: () => askName("Add a concept", { under: view.state.labels[view.chosen] },
     (name, under) => actions.act({ action: "add", name, other: under ? view.chosen : null })),
   "accept-all": () => askThreshold(view.state.queue.map((node) => view.state.sure[node]), (probability) => actions.act({ action: "accept_above", probability })),
-  download: () => inTurn(async () => askFile(await get("formats"), (name) => inTurn(() => download(name)))),
+  download: () => inTurn(async () => {
+    const unplaced = Array.from(view.state.unplaced, (node) => view.state.labels[node]);
+    askFile(await get("formats"), unplaced, (name) => inTurn(() => save(name)));
+  }),
 };
 for (const [name, command] of Object.entries(commands)) d3.select(`#${name}`).on("click", command);
+
+// The second click of a double click lands on whatever the first one put there, such as the next term.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || event.target.closest("#undo, #redo, #graph .toolbar, .fold, label")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });
 
 d3.select(window).on("keydown", (event) => {
   const key = event.key.toLowerCase();
   if (event.target.matches("input:not([type=checkbox]), select") || document.querySelector("dialog") || event.altKey) return;
   const history = { z: event.shiftKey ? commands.redo : commands.undo, y: commands.redo }[key];
-  const own = { ...panelKeys, j: () => inTurn(() => step(1)), k: () => inTurn(() => step(-1)), n: commands.add }[key];
+  const own = { ...panelKeys, "/": () => graph.focusSearch(), j: () => inTurn(() => step(1)), k: () => inTurn(() => step(-1)), n: commands.add }[key];
   const action = event.ctrlKey || event.metaKey ? history : history ?? own;
   if (!action) return;
   event.preventDefault();
-  // A key pressed before the next term shows would decide on something that nobody has seen.
-  if (!waiting) action();
+  // A key pressed before the next term shows, or held down, would decide on something unseen.
+  if (!waiting && !(event.repeat && key in panelKeys)) action();
 });
 
 inTurn(async () => {

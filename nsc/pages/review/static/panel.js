@@ -18,7 +18,7 @@ export function drawPanel({ state, chosen: term, shownParent, details }, { act, 
   const why = NSC.why({ terms, by: state.by, candidates: () => pairs, parentsOf: (node) => state.parents[node] });
   const drawn = state.parents[term];
   const parent = drawn.includes(shownParent) ? shownParent : drawn[d3.minIndex(state.sure[term])];
-  const [isFixed, isSettled] = [state.fixed.has(term), state.settled.includes(term)];
+  const [isFixed, isSettled, isKept] = [state.fixed.has(term), state.settled.includes(term), state.kept.includes(term)];
   const quoted = (nodes) => nodes.map((node) => `“${labels[node]}”`).join(" and ");
 
   panel.append("h2").text(parent == null ? labels[term] : `${labels[parent]} > ${labels[term]}`);
@@ -27,8 +27,10 @@ export function drawPanel({ state, chosen: term, shownParent, details }, { act, 
   panel.append("p").attr("class", "verdict").text(
     isFixed ? `${quoted([term])} stands ${where}, as the run's taxonomy or root fixes it.`
       : isSettled ? `${quoted([term])} was decided to stand ${where}.`
-        : parent != null ? why.sentence(parent, term, "the pair was not scored")
-          : best ? why.sentence(best.parent, term) : `${quoted([term])} has no parent, and no candidate.`);
+        : isKept ? `${quoted([term])} stands ${where} since a change to its parent, and is still undecided.`
+          : parent != null ? why.sentence(parent, term, "the pair was not scored")
+            : best ? why.sentence(best.parent, term) : `${quoted([term])} has no parent, and no candidate.`);
+  if (state.unplaced.has(term)) NSC.hint(panel, "Downloads leave it out until you place it.");
   if (drawn.length > 1) {
     const others = panel.append("p").attr("class", "hint").text("Also under: ");
     others.selectAll("button").data(drawn.filter((other) => other !== parent)).join("button").attr("class", "link chip")
@@ -36,9 +38,8 @@ export function drawPanel({ state, chosen: term, shownParent, details }, { act, 
   }
 
   const keys = {};
-  const choices = labels.map((label, node) => ({ label, node })).filter(({ node }) => node !== term && !state.gone.has(node));
+  const choices = labels.map((label, node) => ({ label, node, synonyms: state.other_names[node] })).filter(({ node }) => node !== term && !state.gone.has(node));
   const withTerm = (action, title, help) => () => askTerm(title, help, choices, (other) => act({ action, term, other }));
-  const isOwn = state.invented.has(term) || term >= state.drafted;
   const offered = isFixed ? [] : [
     ["a", drawn.length > 1 ? "Accept all its parents" : drawn.length ? "Accept" : "Accept as a top", () => act({ action: "accept", term })],
     parent != null && ["x", "Reject", () => act({ action: "reject", term, other: parent })],
@@ -47,7 +48,7 @@ export function drawPanel({ state, chosen: term, shownParent, details }, { act, 
     drawn.length && ["t", "No parent", () => act({ action: "top", term })],
     ["m", "Merge…", withTerm("merge", `Merge “${labels[term]}” into`, "That concept gains this one's names and children.")],
     ["r", "Rename…", () => askName(`Rename “${labels[term]}”`, { value: labels[term] }, (name) => act({ action: "rename", term, name }))],
-    isOwn && ["d", "Dissolve", () => act({ action: "dissolve", term })],
+    state.dissolvable.includes(term) ? ["d", "Dissolve", () => act({ action: "dissolve", term })] : ["l", "Leave out", () => act({ action: "omit", term })],
   ].filter(Boolean);
   const actions = panel.append("div").attr("class", "toolbar actions");
   for (const [key, text, action] of offered) {
@@ -62,7 +63,7 @@ export function drawPanel({ state, chosen: term, shownParent, details }, { act, 
     const listed = why.rivals(panel, term, parent, (pair) => ({ link: labels[pair.parent], action: move(pair) }));
     listed.forEach((pair, place) => (keys[place + 1] = move(pair)));
     const part = panel.select('[data-part="candidates"]');
-    part.select("h3").text(isSettled ? "The draft's candidates" : "Pick a parent");
+    part.select("h3").text(isSettled || isKept ? "Its candidates" : "Pick a parent");
     part.selectAll("tbody td:first-child").insert("kbd", "button").text((_, place) => place + 1);
   }
   for (const [a, b, reason] of state.synonyms.filter(([first, second]) => first === term || second === term)) {
@@ -73,7 +74,7 @@ export function drawPanel({ state, chosen: term, shownParent, details }, { act, 
     }
   }
   why.quotes(panel, parent, term);
-  if (!isSettled && !isFixed) why.parts(panel, parent ?? best?.parent, term);
+  if (!isSettled && !isKept && !isFixed) why.parts(panel, parent ?? best?.parent, term);
   why.words(panel, [[term, "up", parent], [parent, "down", term]]);
   why.facts(panel, term);
   return keys;

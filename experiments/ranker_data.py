@@ -1,0 +1,109 @@
+"""The taxonomies that the shipped ranker is trained on, cut into branches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from experiments.study import read_trees
+from nsc import Concept, read_taxonomy
+from nsc.evaluation.benchmark import concepts_in
+from nsc.training.lists import Branch, branches, gibberish, strangers
+
+LISTS = Path(__file__).with_name("data")
+OLDER = ("UAT.rdf", "so.obo", "iab-content-3.1.tsv", "google-products.txt")
+VALIDATION = ("anzsic", "commodities", "instruments", "physh", "trove")
+"""Kept apart, to stop early and to calibrate."""
+
+# Concepts taken from each real taxonomy, and the size of the branches that the model reads.
+TAKEN, READ = 2200, 70
+READ_TREES, READ_FIELDS, READ_BRANCHES = 330, 10, 2
+_STRANGERS = 5
+
+
+@dataclass(frozen=True)
+class Source:
+    """Branches of one kind, and their share of the training lists.
+
+    The model reads the terms of `read`, which is costly, and not those of `unread`.
+    """
+
+    share: float
+    read: Sequence[Branch]
+    unread: Sequence[Branch] = ()
+
+
+def trees(path: Path, **keys: Any) -> list[Branch]:
+    benchmark = read_trees(path, **keys)
+    concepts = concepts_in(benchmark)
+    found = [Branch.of(nx.DiGraph(t.gold.arcs), concepts, t.terms) for t in benchmark.trees]
+    return [found[at] for at in np.random.default_rng(0).permutation(len(found))]
+
+
+def bansal(data: Path, name: str, limit: int | None = None) -> list[Branch]:
+    path = data / "bansal" / f"{name}.tsv"
+    return trees(path, definitions=path.with_suffix(".definitions.tsv"), limit=limit)
+
+
+def real(path: Path, share: float, taken: int) -> Source:
+    """A sample of a taxonomy's branches. Encoding definitions is slow, so half go without."""
+    rng, taxonomy = np.random.default_rng(0), read_taxonomy(path)
+    found = list(branches(taxonomy.graph, taxonomy.concepts, rng))
+    sizes = np.array([*map(len, found)])
+    order = np.argsort(rng.exponential(size=len(found)) / sizes)
+    kept = [found[at] for at in order[np.cumsum(sizes[order]) - sizes[order] < taken]]
+    kept[1::2] = [
+        replace(one, concepts=[Concept(c.label) for c in one.concepts]) for one in kept[1::2]
+    ]
+    kept.sort(key=lambda one: abs(len(one) - READ))
+    share *= min(1, (sum(map(len, kept)) / TAKEN) ** 0.5)
+    return Source(share, kept[:READ_BRANCHES], kept[READ_BRANCHES:])
+
+
+def mixed(found: Sequence[Branch], count: int, most: int, rng: np.random.Generator) -> list[Branch]:
+    """Lists of several domains."""
+    small = [one for one in found if len(one) <= 30]
+    picks = (rng.permutation(len(small))[: rng.integers(2, most + 1)] for _ in range(count))
+    return [small[first].beside(*(small[at] for at in rest)) for first, *rest in picks]
+
+
+def with_strangers(sources: Sequence[Source], rng: np.random.Generator) -> Iterator[Source]:
+    """Each branch beside a few concepts of other branches, and one made-up name."""
+    known = [one for source in sources for branch in source.read for one in branch.concepts]
+    words = [one.label for one in known if one.label.isalpha()]
+    names = gibberish(words, 120, rng)
+
+    def joined(branch: Branch) -> Branch:
+        own = {word for one in branch.concepts for word in one.label.casefold().split()}
+        drawn = [known[at] for at in rng.permutation(len(known))[: 4 * _STRANGERS]]
+        others = [one for one in drawn if own.isdisjoint(one.label.casefold().split())]
+        return branch.beside(strangers([*others[:_STRANGERS], names[rng.integers(len(names))]]))
+
+    for source in sources:
+        yield Source(source.share, [*map(joined, source.read)], [*map(joined, source.unread)])
+
+
+def sources(data: Path) -> tuple[list[Source], list[Source]]:
+    """Those to train on, and those to validate on."""
+    rng, paths = np.random.default_rng(0), sorted((data / "collection" / "train").glob("*.tsv"))
+    wordnet, more = bansal(data, "train"), bansal(data, "more_train")
+    common, fields = trees(LISTS / "common_train.tsv"), trees(LISTS / "fields_train.tsv")
+    read = wordnet[30:READ_TREES]
+    training = [
+        *(real(path, 0.024, TAKEN) for path in paths if path.stem not in VALIDATION),
+        *(real(data / "taxonomies" / name, 0.024, TAKEN) for name in OLDER),
+        Source(0.2, read),
+        Source(0.17, [], [*wordnet[READ_TREES:], *more]),
+        Source(0.05, common[5:]),
+        Source(0.07, [*mixed(common[5:], 40, 7, rng), *mixed(read, 40, 4, rng)]),
+        Source(0.06, fields[:READ_FIELDS], fields[READ_FIELDS:]),
+    ]
+    validation = [
+        *(real(path, 0.2, 700) for path in paths if path.stem in VALIDATION),
+        Source(0.25, wordnet[:30]),
+        Source(0.1, common[:5]),
+    ]
+    return [*with_strangers(training, rng)], [*with_strangers(validation, rng)]

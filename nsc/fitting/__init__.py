@@ -1,1 +1,0 @@
-"""Fitting the learned heuristic to known relations."""

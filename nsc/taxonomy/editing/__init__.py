@@ -1,0 +1,1 @@
+"""Editing a user's file in place, so that only what changed is written anew."""

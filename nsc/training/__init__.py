@@ -1,0 +1,1 @@
+"""Training the ranker: lists as users bring them, and the Lightning module."""
