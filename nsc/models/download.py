@@ -1,6 +1,5 @@
 """A model's files: in a folder, in huggingface_hub's cache, or fetched from the hub."""
 
-import glob
 import json
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ WEIGHT_FILES = (
     "pytorch_model.bin.index.json",
 )
 _TOKENIZER_FILES = ("tokenizer.json", "vocab.*", "*.model")
-_SMALL_FILES = ("*.json", "*.txt", "*.model")
+_SMALL_FILES = (".json", ".txt", ".model")
 _MODEL_SUFFIXES = (".json", ".safetensors", ".bin", ".txt", ".model", ".py")
 
 
@@ -120,32 +119,37 @@ def _shards(folder: Path) -> set[str]:
 
 
 def _download(model: Model, role: str | None) -> Path:
-    """Fetch one copy of the weights, as many repositories hold them in several formats."""
-    from huggingface_hub import snapshot_download
+    """Fetch one copy of the weights, as many repositories hold them in several formats.
 
-    def fetch(*patterns: str, **more: Any) -> Path:
-        name, allowed = str(model.name), list(patterns)
-        return Path(
-            snapshot_download(name, revision=model.revision, allow_patterns=allowed, **more)
-        )
+    Files are fetched by name, as transformers does. Some mirrors of the hub cannot list a commit's
+    tree, which `snapshot_download` needs.
+    """
+    from huggingface_hub import hf_hub_download, model_info, resolve_revision
 
+    name, code = str(model.name), (".py",) if model.trust_remote_code else ()
     try:
-        code = ("*.py",) if model.trust_remote_code else ()
-        folder = fetch(*_SMALL_FILES, *code, "model.safetensors", ignore_patterns="*/*")
-        if weights_file(folder) is None:
-            return fetch("pytorch_model.bin")
-        return fetch(*map(glob.escape, shards)) if (shards := _shards(folder)) else folder
+        commit = resolve_revision(name, revision=model.revision)
+        listed = [
+            file.rfilename for file in model_info(name, revision=model.revision).siblings or ()
+        ]
+        small = [file for file in listed if "/" not in file and file.endswith(_SMALL_FILES + code)]
+        weights = [file for file in WEIGHT_FILES if file in listed][:1]
+        for file in dict.fromkeys(["config.json", *small, *weights]):
+            folder = Path(hf_hub_download(name, file, revision=commit)).parent
+        for shard in sorted(_shards(folder)):
+            hf_hub_download(name, shard, revision=commit)
     except Exception as error:
-        called = f"{role} {model.name}" if role else f"model.name={model.name}"
+        called = f"{role} {name}" if role else f"model.name={name}"
         raise NSCError(f"Cannot fetch {called}: {_explain(error, model, not role)}.") from error
+    return folder
 
 
 def _explain(error: BaseException, model: Model, chosen: bool) -> str:
     """Why a download failed, and what to do. `chosen` says that the user named the model."""
     from huggingface_hub import errors
 
-    # snapshot_download reports most failures as a miss in its cache, and chains the real one.
-    if isinstance(error, errors.LocalEntryNotFoundError):
+    # Most failures are reported as a miss in the cache, and chain the real one.
+    if isinstance(error, errors.LocalEntryNotFoundError | errors.RevisionResolutionError):
         error = error.__cause__ or error
     status = getattr(getattr(error, "response", None), "status_code", None)
     if isinstance(error, errors.RevisionNotFoundError) and chosen:

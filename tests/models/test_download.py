@@ -46,7 +46,7 @@ print(json.dumps({name: attempt(name) for name in sys.argv[1:]}))
 
 
 class Hub(BaseHTTPRequestHandler):
-    """A repository that is named by a number answers with that status."""
+    """Like some mirrors, it lists no tree. A repository named by a number gives that status."""
 
     def do_GET(self):
         path = unquote(urlsplit(self.path).path).removeprefix("/api/models")
@@ -57,8 +57,7 @@ class Hub(BaseHTTPRequestHandler):
         elif action == "resolve":
             body = files[rest[1]]
         elif action == "tree":
-            listed = [{"type": "file", "path": n, "size": len(files[n]), "oid": n} for n in files]
-            body = json.dumps(listed)
+            status = 404
         else:
             siblings = [{"rfilename": file} for file in files]
             body = json.dumps({"id": name, "sha": COMMIT, "siblings": siblings})
