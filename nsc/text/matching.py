@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Mapping
 from functools import cache
 from itertools import chain
 from sys import maxunicode
 from typing import NamedTuple
 
 import numpy as np
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from nsc.text.cleaning import UNSPACED
 from nsc.text.lexicon import Lexicon, fold
@@ -22,14 +22,19 @@ _ALONE = re.compile(
     r"""(?<![^ \n(\[/"“‘_\u3000-\U0010ffff]).(?![^ \n)\]/"”’'_.,;:!?\u3000-\U0010ffff])"""
 )
 _END_OF_CASED = "\u0590"
+# In characters of all spellings. A DFA is faster, but takes up to a kilobyte for each.
+_LARGEST_DFA = 100_000
 
 
-class Match(NamedTuple):
-    """An occurrence, and the numbers of the concepts that it belongs to."""
+class Matches(NamedTuple):
+    """Occurrences, by start and then by length: three [m]. `Matcher.owners` has each spelling's."""
 
-    start: int
-    end: int
-    owners: list[int]
+    starts: np.ndarray
+    ends: np.ndarray
+    spellings: np.ndarray
+
+    def take(self, rows: np.ndarray | slice) -> "Matches":
+        return Matches(self.starts[rows], self.ends[rows], self.spellings[rows])
 
 
 def code_points(text: str) -> np.ndarray:
@@ -41,51 +46,54 @@ class Matcher:
 
     The search ignores case, and the lexicon then says whose each spelling is. Unless the match is
     verbatim, an occurrence inside a longer term belongs to that term.
+
+    Attributes:
+        owners: for each spelling that has been seen, the numbers of its concepts.
     """
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
-        self._owners: dict[str, list[int]] = {}
+        self._numbers: dict[str, int] = {}
+        self.owners: list[list[int]] = []
         forms, _ = self._searchable("\0".join(lexicon.forms))
-        self._automaton = AhoCorasick(set(forms.split("\0")) - {""})
+        kind = Implementation.DFA if len(forms) <= _LARGEST_DFA else Implementation.ContiguousNFA
+        self._automaton = AhoCorasick(set(forms.split("\0")) - {""}, implementation=kind)
 
-    def find(self, text: str) -> list[Match]:
-        """The occurrences, by start and then by length."""
-        is_verbatim = self._lexicon.match == "verbatim"
-        matches: list[Match] = []
-        for start, end in self._whole_words(text):
-            if not is_verbatim and matches and end <= matches[-1].end:
-                continue
-            spelling = text[start:end]
-            if not is_verbatim and self._is_letter(spelling) and not _ALONE.match(text, start):
-                continue
-            if spelling not in self._owners:
-                self._owners[spelling] = self._lexicon.owners(spelling)
-            if owners := self._owners[spelling]:
-                if not is_verbatim and matches and start == matches[-1].start:
-                    matches.pop()
-                matches.append(Match(start, end, owners))
-        return matches
+    def find(self, text: str) -> Matches:
+        starts, ends = self._whole_words(text)
+        spelt = [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        for spelling in set(spelt).difference(self._numbers):
+            self._numbers[spelling] = len(self.owners)
+            self.owners.append(self._lexicon.owners(spelling))
+        numbers = [*map(self._numbers.__getitem__, spelt)]
+        found = Matches(starts, ends, np.array(numbers, np.int64))
+        kept = np.fromiter(map(bool, map(self.owners.__getitem__, numbers)), bool, len(numbers))
+        if self._lexicon.match == "verbatim":
+            return found.take(kept)
+        for row in np.flatnonzero(ends - starts == 1).tolist():
+            if self._is_letter(spelt[row]) and not _ALONE.match(text, starts[row]):
+                kept[row] = False
+        return _outermost(found.take(kept))
 
-    def by_owner(self, spellings: Counter[str]) -> list[Counter[str]]:
-        """Counts of matched spellings, divided among the concepts."""
-        counts: list[Counter[str]] = [Counter() for _ in self._lexicon.keys]
-        for spelling, count in spellings.items():
-            for owner in self._owners[spelling]:
-                counts[owner][spelling] = count
-        return counts
+    def by_owner(self, counts: Mapping[int, int]) -> list[Counter[str]]:
+        """Counts by the spellings' numbers, divided among the concepts."""
+        divided: list[Counter[str]] = [Counter() for _ in self._lexicon.keys]
+        for spelling, number in self._numbers.items():
+            for owner in self.owners[number] if number in counts else ():
+                divided[owner][spelling] = counts[number]
+        return divided
 
     def seen_in_another_case(self) -> set[int]:
-        unowned = (spelling for spelling, owners in self._owners.items() if not owners)
+        unowned = (spelling for spelling, at in self._numbers.items() if not self.owners[at])
         return {owner for spelling in unowned for owner in self._lexicon.claimants(spelling)}
 
-    def _whole_words(self, text: str) -> Iterator[tuple[int, int]]:
+    def _whole_words(self, text: str) -> tuple[np.ndarray, np.ndarray]:
         searchable, is_inside = self._searchable(text)
         found = self._automaton.find_matches_as_indexes(searchable, overlapping=True)
         _, starts, ends = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 3).T
         rows = np.flatnonzero(~is_inside[starts] & ~is_inside[ends])
         rows = rows[np.lexsort((ends[rows], starts[rows]))]
-        return zip(starts[rows].tolist(), ends[rows].tolist(), strict=True)
+        return starts[rows], ends[rows]
 
     def _searchable(self, text: str) -> tuple[str, np.ndarray]:
         """The folded text, and whether each of its len + 1 positions is inside a word.
@@ -105,6 +113,12 @@ class Matcher:
         """Whether this is one letter or digit of a script with capitals."""
         is_short = len(spelling) == 1 and spelling < _END_OF_CASED
         return is_short and self._lexicon.match != "substring" and _alphabet()[1][ord(spelling)]
+
+
+def _outermost(found: Matches) -> Matches:
+    """Without those that lie inside another."""
+    found = found.take(np.diff(found.starts, append=-1) != 0)
+    return found.take(np.diff(np.maximum.accumulate(found.ends), prepend=-1) > 0)
 
 
 @cache

@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 from nsc.options.contexts import Contexts
 from nsc.text.cleaning import DOCUMENT_BREAK
 from nsc.text.lexicon import Lexicon
-from nsc.text.matching import Match, Matcher
+from nsc.text.matching import Matcher, Matches
 from nsc.text.passage import Passage
 from nsc.text.samples import CASE, UNFIT, Sample, lowest, script_doubts
 from nsc.text.statements import Statement, find_statements
@@ -35,7 +35,7 @@ class Scanner:
         self._contexts = contexts
         self._seed = np.uint64(xxh3_64_intdigest(str(seed).encode()))
         self._cues = lexicon.sense_cues()
-        self._spellings: Counter[str] = Counter()
+        self._spellings: Counter[int] = Counter()
         self._statements: dict[int, dict[int, Statement]] = defaultdict(dict)
         # By concept: each context's text and span under its key, and the key that it must beat.
         self._kept: list[dict[int, tuple[str, int, int]]] = [{} for _ in lexicon.keys]
@@ -69,35 +69,40 @@ class Scanner:
 
     def _scan_part(self, text: str, counted: range) -> None:
         """Take the occurrences that start within `counted`."""
-        matches = self._matcher.find(text)
-        for above, below, quote in find_statements(text, matches, counted):
+        matches, owners = self._matcher.find(text), self._matcher.owners
+        for *pair, quote in find_statements(text, matches, counted):
+            above, below = (owners[spelling] for spelling in pair)
             for parent, child in product(above, below) if set(above).isdisjoint(below) else ():
                 new = Statement(self._lexicon.keys[parent], 1, (quote,))
                 known = self._statements[child].get(parent)
                 self._statements[child][parent] = known + new if known else new
-        if matches := [match for match in matches if match.start in counted]:
-            self._spellings.update([text[start:end] for start, end, _ in matches])
+        matches = matches.take(slice(*matches.starts.searchsorted([counted.start, counted.stop])))
+        if len(matches.starts):
+            self._spellings.update(matches.spellings.tolist())
             self._sample(text, matches)
 
-    def _sample(self, text: str, matches: list[Match]) -> None:
-        starts, ends, _ = zip(*matches, strict=True)
-        found = windows(text, np.array(starts), np.array(ends), self._contexts, self._seed)
-        most = self._contexts.max
-        for match, low, high, hashed in zip(matches, *(own.tolist() for own in found), strict=True):
-            for owner in match.owners:
-                key = hashed % UNFIT
-                if key < self._cutoffs[owner] and owner in self._cues:
-                    key |= self._misfit(text, owner, match)
+    def _sample(self, text: str, matches: Matches) -> None:
+        lows, highs, keys = windows(text, matches.starts, matches.ends, self._contexts, self._seed)
+        keys %= UNFIT
+        # Most contexts lose to those that their concepts have kept, and need no closer look.
+        spellings, places = np.unique_inverse(matches.spellings)
+        owners, most = self._matcher.owners, self._contexts.max
+        cutoff = self._cutoffs.__getitem__
+        cutoffs = [max(map(cutoff, owners[one])) for one in spellings.tolist()]
+        rows = keys < np.array(cutoffs, np.uint64)[places]
+        columns = (column[rows].tolist() for column in (*matches, lows, highs, keys))
+        for start, end, spelling, low, high, hashed in zip(*columns, strict=True):
+            for owner in owners[spelling]:
+                key = hashed | (self._misfit(text, owner, start, end) if owner in self._cues else 0)
                 if key >= self._cutoffs[owner]:
                     continue
-                self._kept[owner][key] = text[low:high], match.start - low, match.end - low
+                self._kept[owner][key] = text[low:high], start - low, end - low
                 if most and len(self._kept[owner]) > 2 * most:
                     self._kept[owner] = lowest(self._kept[owner], most)
                     self._cutoffs[owner] = max(self._kept[owner])
 
-    def _misfit(self, text: str, owner: int, match: Match) -> int:
+    def _misfit(self, text: str, owner: int, start: int, end: int) -> int:
         """The bits to set in a context's key: none if the words nearby mean this sense."""
-        start, end, _ = match
         before = text[max(start - _CUE_REACH, 0) : start].rpartition(DOCUMENT_BREAK)[2]
         after = text[end : end + _CUE_REACH].partition(DOCUMENT_BREAK)[0]
         own, any_sense = self._cues[owner]

@@ -19,9 +19,10 @@ SENTENCE_BREAK = regex.compile(
 )
 """What stands between two sentences that are shown whole: in quotes, and in the explorer."""
 
+MARKS = ".!?。！？।؟"
 STOP = re.compile(
-    r"""
-    [.!?。！？।؟]
+    rf"""
+    [{MARKS}]
     (?<!(?<![^ \n])[A-Z]\.)  # J.
     (?<!(?<![^ \n])[A-Z][^ \n]\.)  # Mr.
     (?<!(?<![^ \n])[A-Z]r[^ \n]\.)  # Mrs.

@@ -10,12 +10,15 @@ counts only as the head of its phrase. So "such as dog food" says nothing of dog
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress, repeat
+
+import numpy as np
 
 from nsc.text.labels import head_forms, singular
-from nsc.text.matching import Match
+from nsc.text.matching import Matches
 from nsc.text.passage import Passage, Span
 from nsc.text.sentences import SENTENCE_BREAK
 from nsc.text.word_lists import word_list
@@ -37,6 +40,7 @@ _OPENERS = {
     50: (" is a ", " is an "),
     24: (" are ",),
 }
+_OPENER = re.compile("|".join(map(re.escape, sum(_OPENERS.values(), ()))))
 # What comes shortly before a parent, and how far that and its children may be from it.
 _OTHERS = ("and other ", " or other ", "any other ", "ome other ")
 _PARENT_AFTER_OTHER, _CHILD_BEFORE_OTHER = 40, 100
@@ -96,18 +100,17 @@ def _patterns() -> _Patterns:
     return _Patterns()
 
 
-def find_statements(
-    text: str, matches: Sequence[Match], counted: range
-) -> Iterator[tuple[list[int], list[int], str]]:
-    """The parent's owners, the child's and the quote of each statement that opens in `counted`."""
+def find_statements(text: str, matches: Matches, counted: range) -> Iterator[tuple[int, int, str]]:
+    """The spellings of parent and child, and a quote, for each statement opening in `counted`."""
+    starts, ends, spellings = (column.tolist() for column in matches)
     for at in _candidates(text, matches):
-        first = matches[at].start, matches[at].end
+        first = starts[at], ends[at]
         if first[0] not in counted:
             continue
-        near = matches[at : bisect_left(matches, first[1] + REACH, key=lambda match: match.start)]
-        owners = {(start, end): own for start, end, own in near}
-        for above, below in _stated_pairs(text, first, owners):
-            yield owners[above], owners[below], _quote(text, first, max(above, below))
+        near = range(at, bisect_left(starts, first[1] + REACH))
+        spelt = {(starts[row], ends[row]): spellings[row] for row in near}
+        for above, below in _stated_pairs(text, first, spelt):
+            yield spelt[above], spelt[below], _quote(text, first, max(above, below))
 
 
 def member_cues(term: str) -> list[str]:
@@ -143,20 +146,25 @@ def _is_whole_phrase(text: str, start: int) -> bool:
     return not inside or bool(patterns.kinds.search(text, before, inside.start() + len(" of ")))
 
 
-def _candidates(text: str, matches: Sequence[Match]) -> Iterator[int]:
+def _candidates(text: str, matches: Matches) -> set[int]:
     """The matches that an opener follows, or that come shortly before "other" and a concept."""
-    other = -1
-    for at in reversed(range(len(matches) - 1)):
-        end, following = matches[at].end, matches[at + 1].start
-        gap, opens = following - end, False
-        if len(" are ") <= gap <= _LONGEST_GAP:
-            opens = any(gap <= most and text.startswith(own, end) for most, own in _OPENERS.items())
-            if text.find(" other ", end, following) >= 0:
-                near = max(end, following - _PARENT_AFTER_OTHER)
-                found = max(text.rfind(words, near, following) for words in _OTHERS)
-                other = found if found >= 0 else other
-        if opens or 0 <= other - end < _CHILD_BEFORE_OTHER:
-            yield at
+    starts, ends, _ = matches
+    gaps = np.append(starts[1:] - ends[:-1], 0)
+    has_room = (gaps >= len(" are ")) & (gaps <= _LONGEST_GAP)
+    rows, found = np.flatnonzero(has_room), set[int]()
+    for at in compress(rows.tolist(), map(_OPENER.match, repeat(text), ends[rows].tolist())):
+        if any(
+            gaps[at] <= most and text.startswith(own, ends[at]) for most, own in _OPENERS.items()
+        ):
+            found.add(at)
+    places = [other.start() for other in re.finditer(" other ", text)]
+    for at in (ends.searchsorted(places, "right") - 1).tolist():
+        if at >= 0 and has_room[at]:
+            following = starts[at + 1]
+            near = max(ends[at], following - _PARENT_AFTER_OTHER)
+            if (other := max(text.rfind(words, near, following) for words in _OTHERS)) >= 0:
+                found.update(range(ends.searchsorted(other - _CHILD_BEFORE_OTHER, "right"), at + 1))
+    return found
 
 
 def _stated_pairs(text: str, first: Span, later: Iterable[Span]) -> list[tuple[Span, Span]]:

@@ -5,15 +5,18 @@ whatever stands beside it. A character window keeps the whole sentences within r
 document; where the term's own sentence reaches further, it keeps whole words.
 """
 
+from itertools import repeat
+
 import numpy as np
 
 from nsc.options.contexts import Contexts
 from nsc.text.cleaning import DOCUMENT_BREAK
 from nsc.text.matching import code_points
-from nsc.text.sentences import STOP
+from nsc.text.sentences import MARKS, STOP
 
 _LONGEST_WORD = 24
 _FAR = 2**40
+_IS_MARK = np.isin(np.arange(2**16), code_points(MARKS))
 _MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
@@ -29,7 +32,10 @@ def windows(
     pad = len(DOCUMENT_BREAK)
     codes = code_points(DOCUMENT_BREAK + text + DOCUMENT_BREAK)
     is_stop = codes == ord("\n")
-    is_stop[[pad + stop.end() for stop in STOP.finditer(text)]] = True
+    # NumPy finds the marks several times faster than the pattern would.
+    marks = np.flatnonzero(_IS_MARK.take(codes, mode="clip")) - pad
+    stops = filter(None, map(STOP.match, repeat(text), marks.tolist()))
+    is_stop[[pad + stop.end() for stop in stops]] = True
     first, last = pad + starts, pad + ends
     # The left edge is the right edge of the reversed text.
     lows = len(codes) - _right_edges(codes[::-1], is_stop[::-1], len(codes) - first, contexts)

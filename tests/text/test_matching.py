@@ -13,8 +13,9 @@ from nsc.text.matching import Matcher
 def find(text, terms, match="inflected", language=None):
     concepts = terms if isinstance(terms, dict) else {term: Concept(term) for term in terms}
     lexicon = Lexicon(concepts, match, language)
-    found = Matcher(lexicon).find(text)
-    return [(lexicon.keys[owner], start, end) for start, end, owners in found for owner in owners]
+    matcher = Matcher(lexicon)
+    found = zip(*matcher.find(text), strict=True)
+    return [(lexicon.keys[o], start, end) for start, end, one in found for o in matcher.owners[one]]
 
 
 def written(text, terms, **options):
