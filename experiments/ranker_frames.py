@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from experiments.containment_weights import OPTIONS, minimise
 from experiments.ranker_data import LISTS, trees
-from experiments.weights import OPTIONS, minimise
 from nsc.clouds.gather import gather
 from nsc.scoring.head_evidence import HeadEvidence
 from nsc.training.lists import Branch, parents_in

@@ -1,7 +1,7 @@
-"""Fit how a term's sentences are weighed, and write that to nsc/scoring/usage_weights.py.
+"""Fit how a term's sentences are weighed, and write that to nsc/scoring/usage.json.
 
 It reads our own training lists of common words in the books and Wikipedia: as they are, and with
-half their leaves renamed. Run `experiments.weights` first, as this adds to containment's odds.
+half their leaves renamed. Run `experiments.containment_weights` first, as this adds to its odds.
 
     python -m experiments.usage_weights ../shared/data
 """
@@ -14,10 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from experiments.made_up import renamed
-from experiments.samples import Lists, as_users_bring, whole_trees
-from experiments.study import read_trees
-from experiments.weights import (
+from experiments.containment_weights import (
     COMMON,
     NAMES,
     Weights,
@@ -28,10 +25,13 @@ from experiments.weights import (
     with_corpus,
     write_weights,
 )
+from experiments.made_up import renamed
+from experiments.samples import Lists, as_users_bring, whole_trees
+from experiments.study import read_trees
 from nsc.clouds.gather import gather, with_extras
 from nsc.evaluation.benchmark import TreeBenchmark
 from nsc.options.run import Options
-from nsc.scoring import containment_weights
+from nsc.scoring import containment
 from nsc.scoring.readings import weighted
 from nsc.scoring.usage_evidence import UsageEvidence, corpus_odds, stated
 
@@ -56,9 +56,7 @@ class Taught:
         trees = [[(p, names.get(c, c)) for p, c in tree.gold.arcs] for tree in benchmark.trees]
         lists = Lists.of(0.5, clouds, as_users_bring(whole_trees(clouds, trees), 9), NAMES)
         evidence = UsageEvidence(clouds)
-        base = {
-            g: _tensors(values) for g, values in containment_weights.WEIGHTS["combined"].items()
-        }
+        base = {g: _tensors(values) for g, values in containment.WEIGHTS["combined"].items()}
         return cls(
             lists,
             odds_of(base, lists.sample),
@@ -107,13 +105,7 @@ def main(data: str) -> None:
         ),
         {"statements": {"stated": 0.0}},
     )
-    write_weights(
-        "usage",
-        "usage_weights",
-        "by what they weigh",
-        "dict[str, dict[str, float]]",
-        rounded(weights),
-    )
+    write_weights("usage", rounded(weights))
 
 
 def _tensors(values: dict[str, np.ndarray] | dict[str, float]) -> Tensors:

@@ -46,7 +46,7 @@ def _whole(clouds: CloudSet, solution: Solution, options: Options) -> Iterator[A
     costly = scorer_of(options).costly and len(table.parents) > _CHEAP_PAIRS
     contested = _contested(table, arcs, _RIVALS) if costly else None
     pool = np.arange(len(table.parents))
-    # Rounds read statistics of the whole list, which a few of its pairs would distort.
+    # The ranker reads the whole list, which a few of its pairs would distort.
     if getattr(table.reranker, "family", None) and len(pool) > _LONG_LIST:
         pool = _contested(table, arcs, _LONG_LIST_RIVALS)
     candidate = None if table.candidate is None else table.candidate[pool]

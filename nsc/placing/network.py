@@ -97,13 +97,15 @@ def trained(
     validation: Examples | None = None,
     *,
     epochs: int,
+    rate: float,
+    decay: float,
     **how: Any,
 ) -> Network:
     """A copy of the network, or a new one, trained as `nsc.training.module.train` is told `how`.
 
     It is trained on standardised features, and then takes them as they come.
     """
-    from nsc.training.module import train
+    from nsc.training.module import one_cycle, train
 
     sample = examples.features[::5][examples.listed[::5]].astype(np.float32)
     mean, scale = sample.mean(axis=0), 1 / (sample.std(axis=0) + 0.05)
@@ -116,7 +118,8 @@ def trained(
             _absorb(network, -mean * scale, 1 / scale)
         checks = list(_Batches(validation, 1, mean, scale)) if validation else []  # type: ignore[call-overload]
         batches = _Batches(examples, epochs, mean, scale)
-        train(network, batches, checks, batch_size=1, trainer=Trainer(accelerator="cpu"), **how)
+        how |= {"optimizers": one_cycle(rate, decay), "trainer": Trainer(accelerator="cpu")}
+        train(network, batches, checks, batch_size=1, **how)
     _absorb(network, mean, scale)
     return network.requires_grad_(False)
 

@@ -12,16 +12,17 @@ from nsc.options.run import Options
 from nsc.scoring.arc_table import LEAST_RELATEDNESS, ArcTable
 from nsc.scoring.candidates import Candidates
 from nsc.scoring.conceptor_evidence import CONCEPTOR_READINGS, ConceptorEvidence
-from nsc.scoring.containment_weights import WEIGHTS
 from nsc.scoring.corpus_evidence import CorpusEvidence
 from nsc.scoring.fitted_setup import as_fitted
 from nsc.scoring.head_evidence import HeadEvidence
-from nsc.scoring.readings import USUAL_RELATEDNESS, PairReader, Readings, weighted
+from nsc.scoring.readings import USUAL_RELATEDNESS, PairReader, Readings, shipped_weights, weighted
 from nsc.scoring.reranker import LEAST_CHANCE, LinearReranker, thresholds
 from nsc.scoring.usage_evidence import with_usage
 
 if TYPE_CHECKING:
     from nsc.scoring.ranker.list_stage import ListStage
+
+WEIGHTS = shipped_weights("containment")
 
 # The score is one half this far above even odds. Scores near 1 would leave the ranking of the
 # best pairs to the relatedness factor. Chosen by hand.

@@ -1,6 +1,8 @@
 """Evidence about (parent, child) pairs, on a scale that every model shares."""
 
+import json
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -49,6 +51,11 @@ class Readings:
             for name, values in found.items()
             if (usual := self._usual.get(name.partition(".")[2]))
         }
+
+
+def shipped_weights(name: str) -> dict[str, Any]:
+    """The weights of readings, by name. `python -m experiments.<name>_weights` fits them."""
+    return dict(json.loads(Path(__file__).with_name(f"{name}.json").read_bytes()))
 
 
 def weighted(values: Mapping[str, Any], weights: Mapping[str, Any]) -> Any:

@@ -15,8 +15,9 @@ from nsc.scoring.conceptor_evidence import APERTURE
 from nsc.scoring.frame_views import view
 from nsc.scoring.head_evidence import word_rows
 from nsc.scoring.pairwise import by_first, unit
-from nsc.scoring.readings import USUAL_RELATEDNESS, weighted
-from nsc.scoring.usage_weights import WEIGHTS
+from nsc.scoring.readings import USUAL_RELATEDNESS, shipped_weights, weighted
+
+WEIGHTS = shipped_weights("usage")
 
 # How far a parent's log-odds of containing a child usually lie above those of being its parent.
 _CONTAINS_MARGIN = 3.0

@@ -16,7 +16,7 @@ from nsc.scoring.reranker import fit_calibration, softmax_inputs
 from nsc.training.examples import Examples, Featured, ListExample, featured
 from nsc.training.files import with_mixtures
 from nsc.training.lists import Branch
-from nsc.training.module import Log, train
+from nsc.training.module import Log, one_cycle, train
 
 Sources = Sequence[tuple[float, Sequence[Featured]]]
 """Branches of several kinds, each with its share of the lists."""
@@ -58,8 +58,7 @@ def fit_ranker(
         network,
         examples,
         checks,
-        rate=rate,
-        decay=0.1,
+        optimizers=one_cycle(rate, 0.1, muon=True),
         batch_size=4,
         trainer=options.trainer,
         log=log,

@@ -1,20 +1,22 @@
-"""Fit the weights of `containment`, and write them to nsc/scoring/containment_weights.py.
+"""Fit the weights of `containment`, and write them to nsc/scoring/containment.json.
 
 It reads 250 of Bansal's training trees, our own training lists of common words, and the validation
 folds of WBLESS and BLESS, and nothing else. It starts from nothing, and never reads its own output.
 
-    python -m experiments.weights ../shared/data
+    python -m experiments.containment_weights ../shared/data
 """
 
-import subprocess
+import json
+import math
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from experiments.samples import (
@@ -26,11 +28,10 @@ from experiments.samples import (
     read_pairs,
     whole_trees,
 )
-from nsc import Contexts, Corpus, Model
+from experiments.study import read_trees
+from nsc import Contexts, Corpus, Model, Trainer
 from nsc.clouds.cloud_set import CloudSet
 from nsc.clouds.gather import gather
-from nsc.evaluation.benchmark import TreeBenchmark
-from nsc.evaluation.benchmark_files import read_benchmark
 from nsc.graph.choice import choose
 from nsc.graph.constraints import Pins
 from nsc.options.run import Options
@@ -40,6 +41,7 @@ from nsc.scoring.containment import parent_odds
 from nsc.scoring.family import family_evidence, family_parts, flatness_signs
 from nsc.scoring.readings import weighted
 from nsc.scoring.reranker import LinearReranker, calibration_inputs, fit_calibration
+from nsc.training.module import train
 
 COMMON = Path(__file__).parent / "data" / "common_train.tsv"
 SCORING = Path(__file__).parents[1] / "nsc" / "scoring"
@@ -80,8 +82,8 @@ Weights = dict[str, dict[str, Tensor]]
 
 def main(data: str) -> None:
     bansal, common = (
-        read_trees(Path(data, "bansal/train.tsv"), OPTIONS, TREES),
-        read_trees(COMMON, OPTIONS),
+        gathered(Path(data, "bansal/train.tsv"), OPTIONS, TREES),
+        gathered(COMMON, OPTIONS),
     )
     sources = ((2 / 3, bansal, 4), (1 / 3, common, 9))
     lists = [
@@ -91,7 +93,7 @@ def main(data: str) -> None:
         Lists.of(LEAF_SHARE * (1 - share), one[0], mostly_leaves(one[1], LEAF_LISTS), NAMES)
         for share, one, _ in sources
     ]
-    clouds, trees = read_trees(COMMON, with_corpus(data))
+    clouds, trees = gathered(COMMON, with_corpus(data))
     in_corpus = [Lists.of(1, clouds, as_users_bring(trees, 9), NAMES)]
     pairs = {n: read_pairs(Path(data, f"hypernymy/{n}.tsv"), OPTIONS, NAMES) for n in PAIR_FILES}
     fitted = {}
@@ -106,16 +108,13 @@ def main(data: str) -> None:
         fitted[evidence] = rounded(
             weights if evidence == "head" else _with_corpus(weights, in_corpus)
         )
-    write_weights(
-        "containment", "weights", "by evidence", "dict[str, dict[str, dict[str, float]]]", fitted
-    )
+    write_weights("containment", fitted)
 
 
-def read_trees(
+def gathered(
     path: Path, options: Options, limit: int | None = None
 ) -> tuple[CloudSet, list[TermList]]:
-    benchmark = read_benchmark("trees", path, limit=limit)
-    assert isinstance(benchmark, TreeBenchmark)
+    benchmark = read_trees(path, limit=limit)
     clouds = gather(benchmark.terms, options)
     return clouds, whole_trees(clouds, [tree.gold.arcs for tree in benchmark.trees])
 
@@ -131,12 +130,8 @@ def rounded(weights: Weights) -> dict[str, dict[str, float]]:
     }
 
 
-def write_weights(name: str, script: str, about: str, kind: str, values: object) -> None:
-    file = SCORING / f"{name}_weights.py"
-    header = f"The weights of {name}, {about}; docs/method.md explains them."
-    source = f"`python -m experiments.{script}` writes this file."
-    file.write_text(f'"""{header}\n\n{source}\n"""\n\nWEIGHTS: {kind} = {values!r}\n', "utf-8")
-    subprocess.run([sys.executable, "-m", "ruff", "format", file], check=True)
+def write_weights(name: str, values: object) -> None:
+    (SCORING / f"{name}.json").write_text(json.dumps(values, indent=2) + "\n", "utf-8")
 
 
 def _fit_pairs(
@@ -280,22 +275,32 @@ def choice_loss(odds: Sequence[Tensor], lists: Sequence[Lists]) -> Tensor:
     return total
 
 
-def minimise(loss: Callable[[Weights], Tensor], start: dict[str, dict[str, float]]) -> Weights:
-    flat = [value for group in start.values() for value in group.values()]
-    values = torch.tensor(flat, dtype=torch.float64, requires_grad=True)
-    optimiser = torch.optim.LBFGS([values], max_iter=120, line_search_fn="strong_wolfe")
+@dataclass
+class _Objective:
+    """A loss over all the data, as one example of a network that is only its named weights."""
 
-    def named(vector: Tensor) -> Weights:
+    of: Callable[[Weights], Tensor]
+    start: dict[str, dict[str, float]]
+
+    def named(self, vector: Tensor) -> Weights:
         each = iter(vector)
-        return {group: {name: next(each) for name in names} for group, names in start.items()}
+        return {group: {name: next(each) for name in names} for group, names in self.start.items()}
 
-    def step() -> Tensor:
-        optimiser.zero_grad()
-        (value := loss(named(values))).backward()
-        return value
+    def loss(self, network: nn.ParameterList) -> Tensor:
+        return self.of(self.named(network[0]))
 
-    optimiser.step(step)
-    return named(values.detach())
+
+def minimise(loss: Callable[[Weights], Tensor], start: dict[str, dict[str, float]]) -> Weights:
+    """With so few weights, one step of L-BFGS on all the data finds the minimum."""
+
+    def l_bfgs(network: nn.Module, _: int) -> Any:
+        return torch.optim.LBFGS(network.parameters(), max_iter=120, line_search_fn="strong_wolfe")
+
+    flat = [value for group in start.values() for value in group.values()]
+    network = nn.ParameterList([torch.tensor(flat, dtype=torch.float64)])
+    objective, cpu = _Objective(loss, start), Trainer(accelerator="cpu")
+    train(network, [objective], optimizers=l_bfgs, batch_size=1, clip=math.inf, trainer=cpu)
+    return objective.named(network[0].detach())
 
 
 if __name__ == "__main__":
