@@ -18,9 +18,9 @@ OLDER = ("UAT.rdf", "so.obo", "iab-content-3.1.tsv", "google-products.txt")
 VALIDATION = ("anzsic", "commodities", "instruments", "physh", "trove")
 """Kept apart, to stop early and to calibrate."""
 
-# Concepts taken from each real taxonomy, and the size of the branches that the model reads.
-TAKEN, READ = 2200, 70
-READ_TREES, READ_FIELDS, READ_BRANCHES = 330, 10, 2
+TAKEN = 2200
+"""The concepts that are taken from each real taxonomy."""
+
 _STRANGERS = 5
 
 
@@ -48,8 +48,11 @@ def bansal(data: Path, name: str, limit: int | None = None) -> list[Branch]:
     return trees(path, definitions=path.with_suffix(".definitions.tsv"), limit=limit)
 
 
-def real(path: Path, share: float, taken: int) -> Source:
-    """A sample of a taxonomy's branches. Encoding definitions is slow, so half go without."""
+def real(path: Path, share: float, taken: int, every: int) -> Source:
+    """A sample of a taxonomy's branches. Encoding definitions is slow, so half go without.
+
+    The model reads `every` nth, whatever its shape, so that readings are no sign of a list's depth.
+    """
     rng, taxonomy = np.random.default_rng(0), read_taxonomy(path)
     found = list(branches(taxonomy.graph, taxonomy.concepts, rng))
     sizes = np.array([*map(len, found)])
@@ -58,9 +61,8 @@ def real(path: Path, share: float, taken: int) -> Source:
     kept[1::2] = [
         replace(one, concepts=[Concept(c.label) for c in one.concepts]) for one in kept[1::2]
     ]
-    kept.sort(key=lambda one: abs(len(one) - READ))
     share *= min(1, (sum(map(len, kept)) / TAKEN) ** 0.5)
-    return Source(share, kept[:READ_BRANCHES], kept[READ_BRANCHES:])
+    return Source(share, kept[::every], [one for at, one in enumerate(kept) if at % every])
 
 
 def mixed(found: Sequence[Branch], count: int, most: int, rng: np.random.Generator) -> list[Branch]:
@@ -91,18 +93,18 @@ def sources(data: Path) -> tuple[list[Source], list[Source]]:
     rng, paths = np.random.default_rng(0), sorted((data / "collection" / "train").glob("*.tsv"))
     wordnet, more = bansal(data, "train"), bansal(data, "more_train")
     common, fields = trees(LISTS / "common_train.tsv"), trees(LISTS / "fields_train.tsv")
-    read = wordnet[30:READ_TREES]
+    read = wordnet[30:]
     training = [
-        *(real(path, 0.024, TAKEN) for path in paths if path.stem not in VALIDATION),
-        *(real(data / "taxonomies" / name, 0.024, TAKEN) for name in OLDER),
-        Source(0.2, read),
-        Source(0.17, [], [*wordnet[READ_TREES:], *more]),
+        *(real(path, 0.024, TAKEN, 3) for path in paths if path.stem not in VALIDATION),
+        *(real(data / "taxonomies" / name, 0.024, TAKEN, 3) for name in OLDER),
+        Source(0.25, read),
+        Source(0.12, [], more),
         Source(0.05, common[5:]),
         Source(0.07, [*mixed(common[5:], 40, 7, rng), *mixed(read, 40, 4, rng)]),
-        Source(0.06, fields[:READ_FIELDS], fields[READ_FIELDS:]),
+        Source(0.06, fields),
     ]
     validation = [
-        *(real(path, 0.2, 700) for path in paths if path.stem in VALIDATION),
+        *(real(path, 0.2, 700, 1) for path in paths if path.stem in VALIDATION),
         Source(0.25, wordnet[:30]),
         Source(0.1, common[:5]),
     ]

@@ -1,6 +1,6 @@
 """Train the shipped ranker of lists, record it in MLflow, and write it into the package.
 
-The model reads some 12,000 terms first, which takes about a quarter of a CPU hour, once.
+The model reads some 35,000 terms first, which takes about half a CPU hour, once.
 
 Examples:
     python -m experiments.ranker_weights +data=../shared/data
@@ -25,9 +25,9 @@ from nsc.training.examples import featured
 from nsc.training.fitting import Sources, fit_ranker
 
 OPTIONS = Options(model=Model(quantize="int8"), heuristic=Heuristic("learned"))
-LISTS, RATE = 30_000, 4e-3
+LISTS, RATE = 32_000, 4e-3
 # With a smaller share, that a list has readings would tell the network that it is WordNet's.
-_READ_SHARE = 0.25
+_READ_SHARE = 0.45
 
 
 def with_features(found: Sequence[Source], options: Options) -> Sources:

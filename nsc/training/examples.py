@@ -11,8 +11,14 @@ from torch.nn import functional
 from nsc.clouds.gather import gather
 from nsc.clouds.sources.meanings import meanings
 from nsc.options.run import Options
-from nsc.scoring.ranker.features import TextFeatures, model_features, model_readings
-from nsc.scoring.ranker.network import Context, Network, Pairs
+from nsc.scoring.ranker.context import Context
+from nsc.scoring.ranker.features import (
+    NOT_IN_CONTAINMENT,
+    TextFeatures,
+    model_features,
+    model_readings,
+)
+from nsc.scoring.ranker.network import Network, Pairs
 from nsc.training.lists import Branch, as_users_bring, parents_in, simulated_votes
 from nsc.training.module import parent_loss
 
@@ -23,7 +29,7 @@ _MODEL_ALONE = 0.07
 _WITH_LABELS = 0.6
 _ROOTED, _PARTLY_KNOWN, _VOTED = 0.5, 0.25, 0.12
 # The last block's loss counts 1.
-_EARLIER_STAGES, _ANCESTORS = 0.2, 0.1
+_EARLIER_STAGES, _ANCESTORS, _RELATIONS = 0.2, 0.1, 0.3
 
 
 @dataclass(frozen=True)
@@ -70,23 +76,41 @@ class ListExample:
 
     def odds(self, network: Network) -> Tensor:
         vectors, odds, _ = network.pair_stage(self.pairs)
-        return network.list_stage(vectors, odds, self.context)[-1]
+        return network.list_stage(vectors, odds, self.context)[1][-1]
 
     def loss(self, network: Network) -> Tensor:
         vectors, odds, ancestor = network.pair_stage(self.pairs)
-        *earlier, last = network.list_stage(vectors, odds, self.context)
+        vectors, (*earlier, last) = network.list_stage(vectors, odds, self.context)
         # The pair stage has no list, and so knows nothing of a root.
         alone = Context(self.context.open, self.context.given).log_softmax(odds)
         stages = [alone, *map(self.context.log_softmax, earlier)]
         losses = parent_loss(self.context.log_softmax(last), self.true)
         if network.training:
-            wrong = functional.binary_cross_entropy_with_logits(
-                ancestor, self.above, reduction="none"
-            )
+            wrong = _binary_loss(ancestor, self.above)
             losses = losses + _EARLIER_STAGES * sum(parent_loss(one, self.true) for one in stages)
             losses = losses + _ANCESTORS * (wrong * self.context.open).sum(0)
+            losses = losses + _RELATIONS * self._relations_loss(network.relations(vectors))
         # A long list counts for more than a short one, but not in proportion.
         return (losses * self.asked).sum() / (40 * self.asked.sum().clamp(min=1)).sqrt()
+
+    def _relations_loss(self, logits: Tensor) -> Tensor:
+        """[n]: at finding each term's siblings and ancestors, and whether it has children.
+
+        A list has only one parent a term to learn from, and these teach its shape as well.
+        """
+        sibling, ancestor, is_parent = logits.unbind(-1)
+        arcs, itself = self.true.float(), torch.eye(len(logits), device=logits.device) > 0
+        siblings = (arcs.T @ arcs > 0) & ~itself
+        logs = sibling.masked_fill(itself, -1e4).log_softmax(0).masked_fill(~siblings, -1e4)
+        return (
+            -logs.logsumexp(0) * siblings.any(0)
+            + 0.3 * _binary_loss(ancestor - 2, self.above).sum(0)
+            + 2 * _binary_loss(is_parent.mean(1), arcs.amax(1))
+        )
+
+
+def _binary_loss(logits: Tensor, true: Tensor) -> Tensor:
+    return functional.binary_cross_entropy_with_logits(logits, true, reduction="none")
 
 
 def example(branch: Featured, rng: np.random.Generator, *, whole: bool = False) -> ListExample:
@@ -95,10 +119,12 @@ def example(branch: Featured, rng: np.random.Generator, *, whole: bool = False) 
     chosen = related if whole else as_users_bring(branch.above, rng)
     above, rows, size = branch.above[np.ix_(chosen, chosen)], torch.tensor(chosen), len(chosen)
     shown = [name for name in branch.features if rng.random() < _SHOWN[name]] or ["wording"]
-    # A review of `containment` shows the network the model's readings alone.
+    # A review of `containment` shows the network its readings alone.
     alone = "model" in branch.features and rng.random() < _MODEL_ALONE
     shown = ["model"] if alone else shown
     features = {name: branch.features[name][rows[:, None], rows].float() for name in shown}
+    if alone:
+        features["model"][..., NOT_IN_CONTAINMENT] = 0
     labels = branch.labels[rows] if "embedding" in shown else None
     true, open_ = parents_in(above), ~np.eye(size, dtype=bool)
     tops = np.flatnonzero(~above.any(axis=0))

@@ -12,6 +12,7 @@ from nsc.concept import Concept
 
 LONGEST = 130
 _SHORTEST = 4
+_KINDS = {"whole": 0.5, "part": 0.15, "family": 0.05, "sample": 0.12, "short": 0.1, "leaves": 0.08}
 
 
 @dataclass(frozen=True)
@@ -101,15 +102,17 @@ def gibberish(real: Sequence[str], count: int, rng: np.random.Generator) -> list
 
 
 def as_users_bring(above: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The rows of one list: the whole, a part, a sample that lacks some parents, or leaves."""
+    """The rows of one list: the whole, a part, a family, a sample without some parents, leaves."""
     related: np.ndarray = np.any(above | above.T, axis=0)
     kept, inner = related.copy(), above.any(axis=1)
-    kind = rng.choice(
-        ["whole", "part", "sample", "short", "leaves"], p=[0.5, 0.17, 0.15, 0.1, 0.08]
-    )
+    kind = rng.choice([*_KINDS], p=[*_KINDS.values()])
     if kind == "part" and len(tops := np.flatnonzero(above.sum(axis=1) >= 2 * _SHORTEST)):
         top = rng.choice(tops)
         kept = above[top] | (np.arange(len(kept)) == top)
+    elif kind == "family":
+        arcs = parents_in(above)
+        top = rng.choice(len(arcs), p=(widths := arcs.sum(axis=1) ** 2) / widths.sum())
+        kept = arcs[top] | (np.arange(len(kept)) == top)
     elif kind == "sample":
         kept &= rng.random(len(kept)) < np.where(inner, rng.uniform(0.6, 1), rng.uniform(0.3, 1))
     elif kind == "short":

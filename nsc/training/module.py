@@ -44,7 +44,8 @@ def one_cycle(rate: float, decay: float, *, muon: bool = False) -> Optimizers:
     """AdamW on one cycle. With `muon`, Muon trains the wide matrices, which takes fewer steps."""
 
     def configure(network: nn.Module, steps: int) -> Any:
-        wide, others = [], []
+        wide: list[nn.Parameter] = []
+        others: list[nn.Parameter] = []
         for name, one in network.named_parameters():
             # Muon would learn the embeddings of the training terms by heart.
             is_wide = one.ndim == 2 and min(one.shape) >= _WIDE and not name.startswith("labels")

@@ -6,19 +6,24 @@ A group that is absent is all zeros.
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import combinations_with_replacement
 
 import numpy as np
 from scipy.special import logit
 
+from nsc.clouds.cloud_set import middle_layer
 from nsc.clouds.frame_clouds import FrameClouds
 from nsc.clouds.sources.meanings import TEXTS
 from nsc.concept import Concept
 from nsc.scoring.conceptor_evidence import ConceptorEvidence
+from nsc.scoring.frame_views import view
 from nsc.scoring.head_evidence import HeadEvidence
-from nsc.scoring.pairwise import by_first
-from nsc.scoring.readings import Readings
+from nsc.scoring.pairwise import by_first, dots
+from nsc.scoring.readings import PairReader, Readings
 from nsc.scoring.relatedness import from_frames
 from nsc.text import wording
+from nsc.text.inflection import singular
+from nsc.text.labels import head_word
 from nsc.text.wording import Wording, genus
 
 # Each names the parent's text and the child's, whose sentence embeddings are compared.
@@ -29,11 +34,14 @@ _DEFINITION_COSINES = (
 )
 _CONCEPTOR_READINGS = ("up_in_down", "up_in_up")
 _HEAD_READINGS = ("up", "down", "usually_up", "usually_down", "itself_down", "subwords")
+_CLOUD_PAIRS = tuple(combinations_with_replacement(("down", "own", "up"), 2))
+_CLOUD_COSINES = tuple(f"child.{at}.{a}_{b}" for at in ("middle", "last") for a, b in _CLOUD_PAIRS)
 
 GROUPS = {
     "wording": (
         *wording.LABEL_FEATURES,
         *("same_first_word", "words", "letters", "has_modifier", "lists_several", "is_remainder"),
+        *("is_plural", "is_gerund", "has_digit", "has_bracket", "has_comma", "has_hyphen"),
     ),
     "embedding": (
         *_LABEL_COSINES,
@@ -49,10 +57,13 @@ GROUPS = {
     ),
     "model": (
         *(f"child.{name}" for name in (*_CONCEPTOR_READINGS, "quota", *_HEAD_READINGS)),
-        *("relatedness", "has_conceptors", "has_head"),
+        *("relatedness", "has_conceptors", "has_head", *_CLOUD_COSINES, "has_cosines"),
     ),
 }
 """In the order in which they are switched on, to explain an arc."""
+
+NOT_IN_CONTAINMENT = slice(GROUPS["model"].index(_CLOUD_COSINES[0]), None)
+"""The features of the group `model` that a table of `containment` cannot give."""
 
 _REMAINDER = frozenset(["other", "miscellaneous", "general", "misc", "elsewhere", "unspecified"])
 _STEM = 5
@@ -106,8 +117,12 @@ class TextFeatures:
                     len(one.core) < len(one.label),
                     len(one.parts) > len(one.names),
                     not _REMAINDER.isdisjoint(one.label),
+                    singular(head := head_word(concept.label).casefold()) != head,
+                    head.endswith("ing"),
+                    any(map(str.isdecimal, concept.label)),
+                    *(mark in concept.label for mark in "(,-"),
                 )
-                for one in self._wordings
+                for concept, one in zip(self._concepts, self._wordings, strict=True)
             ]
         )
 
@@ -171,19 +186,31 @@ class TextFeatures:
 def model_readings(
     frames: FrameClouds, parents: np.ndarray, children: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """The readings of `containment` that the ranker takes. All models give them on one scale."""
+    """Some readings of `containment`, and the clouds' cosines, on one scale for all models."""
     last = max(frames.own)
     found = Readings(frames, ConceptorEvidence, last, 1.0, _CONCEPTOR_READINGS)(parents, children)
+    found |= Readings(frames, _cloud_cosines)(parents, children)
     if frames.head:
         found |= Readings(frames, HeadEvidence)(parents, children)
     return found | {"relatedness": from_frames(frames, *np.sort([parents, children], axis=0))}
+
+
+def _cloud_cosines(frames: FrameClouds) -> PairReader:
+    """Between the centre of one of the host's clouds and that of one of the guest's."""
+    last = max(frames.own)
+    centres: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+    for at, layer in (("middle", middle_layer(last)), ("last", last)):
+        own = {k: one.centres for k in ("down", "own", "up") if (one := view(frames, k, layer))}
+        centres |= {f"{at}.{a}_{b}": (own[a], own[b]) for a, b in _CLOUD_PAIRS if {a, b} <= {*own}}
+    return lambda hosts, guests: {name: dots(*two, hosts, guests) for name, two in centres.items()}
 
 
 def model_features(readings: Mapping[str, np.ndarray]) -> np.ndarray:
     """[m, features], from those readings with the child as the host."""
     related = readings["relatedness"].clip(1e-4, 1 - 1e-4)
     found = {**readings, "relatedness": logit(related)}
-    flags = {"has_conceptors": "child.quota" in readings, "has_head": "child.up" in readings}
+    signs = {"conceptors": "child.quota", "head": "child.up", "cosines": "child.last.own_own"}
+    flags = {f"has_{name}": sign in readings for name, sign in signs.items()}
     columns = (
         found[name].clip(-9, 9) * _READING_SCALE
         if name in found

@@ -8,9 +8,10 @@ from xxhash import xxh3_128_digest
 
 from nsc.scoring.arc_table import ArcTable
 from nsc.scoring.candidates import Candidates
+from nsc.scoring.ranker.context import Context
 from nsc.scoring.ranker.features import model_features
 from nsc.scoring.ranker.neighbourhoods import Neighbourhood, neighbourhoods
-from nsc.scoring.ranker.network import Context, Network
+from nsc.scoring.ranker.network import Network
 from nsc.scoring.ranker.pair_stage import pair_stage
 from nsc.scoring.ranker.weights import load_weights
 from nsc.scoring.readings import USUAL_RELATEDNESS
@@ -94,8 +95,8 @@ class ListStage:
             votes,
             trust,
         )
-        revised = self.network.list_stage(torch.tensor(vectors), torch.tensor(odds), context)[-1]
-        return revised[:, : part.children].numpy().copy()
+        _, revised = self.network.list_stage(torch.tensor(vectors), torch.tensor(odds), context)
+        return revised[-1][:, : part.children].numpy().copy()
 
 
 def stage_of_readings(table: ArcTable) -> ListStage:
