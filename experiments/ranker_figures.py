@@ -1,6 +1,6 @@
 """The figures of the learned heuristic in docs/accuracy.md.
 
-python -m experiments.ranker_figures ../shared/data [branches flat bansal lists others]
+python -m experiments.ranker_figures ../shared/data [branches flat bansal lists others models]
 """
 
 import logging
@@ -154,12 +154,19 @@ def on_others(data: Path) -> None:
     show("bibless", "learned", answer(read_benchmark("pairs", data / "hypernymy" / "bibless.tsv")))
 
 
+def on_models(_: Path) -> None:
+    common = read_trees(LISTS / "common_test.tsv")
+    for name in ("FacebookAI/roberta-base", "openai-community/gpt2"):
+        show("common words", name, answer(common, model=Model(name)))
+
+
 PARTS = {
     "branches": lambda data: on("branches", [*dev_branches(data, 100, 2)]),
     "flat": lambda data: on("flat branches", flat_branches(data)),
     "bansal": on_bansal,
     "lists": on_lists,
     "others": on_others,
+    "models": on_models,
 }
 
 if __name__ == "__main__":

@@ -186,12 +186,14 @@ class TextFeatures:
 def model_readings(
     frames: FrameClouds, parents: np.ndarray, children: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """Some readings of `containment`, and the clouds' cosines, on one scale for all models."""
+    """Some readings of `containment`, and a masked model's cosines, on one scale for all."""
     last = max(frames.own)
     found = Readings(frames, ConceptorEvidence, last, 1.0, _CONCEPTOR_READINGS)(parents, children)
-    found |= Readings(frames, _cloud_cosines)(parents, children)
     if frames.head:
         found |= Readings(frames, HeadEvidence)(parents, children)
+    # A decoder's states see only the words before them, so their cosines mean something else.
+    if frames.head and not frames.head.chain:
+        found |= Readings(frames, _cloud_cosines)(parents, children)
     return found | {"relatedness": from_frames(frames, *np.sort([parents, children], axis=0))}
 
 
