@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from heapq import nlargest
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import networkx as nx
 import numpy as np
 
 from experiments.study import read_trees
-from nsc import Concept, read_taxonomy
+from nsc import Concept, Taxonomy, read_taxonomy
 from nsc.evaluation.benchmark import concepts_in
 from nsc.training.lists import Branch, branches, gibberish, strangers
 
@@ -22,6 +23,8 @@ TAKEN = 2200
 """The concepts that are taken from each real taxonomy."""
 
 _STRANGERS = 5
+# The least and the most children in a wide family, and how many such families a taxonomy gives.
+_WIDE, _WIDEST, _FAMILIES = 20, 70, 20
 
 
 @dataclass(frozen=True)
@@ -48,20 +51,35 @@ def bansal(data: Path, name: str, limit: int | None = None) -> list[Branch]:
     return trees(path, definitions=path.with_suffix(".definitions.tsv"), limit=limit)
 
 
-def real(path: Path, share: float, taken: int, every: int) -> Source:
-    """A sample of a taxonomy's branches. Encoding definitions is slow, so half go without.
-
-    The model reads `every` nth, whatever its shape, so that readings are no sign of a list's depth.
-    """
-    rng, taxonomy = np.random.default_rng(0), read_taxonomy(path)
+def real(taxonomy: Taxonomy, share: float, taken: int, every: int) -> Source:
+    """A sample of a taxonomy's branches."""
+    rng = np.random.default_rng(0)
     found = list(branches(taxonomy.graph, taxonomy.concepts, rng))
     sizes = np.array([*map(len, found)])
     order = np.argsort(rng.exponential(size=len(found)) / sizes)
     kept = [found[at] for at in order[np.cumsum(sizes[order]) - sizes[order] < taken]]
+    return _source(share * min(1, (sum(map(len, kept)) / TAKEN) ** 0.5), kept, every)
+
+
+def wide(taxonomies: Sequence[Taxonomy], share: float, every: int) -> Source:
+    """Each taxonomy's widest families. Among its branches they are too few to learn from."""
+    rng, found = np.random.default_rng(0), []
+    for one in taxonomies:
+        for top in nlargest(_FAMILIES, one.graph, key=one.graph.out_degree):
+            if len(family := rng.permutation([*one.graph.succ[top]]).tolist()) >= _WIDE:
+                found.append(Branch.of(one.graph, one.concepts, [top, *family[:_WIDEST]]))
+    return _source(share, found, every)
+
+
+def _source(share: float, found: Sequence[Branch], every: int) -> Source:
+    """Encoding definitions is slow, so half go without.
+
+    The model reads `every` nth, whatever its shape, so that readings are no sign of a list's depth.
+    """
+    kept = [*found]
     kept[1::2] = [
         replace(one, concepts=[Concept(c.label) for c in one.concepts]) for one in kept[1::2]
     ]
-    share *= min(1, (sum(map(len, kept)) / TAKEN) ** 0.5)
     return Source(share, kept[::every], [one for at, one in enumerate(kept) if at % every])
 
 
@@ -93,10 +111,13 @@ def sources(data: Path) -> tuple[list[Source], list[Source]]:
     rng, paths = np.random.default_rng(0), sorted((data / "collection" / "train").glob("*.tsv"))
     wordnet, more = bansal(data, "train"), bansal(data, "more_train")
     common, fields = trees(LISTS / "common_train.tsv"), trees(LISTS / "fields_train.tsv")
+    older = [data / "taxonomies" / name for name in OLDER]
+    taught = [read_taxonomy(path) for path in (*paths, *older) if path.stem not in VALIDATION]
+    apart = [read_taxonomy(path) for path in paths if path.stem in VALIDATION]
     read = wordnet[30:]
     training = [
-        *(real(path, 0.024, TAKEN, 3) for path in paths if path.stem not in VALIDATION),
-        *(real(data / "taxonomies" / name, 0.024, TAKEN, 3) for name in OLDER),
+        *(real(one, 0.024, TAKEN, 3) for one in taught),
+        wide(taught, 0.07, 3),
         Source(0.25, read),
         Source(0.12, [], more),
         Source(0.05, common[5:]),
@@ -104,7 +125,8 @@ def sources(data: Path) -> tuple[list[Source], list[Source]]:
         Source(0.06, fields),
     ]
     validation = [
-        *(real(path, 0.2, 700, 1) for path in paths if path.stem in VALIDATION),
+        *(real(one, 0.2, 700, 1) for one in apart),
+        wide(apart, 0.08, 1),
         Source(0.25, wordnet[:30]),
         Source(0.1, common[:5]),
     ]
