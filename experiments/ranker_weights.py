@@ -1,6 +1,6 @@
 """Train the shipped ranker of lists, record it in MLflow, and write it into the package.
 
-The model reads some 35,000 terms first, which takes about half a CPU hour, once.
+The model reads some 33,000 terms first, which takes most of a CPU hour, once.
 
 Examples:
     python -m experiments.ranker_weights +data=../shared/data
