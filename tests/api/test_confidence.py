@@ -4,7 +4,8 @@ import nsc
 from nsc.api import confidence
 
 KNOWN = [("food", "fruit"), ("food", "vegetable"), ("fruit", "apple"), ("vegetable", "onion")]
-TERMS = ["food", "fruit", "vegetable", "apple", "onion", "tomato", "juice", "olive", "nut"]
+# The new terms could each go in several places, so that resamples disagree.
+TERMS = ["food", "fruit", "vegetable", "apple", "onion", "mushroom", "jam", "cereal", "peanut"]
 
 
 @pytest.mark.parametrize("heuristic", ["containment", "learned"])

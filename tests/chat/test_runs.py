@@ -20,7 +20,7 @@ from nsc.scoring import shortlist
 from tests.chat.stand_in import answer_file, asked, completion, knowing
 
 # The ranker cannot know where this shop files its juice.
-PARENTS = {"apple": "fruit", "banana": "fruit", "juice": "fruit", "orange juice": "juice"}
+PARENTS = {"apple": "fruit", "banana": "fruit", "juice": "food", "orange juice": "juice"}
 PARENTS |= dict.fromkeys(("carrot", "onion", "potato"), "vegetable")
 PARENTS |= {"fruit": "food", "vegetable": "food"}
 TERMS = sorted({*PARENTS, "food", "galaxy"})
@@ -63,9 +63,9 @@ def test_votes_move_the_ranker_and_constraints_win(server, chat, alone, tmp_path
     assert set(saved.solve().graph.edges) == ARCS
     pair = TERMS.index("carrot"), TERMS.index("onion")
     assert "chat model" in likely_synonyms(saved)[pair] and pair not in likely_synonyms(alone)
-    rules = nsc.Constraints(require=[("vegetable", "banana")], forbid=[("fruit", "juice")])
+    rules = nsc.Constraints(require=[("vegetable", "banana")], forbid=[("food", "juice")])
     ruled = discover(chat=chat(), constraints=rules).graph
-    assert [*ruled.pred["banana"]] == ["vegetable"] and "fruit" not in ruled.pred["juice"]
+    assert [*ruled.pred["banana"]] == ["vegetable"] and "food" not in ruled.pred["juice"]
     assert len(server.bodies) == 3
 
 

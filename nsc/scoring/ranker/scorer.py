@@ -23,9 +23,9 @@ from nsc.scoring.usage_evidence import with_statements, with_usage
 if TYPE_CHECKING:
     from nsc.scoring.ranker.list_stage import ListStage
 
-# Chosen by hand. An arc is drawn if it is this many times as likely as no parent. The factor falls
-# as the share of terms with a parent rises, so a list of leaves gets only sure arcs.
-_OVER_NONE, _PLACED_SHARES = (1.5, 0.4), (0.25, 0.5)
+# An arc is drawn if it is this many times as likely as no parent. The factor falls as the share of
+# terms with a parent rises, so a list of leaves gets only sure arcs. Chosen on the training lists.
+_OVER_NONE, _PLACED_SHARES = (2.0, 0.4), (0.4, 0.65)
 _LEAST_CHANCE = 0.02
 # A child's probabilities sum to 1, so with this factor no second parent is worth its price.
 _GAIN = 1.9
