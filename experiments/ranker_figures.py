@@ -1,6 +1,6 @@
 """The figures of the learned heuristic in docs/accuracy.md.
 
-python -m experiments.ranker_figures ../shared/data [branches flat bansal lists others models]
+python -m experiments.ranker_figures DATA [branches flat bansal lists leaves others models]
 """
 
 import logging
@@ -149,6 +149,17 @@ def on_lists(_: Path) -> None:
         print(name, "wrong", sorted(found.graphs[0].arcs.keys() - tree.gold.arcs), sep="\t")
 
 
+def on_few_leaves(_: Path) -> None:
+    """Four to eight leaves of each training tree, among which every arc is false."""
+    lists = []
+    for tree in read_trees(LISTS / "common_train.tsv").trees:
+        parents, children = map(set, zip(*tree.gold.arcs, strict=True))
+        if len(leaves := tuple(sorted(children - parents)[:8])) >= 4:
+            lists.append(Tree(tree.name, leaves, Gold((leaves[:2],), True)))
+    drawn = sum(bool(one.arcs) for one in answer(TreeBenchmark(tuple(lists))).graphs)
+    print("short lists of leaves with an arc", f"{drawn} of {len(lists)}", sep="\t")
+
+
 def on_others(data: Path) -> None:
     beside_rules("science", read_trees(data / "texeval" / "science.taxo", "taxonomy"))
     show("bibless", "learned", answer(read_benchmark("pairs", data / "hypernymy" / "bibless.tsv")))
@@ -165,6 +176,7 @@ PARTS = {
     "flat": lambda data: on("flat branches", flat_branches(data)),
     "bansal": on_bansal,
     "lists": on_lists,
+    "leaves": on_few_leaves,
     "others": on_others,
     "models": on_models,
 }
