@@ -4,6 +4,8 @@ import os
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from joblib.externals.loky import BrokenProcessPool, get_reusable_executor
@@ -29,6 +31,10 @@ def start_workers(objective: Objective, count: int | None) -> Iterator[Workers]:
     if objective.options.engine.name == "ray":
         from nsc.models.engines.pool import Pool
 
+        # A worker has another working folder.
+        if folder := objective.options.cache_dir:
+            options = replace(objective.options, cache_dir=Path(folder).expanduser().absolute())
+            objective = replace(objective, options=options)
         with Pool(objective.options.engine.address, objective) as pool:
             yield Workers(count or pool.size, lambda params: pool.submit(params)())
     elif count is None or count == 1:

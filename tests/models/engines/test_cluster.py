@@ -187,11 +187,14 @@ def test_a_sweep_gives_the_local_trials(cluster, tiny_model, tmp_path, monkeypat
         with Path(folder, "trials.tsv").open() as file:
             return list(csv.DictReader(file, delimiter="\t"))
 
+    stray = Path("cache").absolute()  # in the folder where the workers started
+    before = stray.exists()
     monkeypatch.chdir(tmp_path)
     local = trials("local")
     with mock.patch.object(Pool, "submit", autospec=True, side_effect=Pool.submit) as submit:
         spread = trials("spread", "engine=ray", f"engine.address={cluster.address}", "n_jobs=1")
     assert spread == local and submit.call_count == len(local) == 6
+    assert stray.exists() == before
 
 
 def test_a_node_killed_during_extraction_loses_nothing(cluster, engine, monkeypatch):
