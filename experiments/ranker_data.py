@@ -46,9 +46,9 @@ def trees(path: Path, **keys: Any) -> list[Branch]:
     return [found[at] for at in np.random.default_rng(0).permutation(len(found))]
 
 
-def bansal(data: Path, name: str, limit: int | None = None) -> list[Branch]:
+def bansal(data: Path, name: str) -> list[Branch]:
     path = data / "bansal" / f"{name}.tsv"
-    return trees(path, definitions=path.with_suffix(".definitions.tsv"), limit=limit)
+    return trees(path, definitions=path.with_suffix(".definitions.tsv"))
 
 
 def real(taxonomy: Taxonomy, share: float, taken: int, every: int) -> Source:

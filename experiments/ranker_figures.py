@@ -124,6 +124,15 @@ def on_bansal(data: Path) -> None:
     show("dev, definitions", "root given", answer(rooted(defined)))
 
 
+def leaves_of(arcs: Sequence[tuple[str, str]]) -> list[str]:
+    return sorted({child for _, child in arcs} - {parent for parent, _ in arcs})
+
+
+def flat_list(name: str, leaves: Sequence[str]) -> Tree:
+    """Only the drawn arcs are counted, so its one gold arc is a placeholder."""
+    return Tree(name, tuple(leaves), Gold(((leaves[0], leaves[1]),), True))
+
+
 def on_lists(_: Path) -> None:
     """Lists made of the common words: as they are, flat, and several at once; and the built-in."""
     common, rng = read_trees(LISTS / "common_test.tsv"), np.random.default_rng(0)
@@ -132,10 +141,8 @@ def on_lists(_: Path) -> None:
     flat, mixed = [], []
     for number in range(20):
         some = [common.trees[at] for at in rng.permutation(len(common.trees))]
-        arcs = [arc for tree in some[:7] for arc in tree.gold.arcs]
-        leaves = sorted({child for _, child in arcs} - {parent for parent, _ in arcs})
-        chosen = tuple(rng.permutation(leaves)[:30].tolist())
-        flat.append(Tree(str(number), chosen, Gold((chosen[:2],), True)))
+        leaves = leaves_of([arc for tree in some[:7] for arc in tree.gold.arcs])
+        flat.append(flat_list(str(number), rng.permutation(leaves)[:30].tolist()))
         mixed.append(Tree.of(str(number), [arc for one in some[:4] for arc in one.gold.arcs], 0))
     counts = [len(one.arcs) for one in answer(TreeBenchmark(tuple(flat))).graphs]
     print("arcs in flat lists of 30", sorted(counts), sep="\t")
@@ -151,11 +158,9 @@ def on_lists(_: Path) -> None:
 
 def on_few_leaves(_: Path) -> None:
     """Four to eight leaves of each training tree, among which every arc is false."""
-    lists = []
-    for tree in read_trees(LISTS / "common_train.tsv").trees:
-        parents, children = map(set, zip(*tree.gold.arcs, strict=True))
-        if len(leaves := tuple(sorted(children - parents)[:8])) >= 4:
-            lists.append(Tree(tree.name, leaves, Gold((leaves[:2],), True)))
+    trees = read_trees(LISTS / "common_train.tsv").trees
+    few = {tree.name: leaves_of(tree.gold.arcs)[:8] for tree in trees}
+    lists = [flat_list(name, leaves) for name, leaves in few.items() if len(leaves) >= 4]
     drawn = sum(bool(one.arcs) for one in answer(TreeBenchmark(tuple(lists))).graphs)
     print("short lists of leaves with an arc", f"{drawn} of {len(lists)}", sep="\t")
 

@@ -101,9 +101,10 @@ class ListExample:
         sibling, ancestor, is_parent = logits.unbind(-1)
         arcs, itself = self.true.float(), torch.eye(len(logits), device=logits.device) > 0
         siblings = (arcs.T @ arcs > 0) & ~itself
-        logs = sibling.masked_fill(itself, -1e4).log_softmax(0).masked_fill(~siblings, -1e4)
+        # The last row is "none", which costs an only child nothing.
+        logs = functional.pad(sibling.masked_fill(itself, -1e4).log_softmax(0), (0, 0, 0, 1))
         return (
-            -logs.logsumexp(0) * siblings.any(0)
+            parent_loss(logs, siblings)
             + 0.3 * _binary_loss(ancestor - 2, self.above).sum(0)
             + 2 * _binary_loss(is_parent.mean(1), arcs.amax(1))
         )
@@ -113,10 +114,9 @@ def _binary_loss(logits: Tensor, true: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits, true, reduction="none")
 
 
-def example(branch: Featured, rng: np.random.Generator, *, whole: bool = False) -> ListExample:
+def example(branch: Featured, rng: np.random.Generator) -> ListExample:
     """A list from the branch, with some groups hidden, and perhaps its root, arcs or votes."""
-    related = np.flatnonzero(branch.above.any(axis=0) | branch.above.any(axis=1))
-    chosen = related if whole else as_users_bring(branch.above, rng)
+    chosen = as_users_bring(branch.above, rng)
     above, rows, size = branch.above[np.ix_(chosen, chosen)], torch.tensor(chosen), len(chosen)
     shown = [name for name in branch.features if rng.random() < _SHOWN[name]] or ["wording"]
     # A review of `containment` shows the network its readings alone.
@@ -131,10 +131,10 @@ def example(branch: Featured, rng: np.random.Generator, *, whole: bool = False) 
     root = int(tops[0]) if len(tops) == 1 and rng.random() < _ROOTED else None
     open_ &= np.arange(size) != root
     known = np.zeros(size, bool)
-    if rng.random() < _PARTLY_KNOWN * (1 + alone) and not whole:
+    if rng.random() < _PARTLY_KNOWN * (1 + alone):
         known = true.any(axis=0) & (rng.random(size) < rng.choice([0.1, 0.2, 0.4, 0.85]))
     votes, trust = None, 0.0
-    if rng.random() < _VOTED and not whole:
+    if rng.random() < _VOTED:
         shares, trust = simulated_votes(above, rng)
         votes = torch.tensor(shares)
     asked = ~known & (np.arange(size) != root)

@@ -5,12 +5,12 @@ import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from joblib.externals.loky import BrokenProcessPool, get_reusable_executor
 from threadpoolctl import threadpool_limits
 
+from nsc.clouds.cache import Cache
 from nsc.errors import NSCError
 from nsc.tuning.objective import Objective
 from nsc.tuning.space import Params
@@ -33,7 +33,7 @@ def start_workers(objective: Objective, count: int | None) -> Iterator[Workers]:
 
         # A worker has another working folder.
         if folder := objective.options.cache_dir:
-            options = replace(objective.options, cache_dir=Path(folder).expanduser().absolute())
+            options = replace(objective.options, cache_dir=Cache(folder).root)
             objective = replace(objective, options=options)
         with Pool(objective.options.engine.address, objective) as pool:
             yield Workers(count or pool.size, lambda params: pool.submit(params)())
